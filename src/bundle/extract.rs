@@ -14,24 +14,22 @@ use crate::packages::repository::Files;
 impl Bundle {
     pub fn write_helm(&self, folder: &Path) -> Result<PathBuf> {
         let path = folder.join("helm");
-        layers::with_program(self.blob(self.lock.helm.content.digest)?, "helm", |program| {
-            files::write_from(&path, program, 0o755)
-        })?;
+        layers::with_program(self.helm_layer()?, "helm", |program| files::write_from(&path, program, 0o755))?;
         Ok(path)
     }
 
     pub fn write_chart(&self, folder: &Path) -> Result<PathBuf> {
         let path = folder.join(self.lock.chart.file_name());
-        files::write_from(&path, self.blob(self.lock.chart.input.content.digest)?, 0o644)?;
+        files::write_from(&path, self.read_blob(self.lock.chart.input.content.digest)?, 0o644)?;
         Ok(path)
     }
 
     /// A folder that any web server can serve as it is.
     pub fn write_packages(&self, index: &Files, folder: &Path) -> Result<PathBuf> {
         let root = folder.join("packages");
-        self.package_pool()?
-            .into_iter()
-            .try_for_each(|(path, content)| files::write_from(&root.join(path), content, 0o644))?;
+        for (path, (content, digest)) in self.package_files()? {
+            files::write_from(&root.join(path), self.checked(content, digest), 0o644)?;
+        }
         index.iter().try_for_each(|(path, content)| files::write(&root.join(path), content))?;
         Ok(root)
     }
@@ -49,7 +47,7 @@ impl Bundle {
             [(layout::INSTALLER.into(), 0o755), (layout::REPO_CONFIG_MAP.into(), 0o644)].into_iter().chain(host_files)
         {
             if self.lock.files.contains_key(&name) {
-                files::write_from(&folder.join(&name), self.file(&name)?, mode)?;
+                files::write_from(&folder.join(&name), self.read_file(&name)?, mode)?;
                 written.push(folder.join(name));
             }
         }

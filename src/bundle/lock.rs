@@ -277,6 +277,11 @@ impl Lock {
                 crate::text::excerpt(name)
             )));
         }
+        // A blob's name is its digest. A plain file under such a name could pass for that blob.
+        if let Some(name) = lock.files.keys().find(|name| name.starts_with("blobs/")) {
+            return Err(Error::failed(format!("its lock lists `{}` as a plain file", crate::text::excerpt(name)))
+                .hint("`pack` never writes that, so it was altered: do not use it"));
+        }
         let descriptors =
             lock.images.iter().flat_map(|locked| locked.blobs().chain(locked.manifests()).chain(&locked.index));
         let inputs =

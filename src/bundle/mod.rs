@@ -1,5 +1,6 @@
 //! The bundle file: an uncompressed tar that is an OCI image layout, written and read in place.
 
+mod checked;
 pub mod extract;
 #[cfg(test)]
 mod fuzz;

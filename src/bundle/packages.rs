@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::reader::damaged;
 use super::{Bundle, Lock};
 use crate::error::Result;
+use crate::oci::Digest;
 use crate::packages::PackageManager;
 use crate::packages::openpgp::SigningKey;
 use crate::packages::repository::{self, Files, POOL};
@@ -32,6 +33,11 @@ impl Lock {
 impl Bundle {
     /// The package files that are at hand, by path below `/packages/`.
     pub fn package_pool(&self) -> Result<BTreeMap<String, Section>> {
+        Ok(self.package_files()?.into_iter().map(|(path, (content, _))| (path, content)).collect())
+    }
+
+    /// The same files, each with the digest that the lock gives it.
+    pub(super) fn package_files(&self) -> Result<BTreeMap<String, (Section, Digest)>> {
         let mut pool = BTreeMap::new();
         for (repository, packages) in self.lock.stocked() {
             for package in &packages.files {
@@ -40,7 +46,10 @@ impl Bundle {
                     .ok_or_else(|| damaged(&self.path, format!("the lock has no place for {}", package.file)))?;
                 if !self.lacks(stored.layer) {
                     let content = self.blob(stored.layer)?.slice(stored.offset, package.input.content.size);
-                    pool.insert(repository.path(&format!("{POOL}/{}", package.file)), content);
+                    pool.insert(
+                        repository.path(&format!("{POOL}/{}", package.file)),
+                        (content, package.input.content.digest),
+                    );
                 }
             }
         }

@@ -166,11 +166,14 @@ impl Bundle {
         start.is_ok_and(|start| starts_with(&start, layout::INSTALLER) || starts_with(&start, layout::DELTA_NOTE))
     }
 
-    pub fn file(&self, name: &str) -> Result<Section> {
-        self.entries
-            .get(name)
-            .map(|entry| entry.section.clone())
-            .ok_or_else(|| damaged(&self.path, format!("{name} is missing")))
+    pub(super) fn entry(&self, name: &str) -> Result<&Entry> {
+        self.entries.get(name).ok_or_else(|| damaged(&self.path, format!("{name} is missing")))
+    }
+
+    /// The blob, if this file holds it. A name proves nothing: what counts is the digest that `verify` checks.
+    fn own_blob(&self, digest: Digest) -> Option<Section> {
+        let entry = self.entries.get(&layout::blob_name(digest))?;
+        (entry.digest == digest).then(|| entry.section.clone())
     }
 
     pub fn blob(&self, digest: Digest) -> Result<Section> {
@@ -180,7 +183,7 @@ impl Bundle {
                 Err(Error::failed(format!("{} is a delta, and leaves out what {} had", self.path.display(), base.name))
                     .hint(format!("add `--base {}`, and one for each bundle before that", base.name)))
             }
-            (None, None) => self.file(&layout::blob_name(digest)),
+            (None, None) => self.own_blob(digest).ok_or_else(|| damaged(&self.path, format!("{digest} is missing"))),
         }
     }
 
@@ -201,8 +204,11 @@ impl Bundle {
     /// Takes from an earlier bundle all that it has of what this one left out.
     pub fn supply_from(&mut self, earlier: &Self) -> Result<()> {
         earlier.verify()?;
-        let omitted = self.lock.base.iter().flat_map(|base| base.omitted.keys());
-        self.supplied.extend(omitted.filter_map(|digest| Some((*digest, earlier.blob(*digest).ok()?))));
+        for digest in self.lock.base.iter().flat_map(|base| base.omitted.keys()) {
+            if let Some(content) = earlier.own_blob(*digest) {
+                self.supplied.insert(*digest, content);
+            }
+        }
         Ok(())
     }
 }

@@ -29,7 +29,7 @@ impl Opening {
         key.iter().for_each(|key| {
             ui::step(format!("{} is signed by key {}", bundle.path.display(), key.fingerprint.short()))
         });
-        // A base needs no signature of its own: only blobs that this lock names are taken from it.
+        // A base needs no signature of its own: a blob is taken from it only if its bytes have the digest that this lock names.
         self.base.iter().try_for_each(|earlier| bundle.supply_from(&Bundle::open(earlier, None)?))?;
         Ok(bundle)
     }

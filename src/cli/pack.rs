@@ -168,7 +168,7 @@ async fn request(args: &Args, net: &Net) -> Result<Request> {
             && (locked.is_some() || Version::leading(&chart.version) == Some(selection.operator()))
     });
     let held = same_chart
-        .and_then(|chart| Some((chart, since.as_ref()?.bundle.as_ref()?.blob(chart.input.content.digest).ok()?)));
+        .and_then(|chart| Some((chart, since.as_ref()?.bundle.as_ref()?.read_blob(chart.input.content.digest).ok()?)));
     let chart = match held.filter(|_| args.sources.chart.is_none()) {
         Some((chart, content)) => {
             let archive = chart::Archive::parse(files::read_limited(content, chart::MAX_BYTES)?)?;

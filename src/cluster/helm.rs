@@ -43,7 +43,7 @@ impl Helm {
         access: &Access,
     ) -> Result<Self> {
         let in_temporary =
-            |error: Error| error.hint("Helm is unpacked to a temporary folder: set TMPDIR to one with 100 MiB free");
+            |error: Error| error.hint("Helm is unpacked to a temporary folder: set TMPDIR to one with 200 MiB free");
         let folder =
             tempfile::Builder::new().prefix("gpubundle-").tempdir().map_err(|error| in_temporary(error.into()))?;
         let (chart_file, own) = (folder.path().join("gpu-operator.tgz"), folder.path().join("helm"));

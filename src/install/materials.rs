@@ -29,7 +29,7 @@ pub fn secret_name(installed: &Installed) -> String {
 impl Materials {
     pub fn of_bundle(bundle: &Bundle) -> Result<Self> {
         let chart = Archive::parse(files::read_limited(
-            bundle.blob(bundle.lock.chart.input.content.digest)?,
+            bundle.read_blob(bundle.lock.chart.input.content.digest)?,
             chart::MAX_BYTES,
         )?)?;
         let name = files::name_of(&bundle.path)

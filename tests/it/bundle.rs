@@ -5,7 +5,7 @@ use crate::support::{Folder, Run, command, gpubundle, tar_gz, text};
 
 const SAMPLE: &str = "tests/data/formats/bundle-1.tar.gz";
 
-fn unpack(folder: &Folder, name: &str) -> String {
+pub fn unpack(folder: &Folder, name: &str) -> String {
     let (mut bytes, packed) = (Vec::new(), fs::File::open(format!("tests/data/formats/{name}.tar.gz")).unwrap());
     std::io::copy(&mut flate2::read::GzDecoder::new(packed), &mut bytes).unwrap();
     folder.write(&format!("{name}.tar"), bytes)

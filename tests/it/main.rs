@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
 mod apt;
+mod base;
 mod bundle;
 mod compat;
 mod connections;

@@ -107,7 +107,7 @@ impl<'a> Setup<'a> {
             found,
             check_nodes,
         };
-        let layer = || bundle.blob(bundle.lock.helm.content.digest);
+        let layer = || bundle.helm_layer();
         let helm = Helm::unpack(&job.materials.chart.bytes, layer, args.helm.as_deref(), &access).await?;
         Ok(Self { args, bundle, registry, naming, helm, job })
     }

@@ -1,0 +1,78 @@
+//! Checks bytes again as they are used, because the file may have changed since it was verified.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use super::reader::{Bundle, damaged};
+use crate::error::Result;
+use crate::oci::{Digest, Hasher};
+use crate::section::Section;
+
+/// A reader that fails in place of giving its last bytes, unless all of them match the digest.
+pub struct Checked {
+    rest: Section,
+    expected: Digest,
+    hasher: Hasher,
+    bundle: PathBuf,
+}
+
+impl Read for Checked {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if buffer.is_empty() || self.rest.length == 0 {
+            return Ok(0);
+        }
+        let count = self.rest.read(buffer)?;
+        self.hasher.update(&buffer[..count]);
+        let has_ended = count == 0 || self.rest.length == 0;
+        if has_ended && std::mem::take(&mut self.hasher).finish() != self.expected {
+            let what = format!("{} changed after it was verified, in this file or in a base", self.expected);
+            return Err(io::Error::other(damaged(&self.bundle, what)));
+        }
+        Ok(count)
+    }
+}
+
+impl Bundle {
+    pub(super) fn checked(&self, content: Section, expected: Digest) -> Checked {
+        Checked { rest: content, expected, hasher: Hasher::default(), bundle: self.path.clone() }
+    }
+
+    pub fn read_blob(&self, digest: Digest) -> Result<Checked> {
+        Ok(self.checked(self.blob(digest)?, digest))
+    }
+
+    pub(super) fn read_file(&self, name: &str) -> Result<Checked> {
+        let entry = self.entry(name)?;
+        Ok(self.checked(entry.section.clone(), entry.digest))
+    }
+
+    /// A private copy of the layer that holds Helm. Unpacking stops before the layer's end, so it could not check it.
+    pub fn helm_layer(&self) -> Result<Section> {
+        Ok(Section::temporary(self.read_blob(self.lock.helm.content.digest)?)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_that_change_after_verifying_are_neither_run_nor_extracted() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("bundle.tar");
+        let packed = std::fs::File::open("tests/data/formats/bundle-1.tar.gz").unwrap();
+        io::copy(&mut flate2::read::GzDecoder::new(packed), &mut std::fs::File::create(&path).unwrap()).unwrap();
+        let bundle = Bundle::open(&path, None).unwrap();
+        bundle.verify().unwrap();
+        bundle.helm_layer().unwrap();
+
+        let mut bytes = std::fs::read(&path).unwrap();
+        for digest in [bundle.lock.helm.content.digest, bundle.lock.chart.input.content.digest] {
+            bytes[bundle.blob(digest).unwrap().offset as usize] ^= 1;
+        }
+        std::fs::write(&path, bytes).unwrap();
+        assert!(bundle.helm_layer().is_err_and(|error| error.message.contains("changed after it was verified")));
+        assert!(bundle.write_chart(&folder.path().join("out")).is_err());
+        assert_eq!(std::fs::read_dir(folder.path().join("out")).unwrap().count(), 0);
+    }
+}
