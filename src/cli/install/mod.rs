@@ -1,6 +1,7 @@
 //! `gpubundle install` and `gpubundle preflight`
 
 mod args;
+mod render;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,7 +20,7 @@ use crate::error::Result;
 use crate::install::job::{self, Job, Manner, Rendered};
 use crate::install::materials::Materials;
 use crate::install::probe::Probe;
-use crate::install::{preflight, render, upgrade};
+use crate::install::{preflight, upgrade};
 use crate::plan::names::Naming;
 use crate::push::{self, Push};
 use crate::registry::{Credentials, Registry};
@@ -171,30 +172,16 @@ pub async fn run(args: Args) -> Result<()> {
     let cluster = args.site.cluster.connect().await;
     // A damaged bundle is reported even where there is no cluster to reach.
     bundle.verify()?;
-    let Some(folder) = &args.render else {
-        let cluster = cluster?;
-        let work = async |scratch: &Scratch<'_>| {
-            let found = cluster.look().await?;
-            install(
-                &args,
-                &Setup::new(&args.site, bundle, login, Some(&found), !args.no_preflight).await?,
-                &found,
-                scratch,
-            )
-            .await
-        };
-        return at_work(&cluster, !args.dry_run, work).await;
+    if let Some(folder) = &args.render {
+        return render::run(&args, folder, bundle, login, cluster).await;
+    }
+    let cluster = cluster?;
+    let work = async |scratch: &Scratch<'_>| {
+        let found = cluster.look().await?;
+        let setup = Setup::new(&args.site, bundle, login, Some(&found), !args.no_preflight).await?;
+        install(&args, &setup, &found, scratch).await
     };
-    let found = async { cluster.as_ref().map_err(Clone::clone)?.look().await }.await;
-    let found = found
-        .inspect_err(|error| ui::warn(format!("rendering with no knowledge of the nodes: {}", error.message)))
-        .ok();
-    let setup = Setup::new(&args.site, bundle, login, found.as_ref(), !args.no_preflight).await?;
-    let (rendered, list) = setup.review(found.as_ref().map_or(&[], |found| &found.snapshot.nodes), true).await?;
-    ui::findings(&list.findings, args.force)?;
-    let files = render::write(&rendered, &setup.bundle, folder)?;
-    ui::step("Rendered; the registry and the cluster were not changed. README.txt has the commands");
-    ui::result(json!({"files": files}), text::join(files.iter().map(|path| path.display()), "\n"))
+    at_work(&cluster, !args.dry_run, work).await
 }
 
 async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Scratch<'_>) -> Result<()> {
@@ -213,7 +200,7 @@ async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Sc
     rendered.design.runtime.iter().for_each(|runtime| ui::detail(format!("container runtime: {}", runtime.name)));
     let plan = setup.job.plan(&rendered.design, found).await?;
     if args.dry_run {
-        let (mut document, text) = render::summary(&rendered.design)?;
+        let (mut document, text) = crate::install::render::summary(&rendered.design)?;
         (document["push"], document["plan"]) =
             (json!(push.iter().flat_map(|push| &push.items).collect::<Vec<_>>()), json!(plan));
         return ui::result(

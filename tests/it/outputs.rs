@@ -1,0 +1,1 @@
+//! No output replaces a file that matters.
