@@ -1,6 +1,7 @@
 //! Runs the binary against real registries, Helm, apt and Kubernetes. `tests/run` provides those.
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
+mod api;
 mod apt;
 mod base;
 mod bundle;

@@ -1,0 +1,1 @@
+//! On a real API server with made-up nodes, one behaviour a test. See tests/it/support/api/.
