@@ -1,6 +1,7 @@
 //! The bundle file: an uncompressed tar that is an OCI image layout, written and read in place.
 
 mod checked;
+pub mod existing;
 pub mod extract;
 #[cfg(test)]
 mod fuzz;
@@ -9,6 +10,7 @@ pub mod lock;
 mod packages;
 pub mod parts;
 mod reader;
+mod sign;
 pub mod signature;
 mod verify;
 mod writer;

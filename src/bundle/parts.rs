@@ -9,6 +9,7 @@ use fs_err::{File, OpenOptions};
 
 use super::layout::checksum_line;
 use crate::error::{Error, Result};
+use crate::files::digest_of;
 use crate::oci::Digest;
 use crate::section::Section;
 use crate::volume::{MAX_PARTS, Volume, part_path};
@@ -22,7 +23,7 @@ pub struct Parts {
     sums: Option<Vec<Digest>>,
 }
 
-fn sums_path(stem: &Path) -> PathBuf {
+pub(super) fn sums_path(stem: &Path) -> PathBuf {
     files::with_suffix(stem, ".sha256")
 }
 
@@ -52,16 +53,22 @@ fn parse_sums(text: &str) -> Result<Vec<Digest>> {
     whole.map(|sums| sums.into_values().collect()).ok_or_else(|| Error::failed("it does not list each part"))
 }
 
-fn digest_of(path: &Path) -> Result<Digest> {
-    Ok(Digest::of_reader(File::open(path)?)?.0)
+/// How many parts `FILE.sha256` lists. None if it is missing, or is not a list of parts.
+pub(super) fn listed_count(stem: &Path) -> Option<usize> {
+    let path = sums_path(stem);
+    if !path.is_file() {
+        return None;
+    }
+    Some(files::parse(&path, parse_sums).ok()?.len())
 }
 
-/// Hashes `parts`, which are or will become those of `stem`.
-pub fn write_sums(stem: &Path, parts: &[Arc<File>]) -> Result<()> {
-    let line = |(index, part): (usize, &Arc<File>)| {
-        Ok(checksum_line(digest_of(part.path())?, &files::name_of(&part_path(stem, index))))
-    };
-    files::write(&sums_path(stem), parts.iter().enumerate().map(line).collect::<Result<String>>()?)
+/// Hashes `parts`, which are or will become those of `stem`, and gives the text of `FILE.sha256`.
+pub(super) fn sums(stem: &Path, parts: &[Arc<File>]) -> Result<String> {
+    let mut lines = String::new();
+    for (index, part) in parts.iter().enumerate() {
+        lines += &checksum_line(digest_of(part.path())?, &files::name_of(&part_path(stem, index)));
+    }
+    Ok(lines)
 }
 
 impl Parts {

@@ -181,7 +181,10 @@ impl Bundle {
             (Some(section), _) => Ok(section.clone()),
             (None, Some(base)) => {
                 Err(Error::failed(format!("{} is a delta, and leaves out what {} had", self.path.display(), base.name))
-                    .hint(format!("add `--base {}`, and one for each bundle before that", base.name)))
+                    .hint(format!(
+                        "add `--base {}`, and one for each bundle before that",
+                        files::for_shell(&base.name)
+                    )))
             }
             (None, None) => self.own_blob(digest).ok_or_else(|| damaged(&self.path, format!("{digest} is missing"))),
         }

@@ -11,7 +11,7 @@ use fs_err::{File, OpenOptions};
 use super::layout::{self, BLOCK, TRAILER};
 use super::lock::{Content, Lock};
 use super::signature::PrivateKey;
-use super::{Bundle, parts};
+use super::{existing, parts};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::oci::{Digest, Hasher};
@@ -151,22 +151,31 @@ impl Writer {
         Ok(())
     }
 
-    /// Returns the bundle's size, and its file or parts.
-    pub fn finish(&mut self, lock: &Lock, key: Option<&PrivateKey>) -> Result<(u64, Vec<PathBuf>)> {
+    /// Gives the bundle the name `path`, once the `obsolete` files are removed. Returns its size, and its file or parts.
+    pub fn finish(
+        &mut self,
+        lock: &Lock,
+        key: Option<&PrivateKey>,
+        path: &Path,
+        obsolete: &[PathBuf],
+    ) -> Result<(u64, Vec<PathBuf>)> {
         let bytes = lock.to_bytes()?;
         let entries = layout::self_checked(layout::LOCK, &bytes)?;
         self.volume.write_all_at(&entries, self.end)?;
         let signature = key.map(|key| key.sign(&bytes)).transpose()?;
         let size = write_end(&self.volume, self.end + entries.len() as u64, signature.as_deref())?;
         let partials = self.volume.files();
-        let mut names = vec![self.path.clone()];
-        if self.is_split {
-            parts::write_sums(&self.path, &partials)?;
-            names = (0..partials.len()).map(|index| part_path(&self.path, index)).collect();
-            let stale = (partials.len()..MAX_PARTS).map(|index| part_path(&self.path, index));
-            stale.take_while(|part| part.exists()).try_for_each(fs_err::remove_file)?;
+        // Hashing is slow, so it is done while the earlier bundle is still untouched.
+        let sums = if self.is_split { Some(parts::sums(path, &partials)?) } else { None };
+        write_beside(path, &bytes, signature.as_deref())?;
+        for file in obsolete {
+            files::remove_if_present(file)?;
         }
-        write_beside(&self.path, &bytes, signature.as_deref())?;
+        let mut names = vec![path.to_owned()];
+        if let Some(sums) = sums {
+            files::write(&parts::sums_path(path), sums)?;
+            names = (0..partials.len()).map(|index| part_path(path, index)).collect();
+        }
         // The first goes last, as it holds the lock against other runs.
         let spare =
             Self::leftovers(&self.path).into_iter().filter(|path| partials.iter().all(|part| part.path() != path));
@@ -179,7 +188,7 @@ impl Writer {
 }
 
 /// Writes all that follows the lock, and returns the bundle's size.
-fn write_end(volume: &Volume, lock_end: u64, signature: Option<&[u8]>) -> Result<u64> {
+pub(super) fn write_end(volume: &Volume, lock_end: u64, signature: Option<&[u8]>) -> Result<u64> {
     let signed = signature.map(|signature| layout::self_checked(layout::SIGNATURE, signature)).transpose()?;
     let end = [signed.unwrap_or_default(), TRAILER.into()].concat();
     let size = lock_end + end.len() as u64;
@@ -188,32 +197,13 @@ fn write_end(volume: &Volume, lock_end: u64, signature: Option<&[u8]>) -> Result
     Ok(size)
 }
 
-fn write_beside(bundle: &Path, lock: &[u8], signature: Option<&[u8]>) -> Result<()> {
-    files::write(&files::with_suffix(bundle, ".lock"), lock)?;
-    let path = files::with_suffix(bundle, ".lock.sig");
+/// Leaves copies of the lock and its signature beside the bundle.
+pub(super) fn write_beside(bundle: &Path, lock: &[u8], signature: Option<&[u8]>) -> Result<()> {
+    files::write(&existing::lock_path(bundle), lock)?;
+    let path = existing::signature_path(bundle);
     match signature {
         Some(signature) => files::write(&path, signature),
-        None if path.exists() => Ok(fs_err::remove_file(path)?),
-        None => Ok(()),
-    }
-}
-
-impl Bundle {
-    /// Adds a signature in place, or replaces the one that is there.
-    pub fn sign(self, key: &PrivateKey) -> Result<()> {
-        let signature = key.sign(&self.lock_bytes)?;
-        let whole = match &self.parts {
-            Some(parts) => parts.open(true)?,
-            None => Section::whole(OpenOptions::new().read(true).write(true).open(&self.path)?)?,
-        };
-        if let Err(error) = write_end(&whole.volume, self.lock_end, Some(&signature)) {
-            drop(write_end(&whole.volume, self.lock_end, self.signature.as_deref()));
-            return Err(error);
-        }
-        if self.parts.is_some() {
-            parts::write_sums(&self.path, &whole.volume.files())?;
-        }
-        write_beside(&self.path, &self.lock_bytes, Some(&signature))
+        None => files::remove_if_present(&path),
     }
 }
 

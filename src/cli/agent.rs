@@ -1,12 +1,13 @@
 //! `gpubundle agent`
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tokio::net::TcpListener;
 
 use crate::agent::dev_links::Links;
 use crate::error::Result;
+use crate::files::{self, Guard};
 use crate::serve::{self, packages};
 
 #[derive(clap::Subcommand)]
@@ -34,10 +35,19 @@ pub enum Command {
     },
 }
 
+fn is_answer(path: &Path) -> bool {
+    let text = files::start_text(path);
+    text.is_empty() || text.starts_with(r#"{"os":"#)
+}
+
 pub async fn run(command: Command) -> Result<()> {
     match command {
         Command::DevLinks { host_dev, driver_dev } => Links { host_dev, driver_dev }.run().await,
         Command::Probe { root, output } => {
+            if output.is_file() {
+                Guard::new(Vec::new()).check(&output, "a probe's answer", is_answer)?;
+            }
+            // The termination log is a mount point, so it can only be written in place.
             Ok(fs_err::write(output, serde_json::to_vec(&crate::agent::probe::look(&root))?)?)
         }
         Command::Packages { root, port } => {

@@ -10,7 +10,10 @@ use super::connection::{duration, parse};
 use crate::check::{self, Settings};
 use crate::diagnose::checklist::{Checklist, Status};
 use crate::error::Result;
+use crate::files::Guard;
 use crate::{files, text, ui};
+
+const TITLE: &str = "GPU acceptance, ";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gpubundle check --expect-gpus 8 --rdma -o acceptance.txt")]
@@ -55,7 +58,15 @@ pub fn report(list: &Checklist, heading: Option<&str>) -> Result<()> {
     ui::judged(&list.findings)
 }
 
+fn is_report(text: &str) -> bool {
+    text.lines().next().is_some_and(|line| line.starts_with(TITLE) && line.contains(" by gpubundle "))
+}
+
 pub async fn run(args: Args) -> Result<()> {
+    if let Some(path) = &args.output {
+        let guard = Guard::new(Vec::from_iter(args.cluster.access().kubeconfig));
+        guard.check(path, "a report", |path| is_report(&files::start_text(path)))?;
+    }
     let Args { node: nodes, expect_gpus: cards, rdma, runtime_class, timeout, .. } = args;
     let settings = Settings {
         nodes,
@@ -69,8 +80,7 @@ pub async fn run(args: Args) -> Result<()> {
     let list =
         at_work(&cluster, false, async |scratch| check::run(&cluster.look().await?, scratch, settings).await).await?;
     let (now, version) = (humantime::format_rfc3339_seconds(SystemTime::now()), env!("CARGO_PKG_VERSION"));
-    let heading =
-        format!("GPU acceptance, {now}, by gpubundle {version}\nCluster {} ({})", cluster.server, cluster.version);
+    let heading = format!("{TITLE}{now}, by gpubundle {version}\nCluster {} ({})", cluster.server, cluster.version);
     if let Some(path) = &args.output {
         let rows = list.checks.iter().map(|check| {
             [text::join(&check.node, ""), check.name.into(), check.status.to_string(), check.detail.clone()]
@@ -87,14 +97,13 @@ pub async fn run(args: Args) -> Result<()> {
             )
         });
         let table = text::table([["NODE", "CHECK", "RESULT", "SEEN"].map(String::from)].into_iter().chain(rows));
-        files::write(
-            path,
-            format!(
-                "{heading}\n\n{table}\n\n{}\n{}\nAccepted by:                          Date:\n",
-                tally(&list),
-                text::join(findings, "")
-            ),
-        )?;
+        let content = format!(
+            "{heading}\n\n{table}\n\n{}\n{}\nAccepted by:                          Date:\n",
+            tally(&list),
+            text::join(findings, "")
+        );
+        // The findings quote the logs of pods, which may hold secrets.
+        files::write_from(path, content.as_bytes(), files::PRIVATE)?;
     }
     report(&list, Some(&heading))
 }

@@ -1,6 +1,6 @@
 //! `gpubundle doctor`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -9,6 +9,7 @@ use crate::cluster::scratch::Scratch;
 use crate::diagnose::chain;
 use crate::diagnose::dossier::Dossier;
 use crate::error::Result;
+use crate::files::Guard;
 use crate::{doctor, files, text, ui};
 
 #[derive(clap::Args)]
@@ -56,11 +57,24 @@ async fn gather(args: &Args) -> Result<(Dossier, Vec<[String; 3]>)> {
     at_work(&cluster, false, work).await
 }
 
+fn is_support_archive(path: &Path) -> bool {
+    // The start alone is an archive that is cut short, which gives an error. Other text gives None.
+    !matches!(Dossier::from_archive(&files::start_text(path)), Ok(None))
+}
+
 pub async fn run(args: Args) -> Result<()> {
+    if let Some(path) = &args.collect {
+        let mut inputs = Vec::from_iter(args.cluster.access().kubeconfig);
+        match &args.from {
+            Some(from) if from == "-" => inputs.push("/dev/stdin".into()),
+            from => inputs.extend(from.clone()),
+        }
+        Guard::new(inputs).check(path, "a support archive", is_support_archive)?;
+    }
     let (mut dossier, differences) = gather(&args).await?;
     if let Some(path) = &args.collect {
         let archive = dossier.to_archive()?;
-        files::write(path, &archive)?;
+        files::write_from(path, archive.as_bytes(), files::PRIVATE)?;
         ui::step(format!("Wrote {}; read it before it leaves the site", path.display()));
         // What is shown here is what its reader will see.
         dossier = Dossier::from_archive(&archive)?.unwrap_or(dossier);

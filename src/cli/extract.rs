@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::opening::Opening;
 use super::package_args::RepoKey;
-use crate::bundle::REPO_CONFIG_MAP;
 use crate::error::Result;
+use crate::files::{self, Guard};
 use crate::install::package_source;
+use crate::packages::repository::Files;
 use crate::{text, ui};
 
 #[derive(clap::Args)]
@@ -29,25 +30,39 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let bundle = args.opening.open(&args.bundle)?;
-    bundle.verify()?;
-    let mut files = bundle.extract(&args.dir)?;
-    if bundle.lock.stocked().next().is_some() {
-        let index = bundle.lock.package_index(&args.key.or_new()?)?;
-        files.push(bundle.write_packages(&index, &args.dir)?);
-        let url = args.packages_url.as_deref().map(package_source::parse_url).transpose()?;
-        let url = url.map_or_else(|| package_source::service_url("gpu-operator", None), Ok)?;
-        let config_maps = package_source::config_maps(&bundle.lock, &index, &url, None)?;
-        if !config_maps.is_empty() {
-            let path = args.dir.join(REPO_CONFIG_MAP);
-            crate::files::write(&path, text::yaml::write_all(&config_maps)?)?;
-            files.push(path);
+    let has_packages = bundle.lock.stocked().next().is_some();
+    let key = if has_packages { Some(args.key.read_or_generate()?) } else { None };
+    let mut index = Files::new();
+    let mut config_maps = None;
+    if let Some(key) = &key {
+        index = bundle.lock.package_index(key)?;
+        let url = match &args.packages_url {
+            Some(url) => package_source::parse_url(url)?,
+            None => package_source::service_url("gpu-operator", None)?,
+        };
+        let objects = package_source::config_maps(&bundle.lock, &index, &url, None)?;
+        if !objects.is_empty() {
+            config_maps = Some(text::yaml::write_all(&objects)?);
         }
     }
-    if let Some(base) = bundle.lock.base.as_ref().filter(|_| bundle.needs_base()) {
+    let extraction = bundle.extraction(&args.dir, &index, config_maps)?;
+    let mut inputs = args.opening.inputs();
+    inputs.push(args.bundle.clone());
+    extraction.check(&Guard::new(inputs).with_key(args.key.path()))?;
+    bundle.verify()?;
+
+    if let Some(key) = &key {
+        args.key.save(key)?;
+    }
+    let written = extraction.write()?;
+    if let Some(base) = &bundle.lock.base
+        && bundle.needs_base()
+    {
         ui::warn(format!(
-            "this delta leaves out what {0} had: extract that into the same folder first, or add `--base {0}`",
-            base.name
+            "this delta leaves out what {} had: extract that into the same folder first, or add `--base {}`",
+            base.name,
+            files::for_shell(&base.name)
         ));
     }
-    ui::result(json!({"files": files}), text::join(files.iter().map(|path| path.display()), "\n"))
+    ui::result(json!({"files": written}), text::join(written.iter().map(|path| path.display()), "\n"))
 }

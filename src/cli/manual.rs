@@ -1,8 +1,9 @@
 //! `gpubundle completions` and `gpubundle man`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::Result;
+use crate::files::{self, Guard};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -25,6 +26,31 @@ pub fn completions(args: &CompletionsArgs, mut command: clap::Command) -> Result
 }
 
 pub fn man(args: &ManArgs, command: clap::Command) -> Result<()> {
-    fs_err::create_dir_all(&args.dir)?;
-    Ok(clap_mangen::generate_to(command, &args.dir)?)
+    let mut command = command.disable_help_subcommand(true);
+    command.build();
+    let mut pages = Vec::new();
+    add_pages(&command, &mut pages);
+    let guard = Guard::new(Vec::new());
+    for page in &pages {
+        guard.check(&args.dir.join(page.get_filename()), "a man page", is_our_page)?;
+    }
+    for page in &pages {
+        let mut roff = Vec::new();
+        page.render(&mut roff)?;
+        files::write(&args.dir.join(page.get_filename()), roff)?;
+    }
+    Ok(())
+}
+
+fn add_pages(command: &clap::Command, pages: &mut Vec<clap_mangen::Man>) {
+    pages.push(clap_mangen::Man::new(command.clone()));
+    for subcommand in command.get_subcommands() {
+        if !subcommand.is_hide_set() {
+            add_pages(subcommand, pages);
+        }
+    }
+}
+
+fn is_our_page(path: &Path) -> bool {
+    files::start_text(path).lines().any(|line| line.starts_with(".TH gpubundle"))
 }

@@ -18,6 +18,11 @@ pub struct Opening {
 }
 
 impl Opening {
+    /// The files that these flags name.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.key.iter().chain(&self.base).cloned().collect()
+    }
+
     pub fn is_checking_signature(&self) -> bool {
         self.key.is_some()
     }
@@ -29,6 +34,15 @@ impl Opening {
         key.iter().for_each(|key| {
             ui::step(format!("{} is signed by key {}", bundle.path.display(), key.fingerprint.short()))
         });
+        if let Some(other) = bundle.other_form()
+            && other.lock_bytes != bundle.lock_bytes
+        {
+            ui::warn(format!(
+                "using {}, but {} is a different bundle under the same name: move one of them away",
+                bundle.first_file().display(),
+                other.first_file().display()
+            ));
+        }
         // A base needs no signature of its own: a blob is taken from it only if its bytes have the digest that this lock names.
         self.base.iter().try_for_each(|earlier| bundle.supply_from(&Bundle::open(earlier, None)?))?;
         Ok(bundle)

@@ -1,5 +1,6 @@
 //! `gpubundle pack`
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -9,14 +10,16 @@ use super::package_args::PackageArgs;
 use super::selection::SelectionArgs;
 use super::signing;
 use crate::bundle::lock::{Input, Keeping};
-use crate::bundle::{Bundle, Described};
+use crate::bundle::signature::PrivateKey;
+use crate::bundle::{Bundle, Described, Lock};
 use crate::catalog::sources::SOURCES;
 use crate::catalog::{Version, releases};
 use crate::chart::FileOrUrl;
 use crate::error::{Error, Result};
+use crate::files::Guard;
 use crate::net::{self, Net};
 use crate::oci::Digest;
-use crate::pack::{self, Output, Request, disk};
+use crate::pack::{self, Bases, Output, Packed, Request, disk};
 use crate::paperwork::contents;
 use crate::plan::Chart;
 use crate::plan::profile::{DevLinks, Profile};
@@ -135,50 +138,127 @@ fn open_earlier(path: &Path) -> Result<Described> {
             .filter(|bundle| Digest::of(&bundle.lock_bytes) == earlier.digest)
     };
     earlier.bundle = earlier.bundle.take().or_else(beside);
-    earlier.bundle.iter().try_for_each(Bundle::verify)?;
     Ok(earlier)
 }
 
-async fn request(args: &Args, net: &Net) -> Result<Request> {
-    let locked = args.locked.as_deref().map(Described::open).transpose()?.map(|locked| locked.lock);
+/// Where the chart comes from.
+enum ChartSource {
+    /// The bundle that the delta follows, with the origin that its lock gives.
+    Held(Box<dyn Read>, String),
+    Named(FileOrUrl),
+    Repository,
+}
+
+/// What the flags and the earlier lock ask for. Finding this out takes no network, and reads no bundle through.
+struct Choices {
+    locked: Option<Described>,
+    since: Option<Described>,
+    selection: Selection,
+    chart: ChartSource,
+    helm: Option<FileOrUrl>,
+}
+
+/// The flag's value, or else where the lock had this input from.
+fn source(flag: &str, given: Option<&String>, locked: Option<&Input>) -> Result<Option<FileOrUrl>> {
+    match (parse(flag, given)?, locked) {
+        (None, Some(input)) => Ok(Some(FileOrUrl::Url(pack::locked::origin(input, flag)?))),
+        (given, _) => Ok(given),
+    }
+}
+
+fn choose(args: &Args) -> Result<Choices> {
+    let locked = args.locked.as_deref().map(Described::open).transpose()?;
     let since = args.since.as_deref().map(open_earlier).transpose()?;
-    let earlier = locked.as_ref().or(since.as_ref().map(|since| &since.lock));
+    let earlier = locked.as_ref().or(since.as_ref()).map(|earlier| &earlier.lock);
     let more = Profile {
         apt_sources: parse_all("--apt-source", &args.sources.apt_source)?,
         host_packages: args.packages.host_package.clone(),
         dev_links: args.dev_links,
         ..Default::default()
     };
-    let selection = locked.as_ref().map_or_else(|| args.selection.read(more, earlier), pack::locked::selection)?;
-    let login_host = parse("--login-host", args.login_host.as_ref())?;
-    let source =
-        |flag: &str, given: &Option<String>, locked: Option<&Input>| match (parse(flag, given.as_ref())?, locked) {
-            (None, Some(input)) => pack::locked::origin(input, flag).map(|url| Some(FileOrUrl::Url(url))),
-            (given, _) => Ok(given),
-        };
-    let helm = source(
-        "--helm",
-        &args.sources.helm,
-        locked.as_ref().filter(|lock| !lock.omits(lock.helm.content.digest)).map(|lock| &lock.helm),
-    )?;
-    let (packages, login) = (args.packages.sources()?, args.login.read()?);
+    let selection = match &locked {
+        Some(locked) => pack::locked::selection(&locked.lock)?,
+        None => args.selection.read(more, earlier)?,
+    };
+    let with_helm = locked.as_ref().map(|locked| &locked.lock).filter(|lock| !lock.omits(lock.helm.content.digest));
+    let helm = source("--helm", args.sources.helm.as_ref(), with_helm.map(|lock| &lock.helm))?;
 
     let same_chart = earlier.map(|lock| &lock.chart).filter(|chart| {
         args.sources.chart_repo.is_none()
             && (locked.is_some() || Version::leading(&chart.version) == Some(selection.operator()))
     });
-    let held = same_chart
-        .and_then(|chart| Some((chart, since.as_ref()?.bundle.as_ref()?.read_blob(chart.input.content.digest).ok()?)));
-    let chart = match held.filter(|_| args.sources.chart.is_none()) {
-        Some((chart, content)) => {
-            let archive = chart::Archive::parse(files::read_limited(content, chart::MAX_BYTES)?)?;
-            chart::Fetched { origin: chart.input.origin.clone(), archive }
-        }
-        None => match source("--chart", &args.sources.chart, same_chart.map(|chart| &chart.input))? {
-            Some(source) => chart::load(&source, net).await?,
-            None => fetch_chart(args.sources.chart_repo.as_ref(), selection.operator(), &selection, net).await?,
-        },
+    let chart = if args.sources.chart.is_none()
+        && let Some(chart) = same_chart
+        && let Some(bundle) = since.as_ref().and_then(|since| since.bundle.as_ref())
+        && let Ok(content) = bundle.read_blob(chart.input.content.digest)
+    {
+        ChartSource::Held(Box::new(content), chart.input.origin.clone())
+    } else {
+        let named = source("--chart", args.sources.chart.as_ref(), same_chart.map(|chart| &chart.input))?;
+        named.map_or(ChartSource::Repository, ChartSource::Named)
     };
+    Ok(Choices { locked, since, selection, chart, helm })
+}
+
+/// Every file that `pack` reads.
+fn inputs(args: &Args, choices: &Choices) -> Result<Vec<PathBuf>> {
+    let sources = &args.sources;
+    let mut inputs = args.selection.inputs();
+    inputs.extend(args.packages.inputs());
+    inputs.extend(args.connection.settings()?.ca_files);
+    inputs.extend(sources.installer.clone());
+    inputs.extend([&args.since, &args.sign_key, &sources.cuda_key].into_iter().flatten().cloned());
+    inputs.extend([&sources.chart, &sources.helm, &sources.run_file].into_iter().flatten().map(PathBuf::from));
+    // A lock that `--locked` names is left out. It is only ever written again with the same bytes.
+    if let Some(bundle) = choices.locked.as_ref().and_then(|locked| locked.bundle.as_ref()) {
+        inputs.push(bundle.first_file());
+    }
+    Ok(inputs)
+}
+
+/// Without a name from the user, `path` is only the folder so far.
+fn output(args: &Args, choices: &Choices, key: Option<PrivateKey>) -> Result<Output> {
+    let path = args.output.clone().unwrap_or_default();
+    let is_default_name = args.output.is_none() || path.is_dir() || path.to_string_lossy().ends_with('/');
+    let base = match &choices.locked {
+        Some(locked) => locked.lock.base.clone(),
+        None => choices.since.as_ref().map(pack::delta::base),
+    };
+    // The two would meet in one folder at the site.
+    if let Some(base) = &base
+        && !is_default_name
+        && base.name == files::name_of(&path)
+    {
+        return Err(Error::usage(format!("a delta cannot have the name of {}, which it needs", base.name))
+            .hint("choose another name with `-o`"));
+    }
+    let mut folders = vec![if is_default_name { &path } else { files::folder_of(&path) }];
+    folders.extend(args.since.iter().chain(&args.locked).map(|earlier| files::folder_of(earlier)));
+    let bases = Bases::trace(base, choices.since.as_ref(), &folders);
+    let guard = Guard::new(inputs(args, choices)?);
+    Ok(Output { path, is_default_name, split: args.split, key, guard, bases })
+}
+
+async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
+    let Choices { locked, since, selection, chart, helm } = choices;
+    let locked = locked.map(|locked| locked.lock);
+    if let Some(bundle) = since.as_ref().and_then(|since| since.bundle.as_ref()) {
+        bundle.verify()?;
+    }
+    let login_host = parse("--login-host", args.login_host.as_ref())?;
+    let packages = args.packages.sources()?;
+    let login = args.login.read()?;
+    let chart = match chart {
+        ChartSource::Held(content, origin) => {
+            let archive = chart::Archive::parse(files::read_limited(content, chart::MAX_BYTES)?)?;
+            chart::Fetched { origin, archive }
+        }
+        ChartSource::Named(source) => chart::load(&source, net).await?,
+        ChartSource::Repository => {
+            fetch_chart(args.sources.chart_repo.as_ref(), selection.operator(), &selection, net).await?
+        }
+    };
+    let earlier = locked.as_ref().or(since.as_ref().map(|since| &since.lock));
     let kept = earlier.map(|lock| lock.upstream).unwrap_or_default();
     Ok(Request {
         login: login.map(|credentials| pack::Login { credentials, host: login_host }),
@@ -207,25 +287,34 @@ pub async fn run(args: Args) -> Result<()> {
     let key = args.sign_key.as_deref().map(signing::read_key).transpose()?;
     let mirrors = parse_all("--mirror", &args.sources.mirror)?;
     let net = Net::new(net::Settings { mirrors, identity: args.packages.identity(), ..args.connection.settings()? })?;
-    let mut prepared = pack::prepare(request(&args, &net).await?, net.clone()).await?;
-    let path = match args.output {
-        Some(file) if !file.is_dir() && !file.to_string_lossy().ends_with('/') => file,
-        folder => folder.unwrap_or_default().join(prepared.default_name()),
-    };
-    if let Some(base) = prepared.lock.base.as_ref().filter(|base| base.name == files::name_of(&path)) {
-        return Err(Error::usage(format!("a delta cannot have the name of {}, which it needs", base.name))
-            .hint("choose another name with `-o`"));
+    let choices = choose(&args)?;
+    let mut output = output(&args, &choices, key)?;
+    if !output.is_default_name {
+        output.check()?;
     }
-    let (size, free) = (prepared.size(), disk::room(&path)?);
+    let mut prepared = pack::prepare(request(&args, choices, &net).await?, net.clone()).await?;
+    if output.is_default_name {
+        output.path.push(prepared.default_name());
+        output.check()?;
+    }
+    let size = prepared.size();
+    let free = disk::room(&output.path)?;
+    let place = output.place(&|other| prepared.may_become(other))?;
     let parts =
         args.split.map(|part| format!(" in {}", text::count(size.div_ceil(part) as usize, "part"))).unwrap_or_default();
-    let fit = format!("{} will take {}{parts}; {} is free", path.display(), text::size(size), text::size(free));
-    let output = Output { path, split: args.split, key };
+    let mut fit =
+        format!("{} will take {}{parts}; {} is free", place.path.display(), text::size(size), text::size(free));
+    if !place.replaced.is_empty() {
+        fit += &format!("\nit replaces {}", place.replaced.join(" and "));
+    }
     if args.dry_run {
         let hosts = net.hosts();
         let listed = format!("Hosts that a firewall must allow\n  {}", text::join(&hosts, "\n  "));
         let enough = disk::require_room(&output, size);
-        let document = json!({"dry_run": true, "bundle": output.path, "size": size, "free": free, "fits": enough.is_ok(), "hosts": hosts, "lock": prepared.lock});
+        let document = json!({
+            "dry_run": true, "bundle": place.path, "replaces": place.replaced, "size": size, "free": free,
+            "fits": enough.is_ok(), "hosts": hosts, "lock": prepared.lock,
+        });
         if let Err(error) = enough {
             ui::warn(error.to_string());
         }
@@ -233,18 +322,29 @@ pub async fn run(args: Args) -> Result<()> {
     }
     ui::detail(fit);
     disk::require_room(&output, size)?;
-    let (size, written) = prepared.write(&output).await?;
-    let first = files::name_of(&written[0]);
-    ui::step(format!("Packed {} ({}). Inside the air gap:", output.path.display(), text::size(size)));
-    if prepared.lock.files.contains_key(crate::bundle::INSTALLER) {
-        ui::detail(format!("tar -xf {first} {}gpubundle", if args.split.is_some() { "--occurrence " } else { "" }));
+    let packed = prepared.write(&output).await?;
+    if packed.place.path != output.path {
+        ui::detail(format!("the name {} is taken, and what has it was left alone", output.path.display()));
     }
-    if !prepared.lock.host_files.is_empty() {
+    if packed.place.replaced != place.replaced && !packed.place.replaced.is_empty() {
+        ui::detail(format!("it replaces {}", packed.place.replaced.join(" and ")));
+    }
+    report(&packed, &prepared.lock, args.split.is_some())
+}
+
+fn report(Packed { place, size, files }: &Packed, lock: &Lock, is_split: bool) -> Result<()> {
+    let first = files::for_shell(&files::name_of(&files[0]));
+    ui::step(format!("Packed {} ({}). Inside the air gap:", place.path.display(), text::size(*size)));
+    if lock.files.contains_key(crate::bundle::INSTALLER) {
+        ui::detail(format!("tar -xf {first} {}gpubundle", if is_split { "--occurrence " } else { "" }));
+    }
+    if !lock.host_files.is_empty() {
         ui::detail(format!("./gpubundle extract {first} out    # then run out/host-driver/*/install.sh on each node"));
     }
     ui::detail(format!("./gpubundle install {first} --registry HOST/PATH"));
-    let listed = text::join(written.iter().map(|path| path.display()), "\n");
-    ui::result(json!({"bundle": output.path, "files": written, "size": size, "lock": prepared.lock}), listed)
+    let document =
+        json!({"bundle": place.path, "files": files, "replaces": place.replaced, "size": size, "lock": lock});
+    ui::result(document, text::join(files.iter().map(|path| path.display()), "\n"))
 }
 
 async fn fetch_chart(

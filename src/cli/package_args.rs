@@ -1,12 +1,12 @@
 //! The flags about OS packages.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::connection::parse;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::pack::packages::Sources;
 use crate::packages::openpgp::SigningKey;
-use crate::{files, net};
+use crate::{files, net, ui};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Packages")]
@@ -44,6 +44,14 @@ pub struct PackageArgs {
 }
 
 impl PackageArgs {
+    /// The files that these flags name.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = [&self.apt_keyring[..], &self.rpm_key, &self.package].concat();
+        inputs.extend(self.rpm_cert.clone());
+        inputs.extend(self.rpm_cert_key.clone());
+        inputs
+    }
+
     pub fn identity(&self) -> Option<(PathBuf, PathBuf)> {
         self.rpm_cert.clone().zip(self.rpm_cert_key.clone())
     }
@@ -77,15 +85,32 @@ impl RepoKey {
         self.repo_key.is_some()
     }
 
-    pub fn or_new(&self) -> Result<SigningKey> {
-        if let Some(path) = self.repo_key.as_ref().filter(|path| path.exists()) {
-            return files::parse(path, SigningKey::parse);
+    pub fn path(&self) -> Option<&Path> {
+        self.repo_key.as_deref()
+    }
+
+    /// The key in the file, or else a new one. Nothing is written: `save` does that.
+    pub fn read_or_generate(&self) -> Result<SigningKey> {
+        match self.path() {
+            Some(path) if path.exists() => files::parse(path, SigningKey::parse),
+            // The key may be on a disk that is not mounted.
+            Some(path) if path.is_symlink() => {
+                Err(Error::usage(format!("{} is a link to a file that does not exist", path.display()))
+                    .hint("restore the key behind it, or give `--repo-key` another name"))
+            }
+            _ => SigningKey::generate(),
         }
-        let key = SigningKey::generate()?;
-        if let Some(path) = &self.repo_key {
-            files::write_from(path, key.secret()?.as_bytes(), 0o600)?;
-            crate::ui::detail(format!("made a signing key in {}", path.display()));
+    }
+
+    /// Writes the key that `read_or_generate` gave, if it is a new one and the flag names a file for it.
+    pub fn save(&self, key: &SigningKey) -> Result<()> {
+        let Some(path) = self.path() else { return Ok(()) };
+        if path.exists() {
+            return Ok(());
         }
-        Ok(key)
+        files::require_free(path)?;
+        files::write_from(path, key.secret()?.as_bytes(), files::PRIVATE)?;
+        ui::detail(format!("made a signing key in {}", path.display()));
+        Ok(())
     }
 }

@@ -76,6 +76,10 @@ pub struct ValuesArgs {
 }
 
 impl ValuesArgs {
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.files.clone()
+    }
+
     /// As in Helm: the files in order, then `--set`.
     pub fn apply(&self, tree: &mut Value) -> Result<()> {
         for path in &self.files {
@@ -104,6 +108,19 @@ pub fn profile_text(given: &str) -> Result<(String, String)> {
 }
 
 impl SelectionArgs {
+    /// The files that these flags name.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = self.values.inputs();
+        if let Some(given) = &self.profile
+            && profile::built_in(given).is_err()
+        {
+            inputs.push(given.into());
+        }
+        inputs.extend(self.site.clone());
+        inputs.extend(self.images_from.clone());
+        inputs
+    }
+
     /// `more` holds what the command adds to these flags. Without `--profile`, they lie over the choices of `earlier`.
     pub fn read(&self, more: Profile, earlier: Option<&Lock>) -> Result<Selection> {
         let (name, mut base) = match &self.profile {

@@ -61,16 +61,15 @@ pub async fn run(args: Args) -> Result<()> {
         .iter()
         .flat_map(|base| base.omitted.keys())
         .try_for_each(|digest| bundle.blob(*digest).map(drop))?;
-    let store = packages::Store::Bundle {
-        index: bundle.lock.package_index(&args.key.or_new()?)?,
-        pool: bundle.package_pool()?,
-    };
+    let key = args.key.read_or_generate()?;
+    let store = packages::Store::Bundle { index: bundle.lock.package_index(&key)?, pool: bundle.package_pool()? };
     bundle.verify()?;
     let listener = TcpListener::bind(args.listen).await;
     let listener = listener.map_err(|error| {
         Error::failed(format!("cannot listen on {}: {error}", args.listen))
             .hint("choose another address with `--listen`")
     })?;
+    args.key.save(&key)?;
     let (address, scheme) = (listener.local_addr()?, if tls.is_some() { "https" } else { "http" });
     let url = format!("{scheme}://{address}");
     let host =

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use crate::bundle::Bundle;
 use crate::bundle::signature::PrivateKey;
-use crate::error::{Error, Result};
-use crate::{files, ui};
+use crate::error::Result;
+use crate::files::{self, Guard};
+use crate::ui;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gpubundle keygen -o release     # writes release.key and release.pub")]
@@ -38,12 +39,11 @@ pub fn keygen(args: &KeygenArgs) -> Result<()> {
         name => name.clone(),
     };
     let [private, public] = [".key", ".pub"].map(|end| files::with_suffix(&name, end));
-    if let Some(taken) = [&private, &public].into_iter().find(|path| path.symlink_metadata().is_ok()) {
-        return Err(Error::failed(format!("{} exists already", taken.display())).hint("choose another name with `-o`"));
-    }
+    files::require_free(&private)?;
+    files::require_free(&public)?;
     let key = PrivateKey::generate()?;
     let [private_pem, public_pem] = key.to_pem()?;
-    files::write_from(&private, private_pem.as_bytes(), 0o600)?;
+    files::write_from(&private, private_pem.as_bytes(), files::PRIVATE)?;
     files::write(&public, public_pem)?;
     let fingerprint = key.public()?.fingerprint;
     ui::step(format!(
@@ -57,10 +57,33 @@ pub fn keygen(args: &KeygenArgs) -> Result<()> {
 }
 
 pub fn sign(args: &SignArgs) -> Result<()> {
-    let (key, bundle) = (read_key(&args.sign_key)?, Bundle::open(&args.bundle, None)?);
-    bundle.verify()?;
-    let (path, fingerprint) = (bundle.path.clone(), key.public()?.fingerprint);
-    bundle.sign(&key)?;
+    let key = read_key(&args.sign_key)?;
+    let mut forms = vec![Bundle::open(&args.bundle, None)?];
+    let path = forms[0].path.clone();
+    // The whole file and the parts share one lock and signature beside them, so both are signed.
+    if let Some(other) = forms[0].other_form() {
+        if other.lock_bytes == forms[0].lock_bytes {
+            forms.push(other);
+        } else {
+            ui::warn(format!(
+                "{} is another bundle under the same name, and is left alone",
+                other.first_file().display()
+            ));
+        }
+    }
+    let guard = Guard::new(vec![args.sign_key.clone()]);
+    for form in &forms {
+        form.check_signable(&guard)?;
+    }
+    forms[0].verify()?;
+    let signature = key.sign(&forms[0].lock_bytes)?;
+    for form in &forms {
+        form.sign(&signature)?;
+    }
+    for other in &forms[1..] {
+        ui::detail(format!("{} is the same bundle, and was signed too", other.first_file().display()));
+    }
+    let fingerprint = key.public()?.fingerprint;
     ui::result(
         json!({"bundle": path, "fingerprint": fingerprint}),
         format!("{} is signed by key {}", path.display(), fingerprint.short()),

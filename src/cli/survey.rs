@@ -13,6 +13,7 @@ use crate::cluster::scratch::Scratch;
 use crate::diagnose::facts::{self, Node};
 use crate::diagnose::survey;
 use crate::error::Result;
+use crate::files::Guard;
 use crate::install::job::Job;
 use crate::install::probe::Probe;
 use crate::plan::names::Naming;
@@ -87,13 +88,32 @@ async fn nodes(args: &Args) -> Result<Vec<Node>> {
     at_work(&cluster, false, work).await
 }
 
+/// Whether each line is as `survey` writes it. A profile has other keys, and notes added by hand would be lost.
+fn is_surveyed(path: &Path) -> bool {
+    const STARTS: [&str; 7] =
+        ["os = ", "kernels = ", "arch = ", "gpus = ", "kubernetes = ", "runtimes = ", "# Not seen: "];
+    let text = files::start_text(path);
+    let mut lines = text.lines();
+    lines.next().is_some_and(|first| first.starts_with("format = "))
+        && lines.all(|line| STARTS.iter().any(|start| line.starts_with(start)))
+}
+
 pub async fn run(args: Args) -> Result<()> {
+    if let Some(path) = &args.output {
+        let mut inputs = args.pushing.opening.inputs();
+        inputs.extend(args.pushing.connection.settings()?.ca_files);
+        inputs.extend(args.cluster.access().kubeconfig);
+        inputs.extend(args.bundle.clone());
+        Guard::new(inputs).check(path, "a site file", is_surveyed)?;
+    }
     let (site, unseen) = survey::describe(&nodes(&args).await?);
     let text = site::write(&site, &unseen);
     if !unseen.is_empty() && !args.local {
         ui::detail("to see more, give a bundle and `--registry`, or run `gpubundle survey --local` on a GPU node");
     }
-    args.output.iter().try_for_each(|path| files::write(path, &text))?;
+    if let Some(path) = &args.output {
+        files::write(path, &text)?;
+    }
     let document = json!({
         "os": site.os, "kernels": site.kernels, "arch": site.arch, "gpus": site.usage.gpus, "kubernetes": site.kubernetes,
         "runtimes": site.runtimes, "not_seen": unseen,

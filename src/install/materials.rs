@@ -44,7 +44,7 @@ impl Materials {
         let name = secret_name(installed);
         let lost = || {
             Error::failed(format!("Secret {name} is missing or damaged"))
-                .hint(format!("run `gpubundle install {}` again", installed.name))
+                .hint(format!("run `gpubundle install {}` again", crate::files::for_shell(&installed.name)))
         };
         let (packed, chart) =
             cluster.secret(&name, LOCK_KEY).await?.zip(cluster.secret(&name, CHART_KEY).await?).ok_or_else(lost)?;

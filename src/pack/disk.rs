@@ -30,10 +30,6 @@ pub fn require_room(Output { path: output, split, .. }: &Output, needed: u64) ->
         return Err(Error::usage(format!("{} would be more than {MAX_PARTS} parts", size(needed)))
             .hint("give `--split` a larger size"));
     }
-    if fs_err::metadata(output).is_ok_and(|existing| !existing.is_file()) {
-        return Err(Error::usage(format!("{} is not an ordinary file", output.display()))
-            .hint("a bundle is written in place: name a file with `-o`"));
-    }
     if needed.min(split.unwrap_or(needed)) > u64::from(u32::MAX)
         && rustix::fs::statfs(files::folder_of(output)).is_ok_and(|disk| disk.f_type as u32 == FAT_MAGIC)
     {

@@ -3,12 +3,13 @@
 //! It is only a hint: every blob is hashed from the disk before it counts.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fs_err::os::unix::fs::FileExt;
 use fs_err::{File, OpenOptions};
 
 use crate::error::Result;
+use crate::files;
 use crate::oci::Digest;
 
 /// A record is a key, which names the bytes and their place, and then a count.
@@ -27,6 +28,17 @@ pub struct Record<'a> {
 }
 
 impl Journal {
+    pub fn path_for(partial: &Path) -> PathBuf {
+        files::with_suffix(partial, ".journal")
+    }
+
+    /// Whether this file has records. No count reaches 2^48, so each record ends in two zeros, as no text does.
+    pub fn is_at(path: &Path) -> bool {
+        let start = files::start_of(path, 64 * RECORD_BYTES as u64);
+        let (records, _) = start.as_chunks::<RECORD_BYTES>();
+        !records.is_empty() && records.iter().all(|record| record.ends_with(&[0, 0]))
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)?;
         let has_progress = Cell::new(file.metadata()?.len() > 0);

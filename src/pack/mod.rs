@@ -1,5 +1,6 @@
 //! Makes a bundle. `prepare` settles all that it will hold and moves no layer; `Prepared::write` does the rest.
 
+mod bases;
 pub mod delta;
 pub mod disk;
 mod download;
@@ -7,6 +8,7 @@ pub mod host_driver;
 mod image_facts;
 mod journal;
 pub mod locked;
+mod output;
 mod own_images;
 pub mod packages;
 mod programs;
@@ -28,10 +30,12 @@ use crate::net::Net;
 use crate::plan::selection::Selection;
 use crate::plan::{Plan, Plans, names, repo_config, secrets};
 use crate::{text, ui};
+pub use bases::Bases;
+pub use output::{Output, Place};
 use programs::{Helm, Installers};
 pub use upstream::Login;
 use upstream::Upstream;
-pub use write::Output;
+pub use write::Packed;
 
 /// Room for what is made after the download: Helm's manifest, the ConfigMap, the index and the lock.
 const TAIL_BYTES: u64 = 32 << 10;
@@ -223,6 +227,22 @@ impl Prepared {
         all.filter(|(digest, _)| !lock.omits(*digest)).map(|(_, size)| entry_span(size)).sum::<u64>()
             + self.host_files.iter().map(host_driver::Wanted::span).sum::<u64>()
             + TAIL_BYTES
+    }
+
+    /// Whether `other` agrees with all that is known of the lock before the download.
+    pub fn may_become(&self, other: &Lock) -> bool {
+        let known_part = |lock: &Lock| {
+            let mut lock = lock.clone();
+            lock.images.retain(|image| !matches!(image.role, lock::Role::Helm | lock::Role::Packages));
+            lock.repositories.clear();
+            lock.host_files.clear();
+            lock.files.clear();
+            if let Some(base) = &mut lock.base {
+                base.omitted.clear();
+            }
+            lock.to_bytes().ok()
+        };
+        known_part(&self.lock) == known_part(other)
     }
 
     /// Says what the bundle holds.

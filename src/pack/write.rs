@@ -5,29 +5,27 @@ use std::path::PathBuf;
 use super::download::{self, Source, Wanted};
 use super::journal::Journal;
 use super::programs::HelmForm;
-use super::{Prepared, delta, disk, host_driver, locked, own_images};
+use super::{Output, Place, Prepared, delta, disk, host_driver, locked, own_images};
 use crate::bundle::lock::Role;
-use crate::bundle::signature::PrivateKey;
 use crate::bundle::{self, Lock, Writer};
 use crate::error::Result;
-use crate::{files, text, ui};
+use crate::{text, ui};
 
-pub struct Output {
-    pub path: PathBuf,
-    /// The size of each part but the last.
-    pub split: Option<u64>,
-    pub key: Option<PrivateKey>,
+pub struct Packed {
+    pub place: Place,
+    pub size: u64,
+    /// The bundle, or its parts.
+    pub files: Vec<PathBuf>,
 }
 
 impl Prepared {
-    /// Returns the bundle's size, and its file or parts. After a failure, what was fetched stays for the next run.
-    pub async fn write(&mut self, output: &Output) -> Result<(u64, Vec<PathBuf>)> {
+    /// After a failure, what was fetched stays for the next run.
+    pub async fn write(&mut self, output: &Output) -> Result<Packed> {
         let omitted = self.lock.base.iter().flat_map(|base| base.omitted.keys().copied()).collect();
         let mut writer = Writer::open(&output.path, output.split, omitted)?;
         let partial = Writer::partial_path(&output.path);
-        let journal = Journal::open(&files::with_suffix(&partial, ".journal"))?;
-        let outcome =
-            self.fill(&mut writer, &journal).await.and_then(|()| writer.finish(&self.lock, output.key.as_ref()));
+        let journal = Journal::open(&Journal::path_for(&partial))?;
+        let outcome = self.fill(&mut writer, &journal).await.and_then(|()| self.finish(&mut writer, output));
         if outcome.is_ok() {
             journal.remove();
         } else if journal.has_progress() {
@@ -37,6 +35,14 @@ impl Prepared {
             Writer::leftovers(&output.path).into_iter().for_each(|path| drop(fs_err::remove_file(path)));
         }
         outcome
+    }
+
+    /// The name is settled only now: the lock is final, and the folder may have changed during the download.
+    fn finish(&self, writer: &mut Writer, output: &Output) -> Result<Packed> {
+        let ours = self.lock.to_bytes()?;
+        let place = output.place(&|other| other.to_bytes().is_ok_and(|theirs| theirs == ours))?;
+        let (size, files) = writer.finish(&self.lock, output.key.as_ref(), &place.path, &place.obsolete)?;
+        Ok(Packed { place, size, files })
     }
 
     pub(super) fn earlier(&self) -> Option<&Lock> {

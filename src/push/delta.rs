@@ -28,7 +28,8 @@ fn needs_base(bundle: &Bundle, naming: &Naming, lacking: &[Digest]) -> Error {
         naming.location,
         join(images, "\n  ")
     );
-    Error::new(Kind::Blocked, message).hint(format!("push {name} first, or add `--base {name}`"))
+    let quoted = crate::files::for_shell(name);
+    Error::new(Kind::Blocked, message).hint(format!("push {name} first, or add `--base {quoted}`"))
 }
 
 /// Gets the chart and Helm from the site's registry, if the bundle left them out.

@@ -1,6 +1,6 @@
 //! The flags of `install`, and what stands in for those that were left out.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -15,6 +15,7 @@ use crate::cli::usage::SharingArgs;
 use crate::cluster::found::Found;
 use crate::cluster::state::Site;
 use crate::error::{Error, Result};
+use crate::files::Guard;
 use crate::install::{package_source, upgrade};
 use crate::oci::Location;
 use crate::plan::profile::DevLinks;
@@ -70,7 +71,29 @@ pub struct SiteArgs {
     pub cluster: ClusterArgs,
 }
 
+/// Whether `whole` is the bundle that starts with `part`, joined. The names alone prove nothing.
+fn is_joined(part: &Path, whole: &Path) -> bool {
+    if part.with_extension("") != whole {
+        return false;
+    }
+    match (Bundle::open(part, None), Bundle::open(whole, None)) {
+        (Ok(split), Ok(joined)) => split.lock_bytes == joined.lock_bytes,
+        _ => false,
+    }
+}
+
 impl SiteArgs {
+    /// Protects `bundle`, and every file that these flags name.
+    pub fn guard(&self, bundle: &Bundle) -> Result<Guard> {
+        let mut inputs = vec![bundle.first_file()];
+        inputs.extend(self.values.inputs());
+        inputs.extend(self.helm.clone());
+        inputs.extend(self.pushing.opening.inputs());
+        inputs.extend(self.pushing.connection.settings()?.ca_files);
+        inputs.extend(self.cluster.access().kubeconfig);
+        Ok(Guard::new(inputs).with_key(self.key.path()))
+    }
+
     pub fn open_bundle(&self) -> Result<Bundle> {
         if let Some(path) = &self.bundle {
             return self.pushing.opening.open(path);
@@ -83,8 +106,7 @@ impl SiteArgs {
             })
             .collect();
         bundles.sort();
-        // Parts that were joined are the same bundle.
-        bundles.dedup_by(|part, whole| part.with_extension("") == *whole);
+        bundles.dedup_by(|part, whole| is_joined(part, whole));
         match &bundles[..] {
             [only] => self.pushing.opening.open(only),
             [] => Err(Error::usage("there is no bundle in this folder").hint("name one: `gpubundle install BUNDLE`")),

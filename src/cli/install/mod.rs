@@ -101,7 +101,7 @@ impl<'a> Setup<'a> {
             login: registry.credentials.clone(),
             repo_key: match found.filter(|_| !args.key.is_given()) {
                 Some(found) => found.repo_key().await?,
-                None => args.key.or_new()?,
+                None => args.key.read_or_generate()?,
             },
             packages_ip: args.packages_ip,
             site,
@@ -209,6 +209,7 @@ async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Sc
         );
     }
     job::ask_to_evict(plan.as_ref()).await?;
+    args.site.key.save(&setup.job.repo_key)?;
     if let Some(push) = &mut push {
         push.run().await?;
     }

@@ -1,11 +1,16 @@
-//! Reading the files that users name, and writing small ones whole or not at all.
+//! Reading the files that users name, and writing files without harm to others.
 
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+mod guard;
+mod replace;
+
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::oci::Digest;
 use crate::text;
+pub use guard::{Guard, require_free};
+pub use replace::{PRIVATE, PROGRAM, PUBLIC, write, write_from};
 
 /// The largest profile, values file, lock or certificate file.
 pub const MAX_TEXT_BYTES: u64 = 4 << 20;
@@ -40,21 +45,32 @@ pub fn parse<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T
     text::decode(&bytes).and_then(|text| parser(&text)).map_err(|error| error.context(path.display()))
 }
 
-/// Writes beside `path` and renames, which also replaces a symbolic link instead of following it.
-pub fn write_from(path: &Path, mut source: impl Read, mode: u32) -> Result<()> {
-    fs_err::create_dir_all(folder_of(path))?;
-    let mut write = || -> std::io::Result<()> {
-        let permissions = std::fs::Permissions::from_mode(mode);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder_of(path))?;
-        std::io::copy(&mut source, &mut file)?;
-        file.flush()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
+/// Up to `length` bytes from the start, to tell what kind of file this is. Empty if it is no file that can be read.
+pub fn start_of(path: &Path, length: u64) -> Vec<u8> {
+    let mut start = Vec::new();
+    // Opening a pipe would wait for its writer.
+    if path.is_file()
+        && let Ok(file) = std::fs::File::open(path)
+    {
+        drop(file.take(length).read_to_end(&mut start));
+    }
+    start
 }
 
-pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    write_from(path, content.as_ref(), 0o644)
+/// As `start_of`, for a text file.
+pub fn start_text(path: &Path) -> String {
+    String::from_utf8_lossy(&start_of(path, 64 << 10)).into_owned()
+}
+
+pub fn digest_of(path: &Path) -> Result<Digest> {
+    Ok(Digest::of_reader(fs_err::File::open(path)?)?.0)
+}
+
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match fs_err::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
 pub fn folder_of(path: &Path) -> &Path {
@@ -71,4 +87,12 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 /// The name alone: a lock must not depend on, or reveal, where a file lay.
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A file's name, without its folder, as one word of a command that is printed for the user to copy.
+pub fn for_shell(name: &str) -> String {
+    // A leading dash would make a flag of it, and tar takes what is before a colon for a host.
+    let name = if name.starts_with('-') || name.contains(':') { format!("./{name}") } else { name.to_owned() };
+    // Only a NUL cannot be quoted, and no file's name has one.
+    shlex::try_quote(&name).unwrap_or_default().into_owned()
 }

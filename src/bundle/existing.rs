@@ -1,0 +1,158 @@
+//! What lies under a bundle's name already: `FILE` or its parts, with `FILE.lock` and `FILE.lock.sig`.
+
+use std::path::{Path, PathBuf};
+
+use super::layout::{self, BLOCK};
+use super::{Described, parts};
+use crate::error::{Error, Result};
+use crate::files::{self, Guard};
+use crate::volume::{MAX_PARTS, part_path};
+
+/// The longest signature on P-256, in DER.
+const MAX_SIGNATURE_BYTES: u64 = 72;
+
+pub struct Existing {
+    pub forms: Vec<Form>,
+    /// From `FILE.lock`.
+    pub lock: Option<Described>,
+    /// From `FILE.lock.sig`.
+    pub signature: Option<Vec<u8>>,
+}
+
+/// A bundle as one file, or in parts.
+pub struct Form {
+    pub is_split: bool,
+    /// In an order in which they can be removed: what is left at each step is still known to be ours.
+    pub files: Vec<PathBuf>,
+    /// None if it is damaged, or if parts are missing.
+    pub described: Option<Described>,
+}
+
+impl Form {
+    pub fn signature(&self) -> Option<&Vec<u8>> {
+        self.described.as_ref()?.bundle.as_ref()?.signature.as_ref()
+    }
+}
+
+impl Existing {
+    /// Fails if a bundle written as `name` would replace an input, or a file that is not ours.
+    pub fn at(name: &Path, is_split: bool, guard: &Guard) -> Result<Self> {
+        refuse_name_of_part(name)?;
+        guard.check(name, "a bundle", starts_as_bundle)?;
+        check_beside(name, guard)?;
+        let lock = Described::open(&lock_path(name)).ok();
+        let mut forms = Vec::new();
+        if name.is_file() {
+            forms.push(Form { is_split: false, files: vec![name.into()], described: Described::open(name).ok() });
+        }
+
+        let our_parts = own_parts(name, lock.is_some());
+        let mut in_the_way = our_parts.clone();
+        if is_split {
+            // Any other part would be taken for one of the new bundle's.
+            in_the_way = present_parts(name);
+            in_the_way.push(parts::sums_path(name));
+        }
+        for path in &in_the_way {
+            guard.check(path, "a piece of a split bundle", |_| our_parts.contains(path))?;
+        }
+        in_the_way.retain(|path| path.exists());
+        if !in_the_way.is_empty() {
+            forms.push(Form {
+                is_split: true,
+                files: in_the_way,
+                described: Described::open(&part_path(name, 0)).ok(),
+            });
+        }
+        Ok(Self { forms, lock, signature: read_signature(&signature_path(name)) })
+    }
+
+    /// The lock of each form that can be read, and the one beside them.
+    pub fn locks(&self) -> impl Iterator<Item = &Described> {
+        self.forms.iter().flat_map(|form| &form.described).chain(&self.lock)
+    }
+}
+
+pub fn lock_path(bundle: &Path) -> PathBuf {
+    files::with_suffix(bundle, ".lock")
+}
+
+pub(super) fn signature_path(bundle: &Path) -> PathBuf {
+    files::with_suffix(bundle, ".lock.sig")
+}
+
+/// Fails unless the lock and the signature beside a bundle may be replaced.
+pub(super) fn check_beside(bundle: &Path, guard: &Guard) -> Result<()> {
+    guard.check(&lock_path(bundle), "a lock", is_lock)?;
+    guard.check(&signature_path(bundle), "a signature", is_signature)
+}
+
+/// Whether the first tar header is exactly one that `pack` writes. A user's own archive of gpubundle differs there.
+pub fn starts_as_bundle(path: &Path) -> bool {
+    let start = files::start_of(path, BLOCK);
+    if start.len() as u64 != BLOCK {
+        return false;
+    }
+    let Ok(size) = tar::Header::from_byte_slice(&start).entry_size() else { return false };
+    [layout::INSTALLER, layout::DELTA_NOTE].into_iter().any(|name| {
+        layout::header(name, size, name == layout::INSTALLER).is_ok_and(|ours| ours.as_bytes()[..] == start)
+    })
+}
+
+pub(super) fn is_lock(path: &Path) -> bool {
+    Described::open(path).is_ok()
+}
+
+pub(super) fn is_signature(path: &Path) -> bool {
+    read_signature(path).is_some()
+}
+
+/// A signature is a short DER sequence that starts with an integer.
+fn read_signature(path: &Path) -> Option<Vec<u8>> {
+    let bytes = files::start_of(path, MAX_SIGNATURE_BYTES + 1);
+    match bytes[..] {
+        [0x30, length, 0x02, ..] if usize::from(length) + 2 == bytes.len() => Some(bytes),
+        _ => None,
+    }
+}
+
+/// The first part starts as a whole bundle does, but replacing it would spoil the other parts. And beside a whole
+/// bundle, a file with the name of a part would pass for its split form.
+fn refuse_name_of_part(name: &Path) -> Result<()> {
+    let Some(stem) = parts::stem_of(name) else { return Ok(()) };
+    let has_more = part_path(&stem, 1).exists() || parts::listed_count(&stem).is_some();
+    let is_split = has_more && starts_as_bundle(&part_path(&stem, 0));
+    if stem != name && (is_split || starts_as_bundle(&stem)) {
+        let message = format!("{} is a name that belongs to the bundle {}", name.display(), stem.display());
+        return Err(Error::usage(message).hint("choose another name with `-o`"));
+    }
+    Ok(())
+}
+
+/// The last comes first.
+fn present_parts(name: &Path) -> Vec<PathBuf> {
+    (0..MAX_PARTS).rev().map(|index| part_path(name, index)).filter(|part| part.exists()).collect()
+}
+
+/// The parts of `name`, from the last to the first, and then their checksums. Only the first part can be told by its
+/// content, so it and the checksums speak for the rest.
+fn own_parts(name: &Path, has_lock: bool) -> Vec<PathBuf> {
+    let first = part_path(name, 0);
+    let listed = parts::listed_count(name);
+    let is_ours = if first.exists() {
+        // With a lock of its own, it is a whole bundle whose name happens to end in `.001`.
+        starts_as_bundle(&first) && !lock_path(&first).exists()
+    } else {
+        // The parts are being carried away, or a run was killed while it named them.
+        has_lock || present_parts(name).is_empty()
+    };
+    if !is_ours {
+        return Vec::new();
+    }
+    let in_a_row = (0..MAX_PARTS).take_while(|index| part_path(name, *index).exists()).count();
+    let mut own: Vec<_> = (0..listed.unwrap_or(in_a_row)).rev().map(|index| part_path(name, index)).collect();
+    if listed.is_some() {
+        own.push(parts::sums_path(name));
+    }
+    own
+}
