@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::bundle::Described;
 use crate::error::Result;
 use crate::paperwork::{contents, cyclonedx, diff, html};
-use crate::text::size;
+use crate::plan::{apt, secrets};
+use crate::text::{redact, size};
 use crate::ui;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -40,8 +41,23 @@ pub struct DiffArgs {
     new: PathBuf,
 }
 
+/// An older gpubundle let more secrets into a lock. The paperwork must not spread them further.
+fn mask_secrets(described: &mut Described) {
+    let lock = &mut described.lock;
+    let in_values = redact::tree(&mut lock.values);
+    let sources: Vec<_> = lock.apt_sources.iter().map(apt::Source::redacted).collect();
+    if !in_values.is_empty() || sources != lock.apt_sources {
+        ui::warn(format!(
+            "{} holds what looks like a secret, shown here as `***`; pack again without it",
+            described.name
+        ));
+    }
+    lock.apt_sources = sources;
+}
+
 pub fn run(args: &Args) -> Result<()> {
-    let described = Described::open(&args.bundle)?;
+    let mut described = Described::open(&args.bundle)?;
+    mask_secrets(&mut described);
     let Described { name, lock, bundle, .. } = &described;
     match args.format {
         Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&cyclonedx::document(&described))?),
@@ -61,6 +77,13 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 pub fn diff(args: &DiffArgs) -> Result<()> {
-    let changes = diff::between(&Described::open(&args.old)?.lock, &Described::open(&args.new)?.lock);
+    let old = Described::open(&args.old)?.lock;
+    let new = Described::open(&args.new)?.lock;
+    // The locks are compared as they are, so that a secret which changed is still named.
+    let mut changes = diff::between(&old, &new);
+    for change in changes.iter_mut().filter(|change| ["selection", "value"].contains(&change.kind)) {
+        change.old = change.old.as_ref().map(|text| secrets::redact(text, &old.values));
+        change.new = change.new.as_ref().map(|text| secrets::redact(text, &new.values));
+    }
     ui::result(json!({"changes": changes}), diff::text(&changes))
 }

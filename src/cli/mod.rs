@@ -124,7 +124,7 @@ enum Command {
 }
 
 pub fn run() -> Result<()> {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| ui::exit_with_usage(&error));
     let ignored: Result<Vec<_>> = cli.ignore.iter().map(|code| Ok(finding::by_code(code)?.code())).collect();
     ui::init(ui::Mode {
         json: cli.json,

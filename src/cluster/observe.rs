@@ -175,6 +175,6 @@ impl Cluster {
             Some(log) => log,
             None => read(false).await?,
         };
-        Ok(log.lines().map(excerpt).collect())
+        Ok(crate::text::redact::secrets(&log).lines().map(excerpt).collect())
     }
 }

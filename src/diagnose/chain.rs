@@ -50,6 +50,11 @@ pub fn in_texts<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Vec<Finding> {
         .collect()
 }
 
+/// The whole log is redacted, because its last line may be the end of a secret that has several.
+fn last_line(log: &str) -> Option<String> {
+    redact::secrets(log).lines().rfind(|line| !line.trim().is_empty()).map(str::to_owned)
+}
+
 fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &Dossier) -> Vec<Finding> {
     let Suspect { node, stuck, others } = suspect;
     if node.is_some_and(|node| !node.ready) {
@@ -80,9 +85,10 @@ fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &Dossier) -> Vec
         findings.extend(in_texts(others.iter().flat_map(|pod| dossier.about(&pod.uid))).into_iter().filter(is_cause));
     }
     let findings = signatures::ranked(findings);
-    let last_line = texts.iter().rev().find_map(|text| text.body.lines().rfind(|line| !line.trim().is_empty()));
-    let seen =
-        excerpt(&redact::secrets(&last_line.map_or(stuck.what.clone(), |line| format!("{}: {line}", stuck.what))));
+    let seen = match texts.iter().rev().find_map(|text| last_line(&text.body)) {
+        Some(line) => excerpt(&format!("{}: {line}", stuck.what)),
+        None => excerpt(&stuck.what),
+    };
     let fallback = match &stuck.pod {
         _ if findings.iter().any(Finding::blocks) => return findings,
         _ if stuck.no_gpus => Finding::of("no-gpu-nodes"),
@@ -177,6 +183,24 @@ mod tests {
         };
         assert!(held_by("toolkit-validation").contains("container stack"));
         assert!(!held_by("main").contains("container stack"));
+    }
+
+    #[test]
+    fn the_facts_of_an_archive_hold_no_secret() {
+        let mut dossier = broken("Could not resolve Linux kernel version");
+        let pod = &mut dossier.snapshot.as_mut().unwrap().pods[0];
+        pod.message = "cannot read\npassword: \"a \\\" hunter22\"\n地址10.1.2.3失败".into();
+        pod.labels.insert("apiKey".into(), "hunter22".into());
+        let archive = dossier.to_archive().unwrap();
+        assert!(!archive.contains("hunter22") && !archive.contains("10.1.2.3"), "{archive}");
+        assert_eq!(names(&diagnose(&Dossier::from_archive(&archive).unwrap().unwrap())), ["kernel-headers-absent"]);
+    }
+
+    #[test]
+    fn the_last_words_of_an_unknown_failure_are_not_those_of_a_secret() {
+        let findings = diagnose(&broken("config:\n  password: |\n    hunter22"));
+        assert_eq!(names(&findings), ["failure-unknown"]);
+        assert!(!format!("{findings:?}").contains("hunter22"));
     }
 
     #[test]

@@ -50,13 +50,17 @@ impl Dossier {
         let section = |title: String, body: &str| {
             format!("\n{SECTION}{title}\n{}", join(body.lines().map(|line| format!("  {line}\n")), ""))
         };
-        let texts = self.texts.iter().map(|text| section(format!("{} {}", text.about, text.source), &text.body));
-        let archive = format!(
-            "{HEADING}{FORMAT}\nSecrets and IP addresses are taken out; names of nodes, pods and registries are not.\n{}{}",
-            join(texts, ""),
-            section(FACTS.into(), &serde_json::to_string_pretty(self)?),
+        let mut archive = format!(
+            "{HEADING}{FORMAT}\nSecrets and IP addresses are taken out; names of nodes, pods and registries are not.\n"
         );
-        Ok(redact::addresses(&redact::secrets(&archive)))
+        for text in &self.texts {
+            let title = format!("{} {}", text.about, redact::secrets(&text.source));
+            archive += &section(title, &redact::secrets(&text.body));
+        }
+        let mut facts = serde_json::to_value(self)?;
+        redact::tree(&mut facts);
+        archive += &section(FACTS.into(), &serde_json::to_string_pretty(&facts)?);
+        Ok(redact::addresses(&archive))
     }
 
     /// None for text that is no archive.

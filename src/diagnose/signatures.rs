@@ -62,6 +62,18 @@ fn image_in(line: &str) -> Option<&str> {
 
 /// Unranked.
 pub fn in_text(text: &str) -> Vec<Finding> {
+    let findings = matching(text);
+    if findings.is_empty() || !redact::has_secret(text) {
+        return findings;
+    }
+    // A secret may be known only by the line before it, so the quotes come from the text redacted as a whole.
+    let redacted = matching(&redact::secrets(text));
+    let quoted_safely =
+        |finding: Finding| redacted.iter().find(|other| other.name == finding.name).cloned().unwrap_or(finding);
+    findings.into_iter().map(quoted_safely).collect()
+}
+
+fn matching(text: &str) -> Vec<Finding> {
     let lines = normalised(text);
     let pairs: Vec<String> = lines.windows(2).map(|pair| pair.join(" ")).collect();
     let found = FAILURES.iter().zip(COMPILED.iter()).filter_map(|(failure, [patterns, requires, unless])| {
@@ -79,7 +91,7 @@ pub fn in_text(text: &str) -> Vec<Finding> {
             None => latest < Some(number),
         };
         let (_, line) = failed.find(stands)?;
-        Some(Finding::of(&failure.finding).with("line", excerpt(&redact::secrets(&line))))
+        Some(Finding::of(&failure.finding).with("line", excerpt(&line)))
     });
     found.collect()
 }
@@ -129,6 +141,21 @@ mod tests {
             .map(|[name, text, expected]| (name, expected, first(&text)))
             .collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn redaction_leaves_the_words_of_every_known_failure() {
+        let examples = FAILURES.iter().flat_map(|failure| failure.examples.clone());
+        for text in examples.chain(corpus().into_iter().map(|[_, text, _]| text)) {
+            assert_eq!(redact::secrets(&text), text);
+            assert_eq!(first(&redact::addresses(&text)), first(&text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_finding_does_not_quote_a_secret_whose_name_is_on_the_line_before() {
+        let findings = in_text("- name: HF_TOKEN\n  value: \"hunter22\" Could not resolve Linux kernel version");
+        assert!(findings.len() == 1 && !format!("{findings:?}").contains("hunter22"), "{findings:?}");
     }
 
     #[test]

@@ -96,10 +96,20 @@ impl Subject {
     /// Each trait that differs: its name, this pod's value and the other's.
     pub fn differences(&self, other: &Self) -> Vec<[String; 3]> {
         let names: BTreeSet<_> = self.traits.keys().chain(other.traits.keys()).collect();
-        let value =
-            |subject: &Self, name: &String| subject.traits.get(name).map_or("-".into(), |value| redact::secrets(value));
-        let rows = names.into_iter().map(|name| [name.clone(), value(self, name), value(other, name)]);
-        rows.filter(|[_, ours, theirs]| ours != theirs).collect()
+        let mut rows = Vec::new();
+        for name in names {
+            if self.traits.get(name) != other.traits.get(name) {
+                rows.push([name.clone(), self.shown(name), other.shown(name)]);
+            }
+        }
+        rows
+    }
+
+    /// A trait's value, unless its name or its shape says that it is secret.
+    fn shown(&self, name: &str) -> String {
+        let mut entry = serde_json::json!({name: self.traits.get(name)});
+        redact::tree(&mut entry);
+        entry[name].as_str().unwrap_or("-").to_owned()
     }
 }
 
@@ -189,4 +199,23 @@ pub fn explain(subject: &Subject, nodes: &[Node], dossier: &Dossier) -> Vec<Find
             .insert(0, finding.with("line", excerpt(&format!("pod {} is {} {}", pod.name, pod.state, pod.message))));
     }
     findings.into_iter().map(|finding| pod.node.as_ref().map_or(finding.clone(), |node| finding.on(node))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_comparison_says_that_secrets_differ_without_showing_them() {
+        let subject = |key: &str, debug: &str| {
+            let env = json!([{"name": "NVIDIA_API_KEY", "value": key}, {"name": "NCCL_DEBUG", "value": debug}]);
+            Subject::new(Pod::default(), &json!({"spec": {"containers": [{"env": env}]}}), &Value::Null, &[])
+        };
+        assert_eq!(
+            subject("hunter2", "INFO").differences(&subject("hunter3", "WARN")),
+            [["env NCCL_DEBUG", "INFO", "WARN"], ["env NVIDIA_API_KEY", "***", "***"]]
+        );
+    }
 }

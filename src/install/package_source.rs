@@ -17,7 +17,7 @@ use crate::plan::names::Naming;
 use crate::plan::objects::{self, PACKAGES, Placement, Pods, REPO_KEY_ENTRY, REPO_KEY_SECRET};
 use crate::plan::repo_config::{self, Content};
 use crate::plan::rewrite::RepoConfig;
-use crate::plan::secrets::has_url_login;
+use crate::plan::secrets::has_url_secret;
 use crate::plan::{Plan, Plans, apt};
 
 pub struct PackageSource {
@@ -35,9 +35,11 @@ enum Kind {
 }
 
 pub fn parse_url(text: &str) -> Result<Url> {
-    if has_url_login(text) {
-        return Err(Error::usage("`--packages-url` cannot hold a login, because it is stored in plain text")
-            .hint("allow anonymous reading"));
+    if has_url_secret(text) {
+        return Err(Error::usage(
+            "`--packages-url` cannot hold a login or a token, because it is stored in plain text",
+        )
+        .hint("allow anonymous reading"));
     }
     crate::net::parse_url(text).map_err(|error| error.context("`--packages-url`"))
 }

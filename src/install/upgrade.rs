@@ -12,9 +12,8 @@ use crate::cluster::record::Record;
 use crate::diagnose::facts::{Pod, Snapshot};
 use crate::diagnose::readiness::is_operand;
 use crate::finding::Finding;
-use crate::plan::secrets;
 use crate::plan::values::{self, Key};
-use crate::text::{count, excerpt, join, unique};
+use crate::text::{count, excerpt, join, redact, unique};
 
 /// The values that end up in the driver's pod.
 const DRIVER_KEYS: [&str; 6] = ["driver.", "gds.", "gdrcopy.", "daemonsets.", "hostPaths.", "operator.version"];
@@ -98,6 +97,40 @@ pub fn refusals(record: &Record, design: &Design) -> Vec<Finding> {
     findings.into_iter().flatten().collect()
 }
 
+/// The values that either release sets and that differ. `effective` has the new chart's defaults too.
+fn changed_values(record: &Record, given: &Value, effective: &Value) -> Vec<Change> {
+    let old = values::merged(&record.defaults, &record.values);
+    // The trees are redacted whole, since a value's parent or sibling may be what marks it as secret.
+    let mut secrets = Vec::new();
+    let mut redacted = |tree: &Value| {
+        let mut tree = tree.clone();
+        secrets.extend(redact::tree(&mut tree));
+        tree
+    };
+    let old_redacted = redacted(&old);
+    let given_redacted = redacted(given);
+    let effective_redacted = redacted(effective);
+    let show = |tree: &Value, key: &Key| {
+        let text = match values::get(tree, key) {
+            Value::String(text) if !text.is_empty() => text.clone(),
+            other => other.to_string(),
+        };
+        excerpt(&redact::copies(&text, &secrets))
+    };
+
+    let mut keys = leaves(&record.values);
+    keys.extend(leaves(given));
+    let mut changes = Vec::new();
+    for (name, (key, _)) in keys {
+        let is_given = !values::get(given, &key).is_null();
+        let (new, new_redacted) = if is_given { (given, &given_redacted) } else { (effective, &effective_redacted) };
+        if values::get(&old, &key) != values::get(new, &key) {
+            changes.push(Change { key: name, from: show(&old_redacted, &key), to: show(new_redacted, &key) });
+        }
+    }
+    changes
+}
+
 impl Upgrade {
     /// `remounts` says that the drivers' ConfigMap gains a key. `holders` are the pods that have GPUs.
     pub fn plan(
@@ -108,20 +141,8 @@ impl Upgrade {
         snapshot: &Snapshot,
         holders: &[Pod],
     ) -> Self {
-        let (old, new) = (leaves(&record.values), leaves(&design.values));
         let was = values::merged(&record.defaults, &record.values);
-        let show = |value: &Value| {
-            let text = value.as_str().filter(|text| !text.is_empty()).map_or(value.to_string(), str::to_owned);
-            excerpt(&secrets::redact(&secrets::redact(&text, &record.values), &design.values))
-        };
-        let change = |key: &Key| {
-            let (from, to) =
-                (values::get(&was, key), Some(values::get(&design.values, key)).filter(|value| !value.is_null()));
-            let to = to.unwrap_or(values::get(&design.plan.effective, key));
-            (from != to).then(|| Change { key: key.to_string(), from: show(from), to: show(to) })
-        };
-        let keys: BTreeMap<_, _> = old.iter().chain(&new).map(|(name, (key, _))| (name, key)).collect();
-        let changes: Vec<Change> = keys.into_values().filter_map(change).collect();
+        let changes = changed_values(record, &design.values, &design.plan.effective);
         let driver = |tree: &Value| {
             if tree["driver"]["enabled"] == false { "on the hosts" } else { values::text(tree, "driver.version") }
                 .to_owned()
@@ -165,7 +186,8 @@ impl Upgrade {
             _ => items.join(", "),
         };
         let lines = self.versions.iter().map(line).chain([format!("{} changed", count(self.values.len(), "value"))]);
-        let lines = lines.chain(self.values.iter().map(|change| format!("  {}", line(change))));
+        // A secret that changes looks the same on both sides.
+        let lines = lines.chain(self.values.iter().map(|Change { key, from, to }| format!("  {key}: {from} -> {to}")));
         let mig = (!self.mig_changes.is_empty())
             .then(|| format!("nodes whose GPUs are divided anew: {}", list(&self.mig_changes)));
         let effects = [format!("nodes whose driver restarts: {}", list(&self.driver_restarts))].into_iter().chain(mig);
@@ -184,6 +206,37 @@ mod tests {
         assert_eq!(path("v24.9.0", "v26.3.0"), "v25.3.4 v25.10.1");
         assert_eq!(path("v26.3.0", "v24.9.2"), "v25.10.1 v25.3.4");
         assert_eq!(path("v26.3.1", "v26.11.0"), "v26.7.0");
+    }
+
+    #[test]
+    fn a_plan_names_the_secrets_that_change_and_shows_none() {
+        let values = |secret: &str| {
+            json!({
+                "ngcApiKey": secret,
+                "driver": {"env": [{"name": "UBUNTU_PRO_TOKEN", "value": format!("a\"b\\{secret}")}]},
+                "extraObjects": [{"kind": "Secret", "stringData": {"file": format!("one\n{secret}\n")}}],
+                "note": format!("made with {secret}"),
+            })
+        };
+        let record = Record {
+            chart: String::new(),
+            app_version: String::new(),
+            defaults: json!({}),
+            values: values("hunter-old"),
+            manifests: Vec::new(),
+        };
+        let upgrade = Upgrade {
+            values: changed_values(&record, &values("hunter-new"), &values("hunter-new")),
+            versions: Vec::new(),
+            driver_restarts: Vec::new(),
+            mig_changes: Vec::new(),
+            evictions: Vec::new(),
+        };
+        let text = upgrade.text();
+        assert!(!text.contains("hunter") && !json!(upgrade).to_string().contains("hunter"), "{text}");
+        assert!(text.contains("4 values changed") && text.contains("ngcApiKey: *** -> ***"), "{text}");
+        assert!(text.contains("UBUNTU_PRO_TOKEN"), "{text}");
+        assert_eq!(redact::secrets(&text), text);
     }
 
     #[test]

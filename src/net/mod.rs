@@ -71,9 +71,9 @@ pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-/// A URL without its login and query, fit for a message or a lock.
+/// A URL without its login, its query and any well-known token in its path, fit for a message or a lock.
 pub fn public(url: &Url) -> String {
-    format!("{}://{}{}", url.scheme(), Host::of(url), url.path())
+    format!("{}://{}{}", url.scheme(), Host::of(url), text::redact::secrets(url.path()))
 }
 
 pub fn parse_url(text: &str) -> Result<Url> {

@@ -149,6 +149,11 @@ impl FromStr for Reference {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        // A password may have spaces and quotes, where the redactor would take it to end.
+        if text.rsplit_once('@').is_some_and(|(before, after)| before.contains(':') && after.contains('/')) {
+            return Err(Error::usage("an image's name cannot hold a login")
+                .hint("use `--username` with `--password-stdin`, or run `docker login`"));
+        }
         let invalid = || {
             Error::usage(format!("`{}` is not an image reference", excerpt(text)))
                 .hint("write HOST/PATH:TAG or HOST/PATH@sha256:DIGEST, with the path in lower case")

@@ -79,6 +79,9 @@ pub struct Prepared {
 fn judge(request: &Request) -> Result<Plans> {
     let selection = &request.selection;
     secrets::refuse_in_values(&selection.values)?;
+    for source in &selection.profile.apt_sources {
+        source.refuse_secret()?;
+    }
     let plans = selection.resolve(&request.chart.archive.chart)?;
     let bundled = |plan: &Plan| match request.earlier().is_some_and(|lock| lock.serves_driver(plan.target.os.as_ref()))
     {

@@ -27,7 +27,7 @@ impl FromStr for Assignments {
         let mut input = text.chars().peekable();
         let mut assignments = Vec::new();
         while input.peek().is_some() {
-            let key = key(&mut input)?;
+            let key = key(&mut input, assignments.last().map(|(key, _)| key))?;
             let value = value(&mut input, &key)?;
             assignments.push((key, value));
         }
@@ -54,7 +54,8 @@ fn until(input: &mut Input<'_>, stops: &str) -> (String, Option<char>) {
     (text, None)
 }
 
-fn key(input: &mut Input<'_>) -> Result<Key> {
+/// `previous` is the key of the assignment before the comma.
+fn key(input: &mut Input<'_>, previous: Option<&Key>) -> Result<Key> {
     let mut steps = Vec::new();
     loop {
         let (name, mut stop) = until(input, ".[=,");
@@ -73,6 +74,10 @@ fn key(input: &mut Input<'_>) -> Result<Key> {
             }
             Some('=') => return Ok(Key(steps)),
             Some('.') => {}
+            // It is not quoted, as it may be the rest of a password that has a comma.
+            _ if let Some(previous) = previous => {
+                return Err(invalid(format!("the key that follows `{previous}` has no value")));
+            }
             _ => return Err(invalid(format!("`{}` has no value", excerpt(&Key(steps).to_string())))),
         }
     }
@@ -137,6 +142,12 @@ mod tests {
         {
             assert!(tree(typed).is_err(), "{typed}");
         }
+    }
+
+    #[test]
+    fn what_follows_a_comma_in_a_password_is_not_quoted() {
+        let refusal = tree("db.password=first,second").unwrap_err().to_string();
+        assert!(refusal.contains("db.password") && !refusal.contains("second"), "{refusal}");
     }
 
     #[test]

@@ -200,17 +200,3 @@ fn whatever_is_switched_on_is_pulled_from_the_site_after_rewriting() {
         refuse_collisions(before.images().keys(), keep_paths).unwrap();
     }
 }
-
-#[test]
-fn secrets_are_refused_without_being_quoted() {
-    for values in [
-        json!({"driver": {"env": [{"name": "UBUNTU_PRO_TOKEN", "value": "hunter2"}]}}),
-        json!({"driver": {"env": [{"name": "HTTPS_PROXY", "value": "http://me:hunter2@proxy:3128"}]}}),
-        json!({"extraObjects": [{"kind": "Secret", "stringData": {"key": "hunter2"}}]}),
-    ] {
-        assert!(!secrets::refuse_in_values(&values).unwrap_err().to_string().contains("hunter2"));
-        assert!(!secrets::redact(&format!("cannot patch {values}"), &values).contains("hunter2"));
-    }
-    let harmless = json!({"driver": {"imagePullSecrets": ["a"], "licensingConfig": {"secretName": "b"}}, "automountServiceAccountToken": true});
-    secrets::refuse_in_values(&harmless).unwrap();
-}

@@ -54,8 +54,9 @@ pub fn flatten(text: &str) -> String {
 }
 
 /// Makes a server's or a pod's words safe and short enough to quote.
+/// Secrets go first, because one that is cut in two may no longer look like a secret.
 pub fn excerpt(text: &str) -> String {
-    console::truncate_str(&flatten(text), 400, "...").into_owned()
+    console::truncate_str(&flatten(&redact::secrets(text)), 400, "...").into_owned()
 }
 
 pub fn size(bytes: u64) -> String {
@@ -175,6 +176,12 @@ mod tests {
         let read = ["4G", "4 gb", "4GiB", "4.7G", "700Mi", "512", "4X", "G"].map(|typed| parse_size(typed, 1000));
         let expected = [4_000_000_000, 4_000_000_000, 4 << 30, 4_700_000_000, 700 << 20, 512].map(Some);
         assert_eq!(read.to_vec(), [&expected[..], &[None, None]].concat());
+    }
+
+    #[test]
+    fn an_excerpt_does_not_end_with_half_a_secret() {
+        let long = format!("{} me:hunter22hunter22hunter22@proxy", "x".repeat(380));
+        assert!(excerpt(&long).ends_with(" ***@proxy"));
     }
 
     #[test]

@@ -8,15 +8,27 @@ use console::{Color, Term};
 use super::{fit, labelled, log, mode, print};
 use crate::error::{Error, Kind, Result};
 use crate::finding::{Finding, Language, Severity, Worded};
-use crate::text::{count, join, unique};
+use crate::text::{count, join, redact, unique};
 
 const NODES_SHOWN: usize = 8;
 
 static REPORTED: Mutex<Vec<Finding>> = Mutex::new(Vec::new());
 
+/// A finding's words in the user's language. Its details may quote values, logs and URLs.
+fn redacted(finding: &Finding) -> Worded {
+    let worded = finding.worded(mode().language);
+    Worded {
+        evidence: redact::secrets(&worded.evidence),
+        cause: redact::secrets(&worded.cause),
+        fix: redact::secrets(&worded.fix),
+        source: worded.source.as_deref().map(redact::secrets),
+        ..worded
+    }
+}
+
 pub(super) fn reported() -> Vec<Worded> {
     let reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut worded: Vec<_> = reported.iter().map(|finding| finding.worded(mode().language)).collect();
+    let mut worded: Vec<_> = reported.iter().map(redacted).collect();
     worded.sort_by_key(|worded| worded.severity);
     worded
 }
@@ -28,7 +40,7 @@ fn report(findings: &[Finding], terminal: &Term) -> Vec<String> {
     let mut groups: Vec<(Worded, Vec<String>)> = Vec::new();
     for finding in findings.iter().filter(|finding| known.insert((*finding).clone())) {
         reported.push(finding.clone());
-        let worded = finding.worded(mode().language);
+        let worded = redacted(finding);
         // A line from a log differs from node to node in its time, or in a pod's name.
         let is_alike =
             |other: &Worded| other.code == worded.code && (other.evidence == worded.evidence || finding.quotes_a_log());

@@ -1,4 +1,7 @@
 //! The only code that prints. Data goes to stdout; progress and logs go to stderr.
+//!
+//! Errors, warnings, progress and findings may quote what a user or a server gave us, so they are redacted here.
+//! A command's data is printed as it is.
 
 mod findings;
 mod progress;
@@ -13,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::finding::Language;
-use crate::text;
+use crate::text::{self, redact};
 pub use findings::{findings, judged, listing};
 pub use progress::{Progress, Row};
 
@@ -88,11 +91,12 @@ fn labelled(label: &str, colour: console::Color, message: &str, terminal: &conso
 }
 
 fn complain(label: &str, colour: console::Color, message: &str) {
-    log(&labelled(label, colour, message, &console::Term::stderr()));
+    log(&labelled(label, colour, &redact::secrets(message), &console::Term::stderr()));
 }
 
 pub fn step(message: impl AsRef<str>) {
-    log(&style(fit_lines(message.as_ref(), &console::Term::stderr())).for_stderr().bold().to_string());
+    let message = redact::secrets(message.as_ref());
+    log(&style(fit_lines(&message, &console::Term::stderr())).for_stderr().bold().to_string());
 }
 
 /// Each line goes on under its own start.
@@ -107,7 +111,9 @@ pub fn fitted(text: &str) -> String {
 }
 
 pub fn detail(message: impl AsRef<str>) {
-    message.as_ref().lines().for_each(|line| log(&fit_lines(&format!("  {line}"), &console::Term::stderr())));
+    for line in redact::secrets(message.as_ref()).lines() {
+        log(&fit_lines(&format!("  {line}"), &console::Term::stderr()));
+    }
 }
 
 pub fn warn(message: impl AsRef<str>) {
@@ -118,8 +124,20 @@ pub fn error(error: &Error) {
     complain("error:", console::Color::Red, &error.message);
     error.hint.iter().for_each(|hint| complain("hint:", console::Color::Cyan, hint));
     if mode().json && !HAS_RESULT.load(Ordering::Relaxed) {
-        drop(result(json!({"error": {"message": error.message, "hint": error.hint}}), ""));
+        let message = redact::secrets(&error.message);
+        let hint = error.hint.as_deref().map(redact::secrets);
+        drop(result(json!({"error": {"message": message, "hint": hint}}), ""));
     }
+}
+
+/// Ends the program as clap does. A mistaken argument is quoted, and may hold a secret.
+pub fn exit_with_usage(error: &clap::Error) -> ! {
+    let message = error.to_string();
+    if !error.use_stderr() || !redact::has_secret(&message) {
+        error.exit();
+    }
+    log(&printable(redact::secrets(&message).trim_end()));
+    std::process::exit(error.exit_code())
 }
 
 /// None when nobody is there to answer. It waits on another thread, so that Ctrl-C still works.

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::text::size;
+use crate::text::{redact, size};
 
 const SECONDS_BETWEEN_LINES: u64 = 10;
 
@@ -18,7 +18,7 @@ pub(super) fn above_bars(print: impl FnOnce()) {
 fn bar(template: &str, label: &str, bytes: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::with_draw_target(Some(bytes), ProgressDrawTarget::hidden());
-    bar.with_style(style.progress_chars("=> ")).with_message(label.to_owned())
+    bar.with_style(style.progress_chars("=> ")).with_message(redact::secrets(label))
 }
 
 /// A whole job. Its bars go when it is dropped.

@@ -1,0 +1,144 @@
+//! Secrets that stand after a name: `password: x`, `"token":"x"`, `API_KEY = x`, `密码：x`.
+
+use super::manifests::{SecretData, Variables};
+use super::table::{Holds, is_failure_word, is_placeholder, looks_random};
+use super::values::{self, Value};
+use super::{Span, is_chinese, line_before};
+
+const SEPARATORS: [char; 4] = [':', '=', '：', '＝'];
+const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
+
+/// A name with a separator after it.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub name: &'a str,
+    /// Where the name starts, with its quote.
+    pub start: usize,
+    /// What stands before it on its line.
+    pub before: &'a str,
+    pub has_colon: bool,
+    /// A space follows the separator, as in YAML and in sentences.
+    pub is_spaced: bool,
+    pub value_start: usize,
+}
+
+impl<'a> Field<'a> {
+    fn at(text: &'a str, position: usize, separator: &str) -> Option<Self> {
+        let head = text[..position].trim_end_matches([' ', '\t', '\u{3000}']);
+        let head = head.trim_end_matches([']', ')', '）', '】']).trim_end_matches(QUOTES);
+        let mut lead = head.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+        if lead.len() == head.len() {
+            lead = head.trim_end_matches(|c: char| is_chinese(c) && c.is_alphabetic());
+        }
+        let name = &head[lead.len()..];
+        let after = &text[position + separator.len()..];
+        if name.is_empty() || after.starts_with(':') || after.starts_with("//") {
+            return None;
+        }
+        // Go writes `:=`, and Ruby and PHP write `=>`.
+        let second_half = if separator == "=" { "> " } else { "= " };
+        let after = after.strip_prefix(second_half).unwrap_or(after);
+        let value = after.trim_start_matches([' ', '\t', '\u{3000}', '\u{a0}']);
+        let value_start = text.len() - value.len();
+        let start = lead.strip_suffix(QUOTES).unwrap_or(lead).len();
+        Some(Self {
+            name,
+            start,
+            before: line_before(text, start),
+            has_colon: separator == ":" || separator == "：",
+            is_spaced: value_start > position + separator.len(),
+            value_start,
+        })
+    }
+
+    /// Whether its name, or the last part of a dotted name, is `name`.
+    pub fn is(&self, name: &str) -> bool {
+        self.name.rsplit('.').next().is_some_and(|last| last.eq_ignore_ascii_case(name))
+    }
+
+    /// The word before the name, if a single space divides them.
+    fn previous_word(&self) -> &'a str {
+        self.before.strip_suffix(' ').unwrap_or_default().rsplit(' ').next().unwrap_or_default()
+    }
+
+    fn holds(&self) -> Holds {
+        let previous = self.previous_word();
+        let follows_word = !previous.is_empty() && previous.chars().all(char::is_alphabetic);
+        // Inside a sentence, this is the kind of object.
+        if self.name == "Secret" && follows_word && !previous.starts_with(char::is_uppercase) {
+            return Holds::NoSecret;
+        }
+        // "API key" holds a secret, and "pull secret" does not.
+        if follows_word && ["key", "secret"].contains(&self.name.to_ascii_lowercase().as_str()) {
+            let holds = Holds::of(&format!("{previous} {}", self.name));
+            return if holds == Holds::Secret { holds } else { Holds::NoSecret };
+        }
+        Holds::of(self.name)
+    }
+
+    /// Whether the name ends a path, which an image's tag follows, or what is wrong with a file.
+    /// `grep` prints a file's text in the same place, and a key there has capitals.
+    fn ends_path(&self, value: &str) -> bool {
+        let is_key = looks_random(value) && value.contains(char::is_uppercase);
+        self.has_colon && self.before.ends_with('/') && !is_key
+    }
+
+    /// Whether the colon leads to a cause, as in `failed to fetch token: connection refused`.
+    fn leads_to_cause(&self, text: &str, value: &Value) -> bool {
+        let first_word = text[value.span.clone()].split(' ').next().unwrap_or_default();
+        if !self.has_colon || value.is_quoted || looks_random(first_word) {
+            return false;
+        }
+        if is_failure_word(first_word) {
+            return true;
+        }
+        let is_plain = first_word.trim_end_matches(':').chars().all(|c| c.is_alphabetic() || c == '\'');
+        let goes_on = text[value.span.start + first_word.len()..].starts_with(' ');
+        let is_cause = first_word.ends_with(':') || (is_plain && goes_on);
+        self.is_spaced && is_cause && self.before.split([' ', '"', '=']).any(is_failure_word)
+    }
+
+    /// Whether the value is the name of a Secret, as in the kubelet's `secret="namespace/name"`.
+    fn names_a_secret(&self, value: &str) -> bool {
+        let is_name = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-./".contains(c);
+        self.is("secret") && value.matches('/').count() == 1 && value.chars().all(is_name)
+    }
+}
+
+/// Whether the first word says that no secret follows, as in `null -> ***` and `token:  12 bytes`.
+fn describes_value(value: &str) -> bool {
+    let Some((first, rest)) = value.split_once(' ') else { return false };
+    let is_size = first.parse::<u32>().is_ok() && rest == "bytes";
+    is_size || value.starts_with("<set to the key") || (is_placeholder(first) && rest.starts_with("-> "))
+}
+
+pub fn find(text: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    let mut variables = Variables::default();
+    let mut secret_data = SecretData::new(text);
+    let mut hidden_up_to = 0;
+    for (position, separator) in text.match_indices(SEPARATORS) {
+        if position < hidden_up_to {
+            continue;
+        }
+        let Some(field) = Field::at(text, position, separator) else { continue };
+        spans.extend(variables.earlier_secret(text, field));
+        let is_data = secret_data.has(text, field) || variables.has_secret_in(text, field);
+        let holds = if is_data { Holds::Secret } else { field.holds() };
+        if holds == Holds::NoSecret {
+            continue;
+        }
+        // The start of a value decides. Only a secret is read to its end, and then skipped, so the time is linear.
+        let value = values::read_start(text, field);
+        let words = &text[value.span.clone()];
+        let is_cause = !is_data && field.leads_to_cause(text, &value);
+        let is_name = field.names_a_secret(words) || (!is_data && field.ends_path(words));
+        if !holds.covers(words) || is_cause || is_name || describes_value(words) {
+            continue;
+        }
+        let span = values::read(text, field).span;
+        hidden_up_to = span.end;
+        spans.push(span);
+    }
+    spans
+}
