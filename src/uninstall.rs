@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use serde_json::{Value, json};
 
-use crate::cluster::scratch::RUN_LABEL;
+use crate::cluster::abandoned::RUN_LABEL;
 use crate::cluster::{Cluster, crd, describe, named, state};
 use crate::diagnose::readiness::Stuck;
 use crate::error::Result;

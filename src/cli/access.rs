@@ -1,6 +1,7 @@
 //! The flags for reaching a cluster, and the care that a command takes while it is at work there.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::cluster::lease::Lease;
 use crate::cluster::scratch::Scratch;
@@ -44,29 +45,50 @@ impl ClusterArgs {
     }
 }
 
-/// Runs `work` until it ends or is interrupted, and then removes its short-lived pods. With `exclusive`, no other
-/// such command runs meanwhile. Dropping the work stops Helm and removes its folder.
-pub async fn at_work<T>(
+/// Runs `work` until it ends or is interrupted, and then removes its short-lived pods.
+pub async fn with_scratch<T>(cluster: &Cluster, work: impl AsyncFnOnce(&Scratch<'_>) -> Result<T>) -> Result<T> {
+    let scratch = Scratch::new(cluster);
+    let outcome = until_stopped(work(&scratch)).await;
+    tidy(scratch.clean()).await;
+    outcome
+}
+
+/// As `with_scratch`, for work that changes the cluster. No other such work runs meanwhile. It waits up to `patience`
+/// for an API server that is down.
+pub async fn with_lease<T>(
     cluster: &Cluster,
-    exclusive: bool,
+    patience: Duration,
     work: impl AsyncFnOnce(&Scratch<'_>) -> Result<T>,
 ) -> Result<T> {
-    let lease = if exclusive { Some(Lease::take(cluster).await?) } else { None };
-    let (scratch, stop, mut keeper) =
-        (Scratch::new(cluster), signals::stop_requested()?, lease.as_ref().map(Lease::keep));
-    let outcome = tokio::select! {
-        outcome = work(&scratch) => outcome,
-        Some(Ok(lost)) = futures::future::OptionFuture::from(keeper.as_mut()) => Err(lost),
-        () = stop => Err(Error::failed("interrupted").hint("run the same command again: it goes on from here")),
-    };
-    keeper.iter().for_each(tokio::task::JoinHandle::abort);
-    let tidy = async {
-        futures::future::OptionFuture::from(lease.map(Lease::give_up)).await.transpose()?;
-        scratch.clean().await
-    };
-    tokio::select! {
-        tidied = tidy => tidied.err().iter().for_each(|error| ui::warn(error.to_string())),
-        () = signals::stop_requested()? => {}
-    }
+    let lease = Lease::take(cluster).await?;
+    let scratch = Scratch::new(cluster);
+    let outcome = until_stopped(lease.guard(patience, work(&scratch))).await;
+    tidy(async {
+        let given_up = lease.give_up().await;
+        scratch.clean().await.and(given_up)
+    })
+    .await;
     outcome
+}
+
+/// Dropping the work stops Helm and removes its folder.
+async fn until_stopped<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let stop = signals::stop_requested()?;
+    tokio::select! {
+        outcome = work => outcome,
+        () = stop => Err(Error::failed("interrupted").hint("run the same command again: it goes on from here")),
+    }
+}
+
+/// A second Ctrl-C gives up on it. A second SIGHUP does not: the terminal and the shell each send one.
+async fn tidy(work: impl Future<Output = Result<()>>) {
+    let Ok(stop) = signals::interrupted() else { return };
+    tokio::select! {
+        tidied = work => {
+            if let Err(error) = tidied {
+                ui::warn(error.to_string());
+            }
+        }
+        () = stop => {}
+    }
 }

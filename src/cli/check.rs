@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, at_work, object_name};
+use super::access::{ClusterArgs, object_name, with_scratch};
 use super::connection::{duration, parse};
 use crate::check::{self, Settings};
 use crate::diagnose::checklist::{Checklist, Status};
@@ -78,7 +78,7 @@ pub async fn run(args: Args) -> Result<()> {
     };
     let cluster = args.cluster.connect().await?;
     let list =
-        at_work(&cluster, false, async |scratch| check::run(&cluster.look().await?, scratch, settings).await).await?;
+        with_scratch(&cluster, async |scratch| check::run(&cluster.look().await?, scratch, settings).await).await?;
     let (now, version) = (humantime::format_rfc3339_seconds(SystemTime::now()), env!("CARGO_PKG_VERSION"));
     let heading = format!("{TITLE}{now}, by gpubundle {version}\nCluster {} ({})", cluster.server, cluster.version);
     if let Some(path) = &args.output {

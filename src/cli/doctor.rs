@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, at_work};
+use super::access::{ClusterArgs, with_scratch};
 use crate::cluster::scratch::Scratch;
 use crate::diagnose::chain;
 use crate::diagnose::dossier::Dossier;
@@ -54,7 +54,7 @@ async fn gather(args: &Args) -> Result<(Dossier, Vec<[String; 3]>)> {
         };
         Ok((dossier, differences))
     };
-    at_work(&cluster, false, work).await
+    with_scratch(&cluster, work).await
 }
 
 fn is_support_archive(path: &Path) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, at_work};
+use super::access::{ClusterArgs, with_lease, with_scratch};
 use super::connection::{Connection, Login, duration};
 use super::status::nothing_installed;
 use crate::bundle::lock::Role;
@@ -50,7 +50,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let (login, cluster) = (args.login.read()?, args.cluster.connect().await?);
-    at_work(&cluster, !args.dry_run, async |_| roll_back(&args, login, &cluster).await).await
+    if args.dry_run {
+        return with_scratch(&cluster, async |_| roll_back(&args, login, &cluster).await).await;
+    }
+    with_lease(&cluster, args.timeout, async |_| roll_back(&args, login, &cluster).await).await
 }
 
 async fn roll_back(args: &Args, login: Option<Credentials>, cluster: &Cluster) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, at_work};
+use super::access::{ClusterArgs, with_scratch};
 use super::push::{Pushing, registry_location};
 use crate::bundle::lock::Role;
 use crate::cluster::found::Found;
@@ -85,7 +85,7 @@ async fn nodes(args: &Args) -> Result<Vec<Node>> {
         }
         Ok(nodes)
     };
-    at_work(&cluster, false, work).await
+    with_scratch(&cluster, work).await
 }
 
 /// Whether each line is as `survey` writes it. A profile has other keys, and notes added by hand would be lost.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, at_work};
+use super::access::{ClusterArgs, with_lease};
 use super::connection::duration;
 use crate::cluster::Cluster;
 use crate::error::Result;
@@ -36,7 +36,10 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let cluster = args.cluster.connect().await?;
-    at_work(&cluster, !args.dry_run, async |_| remove(&args, &cluster).await).await
+    if args.dry_run {
+        return remove(&args, &cluster).await;
+    }
+    with_lease(&cluster, args.timeout, async |_| remove(&args, &cluster).await).await
 }
 
 async fn remove(args: &Args, cluster: &Cluster) -> Result<()> {

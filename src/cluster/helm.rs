@@ -6,11 +6,11 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
-use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::Access;
+use super::helm_folder::HelmFolder;
 use crate::error::{Error, Result};
 use crate::plan::secrets;
 use crate::section::Section;
@@ -27,7 +27,7 @@ const OUTAGE_WORDS: [&str; 6] = [
 ];
 
 pub struct Helm {
-    folder: TempDir,
+    folder: HelmFolder,
     program: PathBuf,
     chart: PathBuf,
     access: Access,
@@ -44,8 +44,7 @@ impl Helm {
     ) -> Result<Self> {
         let in_temporary =
             |error: Error| error.hint("Helm is unpacked to a temporary folder: set TMPDIR to one with 200 MiB free");
-        let folder =
-            tempfile::Builder::new().prefix("gpubundle-").tempdir().map_err(|error| in_temporary(error.into()))?;
+        let folder = HelmFolder::new().map_err(in_temporary)?;
         let (chart_file, own) = (folder.path().join("gpu-operator.tgz"), folder.path().join("helm"));
         files::write(&chart_file, chart).map_err(in_temporary)?;
         if program.is_none() {

@@ -1,8 +1,10 @@
 //! The Kubernetes API and Helm.
 
+pub mod abandoned;
 mod connect;
 pub mod found;
 pub mod helm;
+mod helm_folder;
 pub mod lease;
 mod objects;
 mod observe;
@@ -102,9 +104,18 @@ impl Cluster {
         }
     }
 
-    /// A request that is repeated through a short outage.
+    /// A request that is repeated through a short outage. A longer one still gives a transient error, so that
+    /// those who wait can go on until their own deadline.
     async fn call<T>(&self, action: &str, request: impl AsyncFn() -> kube::Result<T>) -> Result<T> {
-        Backoff::new(RETRIES).run(async || self.once(action, request()).await).await
+        let mut backoff = Backoff::new(RETRIES);
+        loop {
+            let error = match self.once(action, request()).await {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            };
+            let kind = error.kind;
+            backoff.after(error).await.map_err(|last| Error { kind, ..last })?;
+        }
     }
 
     async fn list<K: Clone + DeserializeOwned + Debug>(

@@ -40,6 +40,13 @@ impl Cluster {
         Ok(found.map(serde_json::to_value).transpose()?)
     }
 
+    /// As `find`, but it tries once.
+    pub(super) async fn find_once(&self, object: &Value) -> Result<Option<Value>> {
+        let api = self.api_of(object);
+        let found = self.once(&format!("read {}", describe(object)), api.get_opt(text(object, "metadata.name"))).await?;
+        Ok(found.map(serde_json::to_value).transpose()?)
+    }
+
     pub async fn delete(&self, object: &Value) -> Result<()> {
         let (api, params) = (self.api_of(object), DeleteParams::background());
         let request = async || api.delete(text(object, "metadata.name"), &params).await;
@@ -65,6 +72,14 @@ impl Cluster {
         let (api, params, patch) = (self.api_of(object), PatchParams::default(), Patch::Merge(change));
         let request = async || api.patch(text(object, "metadata.name"), &params, &patch).await;
         self.call(&format!("change {}", describe(object)), request).await.map(drop)
+    }
+
+    /// As `merge`, but it tries once.
+    pub(super) async fn merge_once(&self, object: &Value, change: &Value) -> Result<()> {
+        let api = self.api_of(object);
+        let (params, patch) = (PatchParams::default(), Patch::Merge(change));
+        let request = api.patch(text(object, "metadata.name"), &params, &patch);
+        self.once(&format!("change {}", describe(object)), request).await.map(drop)
     }
 
     /// Those of the kind and namespace of `like` that have these labels. A kind that is not served has none.

@@ -1,18 +1,16 @@
 //! A place for pods that live for one command.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::time::Duration;
 
 use serde_json::Value;
 
+use super::abandoned::{Heartbeat, RUN_LABEL};
 use super::{Cluster, named};
 use crate::error::{Error, Kind, Result};
-use crate::plan::objects::{self, Pods};
+use crate::plan::objects::{self, ENFORCE, Pods};
 use crate::plan::values::text;
 
-/// Its value tells one run's objects from another's.
-pub const RUN_LABEL: &str = "gpubundle-run";
-const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 const PAUSE: Duration = Duration::from_millis(500);
 const MOST_PAUSES: u32 = 120;
 
@@ -20,11 +18,13 @@ pub struct Scratch<'a> {
     cluster: &'a Cluster,
     run: String,
     place: OnceCell<Cluster>,
+    heartbeat: Cell<Option<Heartbeat>>,
 }
 
 impl<'a> Scratch<'a> {
     pub fn new(cluster: &'a Cluster) -> Self {
-        Self { cluster, run: format!("{:06x}", rand::random::<u32>() >> 8), place: OnceCell::new() }
+        let run = format!("{:06x}", rand::random::<u32>() >> 8);
+        Self { cluster, run, place: OnceCell::new(), heartbeat: Cell::new(None) }
     }
 
     pub fn name(&self, what: impl std::fmt::Display) -> String {
@@ -41,6 +41,9 @@ impl<'a> Scratch<'a> {
 
     /// The operator's namespace if that admits such pods already, and otherwise one of our own. `logins` are Docker configs.
     pub async fn open(&self, logins: &[Vec<u8>]) -> Result<Pods> {
+        if self.place.get().is_none() {
+            self.cluster.sweep_abandoned().await;
+        }
         let home = self.cluster.find(&named("v1", "Namespace", None, self.cluster.namespace())).await?;
         let admits = home.is_some_and(|home| {
             home["metadata"]["labels"][ENFORCE] == "privileged" && home["status"]["phase"] == "Active"
@@ -49,6 +52,11 @@ impl<'a> Scratch<'a> {
         self.place.get_or_init(|| self.cluster.within(&namespace));
         if !admits {
             self.create(objects::namespace(&namespace)?, false).await?;
+        }
+        let alive = objects::config_map(Some(&namespace), &self.name("alive"), &Default::default())?;
+        // A login that may start pods, but make no ConfigMap, can still check the nodes.
+        if self.create(alive.clone(), false).await.is_ok() {
+            self.heartbeat.set(Some(Heartbeat::start(self.cluster.clone(), alive)));
         }
         let mut pods = Pods { namespace, ..Pods::default() };
         for (number, login) in logins.iter().enumerate() {
@@ -86,12 +94,8 @@ impl<'a> Scratch<'a> {
     /// Deletes all that this run made, and gives what is still on its way out.
     pub async fn sweep(&self) -> Result<Vec<Value>> {
         let Some(place) = self.place.get() else { return Ok(Vec::new()) };
-        let mut left = Vec::new();
-        for (kind, namespace) in
-            [("Pod", Some(place.namespace())), ("Secret", Some(place.namespace())), ("Namespace", None)]
-        {
-            left.extend(self.cluster.find_all(&named("v1", kind, namespace, ""), &self.labels()).await?);
-        }
+        self.heartbeat.take();
+        let left = place.short_lived(&self.labels()).await?;
         let fresh = left.iter().filter(|object| object["metadata"]["deletionTimestamp"].is_null());
         crate::concurrent::each(super::AT_ONCE, fresh, async |object| self.cluster.delete(object).await).await?;
         Ok(left)

@@ -43,6 +43,7 @@ pub struct Installer<'a> {
 impl Installer<'_> {
     pub async fn run(&self, mut state: State) -> Result<Report> {
         let Self { design, cluster, .. } = *self;
+        cluster.sweep_abandoned().await;
         let links = named("apps/v1", "DaemonSet", Some(cluster.namespace()), DEV_LINKS);
         ui::step(format!("Applying {}", join(design.all_objects()?.iter().map(describe), ", ")));
         let mut service_address = None;

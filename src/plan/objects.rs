@@ -13,6 +13,8 @@ use crate::text::template::fill;
 pub const RELEASE: &str = "gpu-operator";
 /// A label, and its value, on all that we make.
 pub const OURS: (&str, &str) = ("app.kubernetes.io/managed-by", "gpubundle");
+/// A namespace's Pod Security level.
+pub const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 pub const PULL_SECRET: &str = "gpubundle-registry";
 /// A Secret holds at most 1 MiB.
 pub const MAX_SECRET_BYTES: usize = 1000 << 10;

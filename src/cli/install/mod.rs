@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::access::at_work;
+use super::access::{with_lease, with_scratch};
 use super::connection::duration;
 use crate::bundle::Bundle;
 use crate::cluster::found::Found;
@@ -181,7 +181,10 @@ pub async fn run(args: Args) -> Result<()> {
         let setup = Setup::new(&args.site, bundle, login, Some(&found), !args.no_preflight).await?;
         install(&args, &setup, &found, scratch).await
     };
-    at_work(&cluster, !args.dry_run, work).await
+    if args.dry_run {
+        return with_scratch(&cluster, work).await;
+    }
+    with_lease(&cluster, args.timeout, work).await
 }
 
 async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Scratch<'_>) -> Result<()> {
@@ -232,5 +235,5 @@ pub async fn preflight(args: PreflightArgs) -> Result<()> {
         ["admission", "image pull"].into_iter().for_each(|check| list.skip(check, None, "--no-probe was given"));
         Ok(list)
     };
-    super::check::report(&at_work(&cluster, false, work).await?, None)
+    super::check::report(&with_scratch(&cluster, work).await?, None)
 }
