@@ -1,4 +1,5 @@
 //! What runs on a node.
 
+pub mod child;
 pub mod dev_links;
 pub mod probe;

@@ -1,5 +1,6 @@
 //! `gpubundle agent`
 
+use std::ffi::OsString;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,13 @@ pub enum Command {
         #[arg(long)]
         port: u16,
     },
+    /// Become a program that is killed when its parent ends
+    Exec {
+        #[arg(long)]
+        parent: i32,
+        program: PathBuf,
+        arguments: Vec<OsString>,
+    },
 }
 
 fn is_answer(path: &Path) -> bool {
@@ -50,6 +58,7 @@ pub async fn run(command: Command) -> Result<()> {
             // The termination log is a mount point, so it can only be written in place.
             Ok(fs_err::write(output, serde_json::to_vec(&crate::agent::probe::look(&root))?)?)
         }
+        Command::Exec { parent, program, arguments } => crate::agent::child::exec(parent, &program, &arguments),
         Command::Packages { root, port } => {
             // The first takes both families, where the pod has IPv6 at all.
             let addresses = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];

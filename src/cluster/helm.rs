@@ -11,6 +11,8 @@ use tokio::process::Command;
 
 use super::Access;
 use super::helm_folder::HelmFolder;
+use super::record::REVISION_LABEL;
+use crate::catalog::Version;
 use crate::error::{Error, Result};
 use crate::plan::secrets;
 use crate::section::Section;
@@ -25,6 +27,9 @@ const OUTAGE_WORDS: [&str; 6] = [
     "unexpected EOF",
     "connection lost",
 ];
+
+/// The first Helm that can put a label on its record.
+const LABELS_SINCE: Version = Version(3, 13, 0);
 
 pub struct Helm {
     folder: HelmFolder,
@@ -68,6 +73,11 @@ impl Helm {
     /// With `values`, the release's name, the chart and those values follow `arguments`.
     async fn run(&self, arguments: &[&str], values: Option<&Value>) -> Result<String> {
         let mut command = Command::new(&self.program);
+        // A Helm that outlived a killed gpubundle would go on changing the release, with no Lease.
+        if ["upgrade", "rollback"].contains(&arguments[0]) {
+            command = Command::new("/proc/self/exe");
+            command.args(["agent", "exec", "--parent", &std::process::id().to_string(), "--"]).arg(&self.program);
+        }
         command.args(arguments).args(["--namespace", &self.access.namespace]);
         if values.is_some() {
             command.arg(&self.access.release).arg(&self.chart).args(["--values", "-"]);
@@ -116,8 +126,9 @@ impl Helm {
         )
     }
 
-    /// Waits for hooks only: Helm cannot tell when the operands are ready.
-    pub async fn upgrade(&self, values: &Value, timeout: Duration) -> Result<()> {
+    /// Makes the revision with this number. It waits for hooks only: Helm cannot tell when the operands are ready.
+    pub async fn upgrade(&self, values: &Value, revision: u32, timeout: Duration) -> Result<()> {
+        let label = format!("{REVISION_LABEL}={revision}");
         let timeout = format!("{}s", timeout.as_secs().clamp(1, 300));
         // The CRDs were applied a moment ago, and the API server publishes their schemas late.
         let mut arguments = vec![
@@ -132,6 +143,9 @@ impl Helm {
         if self.version.starts_with("v4.") {
             // Server-side apply rejects chart v25.3.4, and any ClusterPolicy that was edited by hand.
             arguments.push("--server-side=false");
+        }
+        if Version::leading(&self.version).is_some_and(|version| version >= LABELS_SINCE) {
+            arguments.extend(["--labels", &label]);
         }
         self.run(&arguments, Some(values)).await.map(drop)
     }

@@ -1,7 +1,5 @@
 //! Helm's own records of our release. They can be read with no Helm, and so with no registry.
 
-use std::time::Duration;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::ListParams;
@@ -13,8 +11,9 @@ use crate::plan::values::text;
 use crate::{compression, files, ui};
 
 const MAX_RECORD_BYTES: u64 = 32 << 20;
-/// How long a pending release may take to settle before its Helm is taken for dead.
-const PENDING_GRACE: Duration = Duration::from_secs(15);
+/// On the record of a revision that we started, with its number. Helm copies labels to later revisions, but there the
+/// number no longer fits.
+pub const REVISION_LABEL: &str = "gpubundle-revision";
 
 pub struct Record {
     pub chart: String,
@@ -49,6 +48,14 @@ impl Record {
 pub struct Revision {
     pub number: u32,
     pub status: String,
+    pub started_by_us: bool,
+}
+
+impl Revision {
+    /// A Helm is at work on it, or was killed. The record cannot tell which.
+    fn is_unfinished(&self) -> bool {
+        self.status.starts_with("pending-") || self.status == "uninstalling"
+    }
 }
 
 impl Cluster {
@@ -73,34 +80,43 @@ impl Cluster {
             self.call("list Helm's records", async || self.api::<Secret>().list_metadata(&filter).await).await?;
         let revisions = records.into_iter().filter_map(|record| {
             let mut labels = record.metadata.labels?;
-            Some(Revision { number: labels.get("version")?.parse().ok()?, status: labels.remove("status")? })
+            let number = labels.remove("version")?;
+            let status = labels.remove("status")?;
+            // `helm uninstall` writes to the last record, which may be one that we made.
+            let started_by_us = labels.get(REVISION_LABEL) == Some(&number) && status != "uninstalling";
+            Some(Revision { number: number.parse().ok()?, status, started_by_us })
         });
         Ok(revisions.max_by_key(|revision| revision.number))
     }
 
-    /// A Helm that was killed leaves a pending record, which blocks every later one. The objects that it
-    /// made carry the release's name, so the next Helm adopts them.
-    pub async fn clear_pending_revision(&self) -> Result<()> {
-        let Some(pending) = self.revision().await?.filter(|revision| revision.status.starts_with("pending-")) else {
+    fn record_name(&self, revision: &Revision) -> String {
+        format!("sh.helm.release.v1.{}.v{}", self.access.release, revision.number)
+    }
+
+    /// Fails if a Helm that we did not start may be at work on the release.
+    pub async fn require_no_other_helm(&self) -> Result<()> {
+        let Some(revision) = self.revision().await? else { return Ok(()) };
+        if !revision.is_unfinished() || revision.started_by_us {
             return Ok(());
-        };
-        ui::detail(format!(
-            "revision {} is {}: waiting in case another Helm is at work",
-            pending.number, pending.status
-        ));
-        for _ in 0..PENDING_GRACE.as_secs() {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            if self.revision().await?.as_ref() != Some(&pending) {
-                return Ok(());
-            }
         }
-        ui::detail("it was interrupted: dropping its record");
-        self.delete(&named(
-            "v1",
-            "Secret",
-            Some(self.namespace()),
-            &format!("sh.helm.release.v1.{}.v{}", self.access.release, pending.number),
-        ))
-        .await
+        let message = format!(
+            "another Helm may be at work: revision {} of release {} is {}",
+            revision.number, self.access.release, revision.status
+        );
+        let removal = format!("kubectl -n {} delete secret {}", self.namespace(), self.record_name(&revision));
+        Err(Error::failed(message).hint(format!("wait for it to finish; if it was killed, run `{removal}`")))
+    }
+
+    /// Gives the number of the next revision. A Helm of ours that was killed has left a pending record, which would
+    /// block every later Helm. The objects that it made carry the release's name, so the next Helm adopts them.
+    pub async fn clear_own_pending_revision(&self) -> Result<u32> {
+        self.require_no_other_helm().await?;
+        let Some(last) = self.revision().await? else { return Ok(1) };
+        if !(last.is_unfinished() && last.started_by_us) {
+            return Ok(last.number + 1);
+        }
+        ui::detail(format!("our revision {} was interrupted: dropping its record", last.number));
+        self.delete(&named("v1", "Secret", Some(self.namespace()), &self.record_name(&last))).await?;
+        Ok(last.number)
     }
 }

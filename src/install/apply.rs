@@ -43,6 +43,7 @@ pub struct Installer<'a> {
 impl Installer<'_> {
     pub async fn run(&self, mut state: State) -> Result<Report> {
         let Self { design, cluster, .. } = *self;
+        cluster.require_no_other_helm().await?;
         cluster.sweep_abandoned().await;
         let links = named("apps/v1", "DaemonSet", Some(cluster.namespace()), DEV_LINKS);
         ui::step(format!("Applying {}", join(design.all_objects()?.iter().map(describe), ", ")));
@@ -178,8 +179,8 @@ impl Installer<'_> {
         }
         ui::step(format!("Running Helm {}", self.helm.version));
         let upgrade = async || {
-            self.cluster.clear_pending_revision().await?;
-            self.helm.upgrade(&self.design.values, self.timeout).await
+            let revision = self.cluster.clear_own_pending_revision().await?;
+            self.helm.upgrade(&self.design.values, revision, self.timeout).await
         };
         if let Err(error) = Backoff::new(3).run(upgrade).await {
             return Err(self.with_stuck_hook(error, waiter).await);

@@ -190,6 +190,9 @@ pub async fn run(args: Args) -> Result<()> {
 async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Scratch<'_>) -> Result<()> {
     let (mut rendered, mut list) = setup.review(&found.snapshot.nodes, false).await?;
     ui::findings(&list.findings, args.force)?;
+    if !args.dry_run {
+        found.cluster.require_no_other_helm().await?;
+    }
     let mut push = setup.survey().await?;
     if !args.no_preflight && !args.dry_run {
         (rendered, list) = setup.probe(&mut push, found, scratch).await?;
