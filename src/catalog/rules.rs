@@ -17,6 +17,9 @@ pub struct Rules {
     pub module_type_since: Version,
     pub gdrcopy_since: Version,
     pub driver_crd_migration_since: Version,
+    pub node_labels: Vec<String>,
+    pub deploy_labels: Vec<String>,
+    pub leader_lease: String,
     pub fault: Vec<Fault>,
     pub component: Vec<Component>,
 }

@@ -16,7 +16,12 @@ use crate::error::{Error, Result};
 use crate::install::job::{self, Job, Manner};
 use crate::registry::{Credentials, Registry};
 use crate::section::Section;
-use crate::{push, ui};
+use crate::cluster::adoption::Adoption;
+use crate::cluster::found::Found;
+use crate::install::preflight;
+use crate::install::wait::Waiter;
+use crate::uninstall::adoption::Undoing;
+use crate::{push, text, ui};
 
 const NOT_UNDONE: [&str; 4] = [
     "the CRDs stay at their newer version",
@@ -56,32 +61,81 @@ pub async fn run(args: Args) -> Result<()> {
     with_lease(&cluster, args.timeout, async |_| roll_back(&args, login, &cluster).await).await
 }
 
+/// The Helm of the job's bundle, from the registry.
+async fn fetch_helm(args: &Args, job: &Job<'_>, registry: &Registry, cluster: &Cluster) -> Result<Helm> {
+    let own = job.materials.lock.own_image(Role::Helm)?;
+    let layer = || {
+        let layer = own.image.layers.first().ok_or_else(|| Error::failed("the lock has no Helm"))?;
+        let repository = job.site.naming().relocate(&own.reference).repository;
+        let content = Section::temporary(registry.read_blob(repository, layer));
+        content.map_err(|error| Error::from(error).context("cannot get Helm").hint("give one with `--helm FILE`"))
+    };
+    Helm::unpack(&job.materials.chart.bytes, layer, args.helm.as_deref(), &cluster.access).await
+}
+
+async fn undo_adoption(args: &Args, login: Option<Credentials>, adoption: &Adoption, found: &Found<'_>) -> Result<()> {
+    let cluster = found.cluster;
+    let release = &cluster.access.release;
+    ui::step(format!("Rolling back to release {release} as it was installed by hand (revision {})", adoption.revision));
+    let undoing = Undoing::plan(adoption, cluster).await?;
+    let (removed, restored) = (undoing.removed(), undoing.restored());
+    let not_undone = NOT_UNDONE.map(String::from);
+    let document = json!({
+        "dry_run": args.dry_run, "release": release, "namespace": cluster.namespace(),
+        "adopted_revision": adoption.revision, "removed": removed, "restored": restored, "not_undone": not_undone,
+    });
+    if args.dry_run {
+        let parts: [(&str, &[String]); 3] =
+            [("Would remove", &removed), ("Would restore", &restored), ("Not undone", &not_undone)];
+        return ui::result(document, ui::fitted(&text::sections(&parts)));
+    }
+    let mut helm = None;
+    if let (Some(_), Some(state)) = (undoing.revision, &found.state) {
+        cluster.require_no_other_helm().await?;
+        let holders = cluster.gpu_holders(None).await?.len();
+        if holders > 0 {
+            let consequence = format!("drivers may restart under {}", text::count(holders, "GPU pod"));
+            ui::confirm(consequence, "stop those pods first").await?;
+        }
+        let job = Job::remembered(found, state.goal()).await?;
+        let location = job.site.naming().location;
+        let registry = Registry::new(&args.connection.open()?, &location, login.or(job.login.clone()))?;
+        helm = Some(fetch_helm(args, &job, &registry, cluster).await?);
+    }
+    undoing.run(helm.as_ref(), &Waiter::new(cluster, args.timeout)).await?;
+    let text = format!(
+        "Release {release} has the chart and values of revision {} again, and gpubundle no longer manages it.\n\
+         Its pods were not checked: run `gpubundle doctor`.\n{}",
+        adoption.revision,
+        text::sections(&[("Not undone", &not_undone)])
+    );
+    ui::result(document, ui::fitted(&text))
+}
+
 async fn roll_back(args: &Args, login: Option<Credentials>, cluster: &Cluster) -> Result<()> {
     let found = cluster.look().await?;
+    if let Some(adoption) = &found.adoption {
+        return undo_adoption(args, login, adoption, &found).await;
+    }
     let state = found.state.as_ref().ok_or_else(|| nothing_installed(cluster.namespace()))?;
     let previous = state.previous().ok_or_else(|| {
-        Error::failed("no earlier install was seen to work here")
-            .hint("install another bundle, or remove this one with `gpubundle uninstall`")
+        Error::failed("no earlier install was seen to work here").hint(
+            "install another bundle; `gpubundle uninstall` would remove the whole release, so if that was first \
+             installed by hand, go back with `helm rollback`",
+        )
     })?;
     ui::step(format!("Rolling back to {} (operator {})", previous.bundle.name, previous.bundle.operator));
     let mut job = Job::remembered(&found, previous.clone()).await?;
     job.login = login.or(job.login);
-    let (naming, lock) = (job.site.naming(), &job.materials.lock);
+    let naming = job.site.naming();
     let registry = Registry::new(&args.connection.open()?, &naming.location, job.login.clone())?;
-    push::confirm(lock, &registry, &naming).await.map_err(|error| error.context(&previous.bundle.name))?;
-    let own = lock.own_image(Role::Helm)?;
-    let layer = || {
-        let content = own
-            .image
-            .layers
-            .first()
-            .map(|layer| Section::temporary(registry.read_blob(naming.relocate(&own.reference).repository, layer)));
-        let content = content.ok_or_else(|| Error::failed("the lock has no Helm"))?;
-        content.map_err(|error| Error::from(error).context("cannot get Helm").hint("give one with `--helm FILE`"))
-    };
-    let helm = Helm::unpack(&job.materials.chart.bytes, layer, args.helm.as_deref(), &cluster.access).await?;
+    let confirmed = push::confirm(&job.materials.lock, &registry, &naming).await;
+    confirmed.map_err(|error| error.context(&previous.bundle.name))?;
+    let helm = fetch_helm(args, &job, &registry, cluster).await?;
     let rendered = job.render(&found.snapshot.nodes, &helm).await?;
-    ui::findings(&nodes::check(&found.snapshot.nodes, &rendered.design.coverage), args.force)?;
+    let mut findings = nodes::check(&found.snapshot.nodes, &rendered.design.coverage);
+    findings.extend(preflight::conflicts(&rendered, &found).await?);
+    ui::findings(&findings, args.force)?;
     let plan = job.plan(&rendered.design, &found).await?;
     let not_undone = format!("Not undone\n  {}", NOT_UNDONE.join("\n  "));
     if args.dry_run {

@@ -87,6 +87,11 @@ pub async fn run(args: Args) -> Result<()> {
         |node: &Node| !findings.iter().any(|finding| finding.blocks() && finding.node.as_ref() == Some(&node.name));
     let driver = design.plan.active("driver").map(|_| design.plan.text("driver.version"));
     let targets = coverage.plans.targets();
+    let way_back = match (state.previous(), &found.adoption) {
+        (Some(previous), _) => format!("{} (operator {})", previous.bundle.name, previous.bundle.operator),
+        (None, Some(adoption)) => format!("revision {}, which was installed by hand", adoption.revision),
+        (None, None) => "nothing".into(),
+    };
     let facts = [
         (
             "Release",
@@ -106,12 +111,7 @@ pub async fn run(args: Args) -> Result<()> {
             "Last run",
             if state.is_settled() { "ended well" } else { "did not end: run it again, or `gpubundle rollback`" }.into(),
         ),
-        (
-            "Rollback to",
-            state.previous().map_or("nothing".into(), |previous| {
-                format!("{} (operator {})", previous.bundle.name, previous.bundle.operator)
-            }),
-        ),
+        ("Rollback to", way_back),
         ("State", assessment.stuck.as_ref().map_or("ready".into(), |stuck| stuck.what.clone())),
     ];
     let rows = stages().map(|(node, stage)| {

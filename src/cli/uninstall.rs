@@ -9,11 +9,14 @@ use super::connection::duration;
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::install::wait::Waiter;
-use crate::{text, ui, uninstall};
+use crate::uninstall::{Facts, Removal};
+use crate::{text, ui};
 
-const ON_HOSTS: [&str; 4] = [
+const ON_HOSTS: [&str; 5] = [
     "NVIDIA's kernel modules may stay loaded, and GPUs divided, until a reboot",
-    "/usr/local/nvidia stays, and the runtime's configuration may still name it",
+    "/usr/local/nvidia stays; restart the container runtime on each GPU node before you remove it, as new pods may \
+     still start through it, even if the runtime's configuration looks clean",
+    "/run/nvidia/driver may stay mounted, and specs may stay in /run/cdi, until a reboot",
     "images stay on the nodes and in the registry",
     "whatever you installed on the hosts stays",
 ];
@@ -21,10 +24,10 @@ const ON_HOSTS: [&str; 4] = [
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gpubundle uninstall --crds --dry-run")]
 pub struct Args {
-    /// Remove the CRDs too, and with them every object of their kinds
+    /// Remove the CRDs too, unless others still use them
     #[arg(long)]
     crds: bool,
-    /// List what would be removed, and remove nothing
+    /// List what would be removed and restored, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// How long to wait for it to go
@@ -44,33 +47,53 @@ pub async fn run(args: Args) -> Result<()> {
 
 async fn remove(args: &Args, cluster: &Cluster) -> Result<()> {
     let found = cluster.look().await?;
-    if found.state.is_none() && found.snapshot.policy.is_some() {
-        return Err(super::status::nothing_installed(cluster.namespace()));
+    let mut removal = Removal::plan(&Facts::read(&found, args.crds).await?);
+    if let (None, Some(policy)) = (&found.state, &found.snapshot.policy) {
+        // An operator in this namespace may use objects that have our label, from `install --render`.
+        let is_elsewhere = policy.release.as_ref().is_some_and(|(_, namespace)| namespace != cluster.namespace());
+        if !is_elsewhere || (removal.removed().is_empty() && removal.restored().is_empty()) {
+            return Err(super::status::nothing_installed(cluster.namespace()));
+        }
     }
-    let removal = uninstall::survey(cluster, found.state.is_some(), args.crds).await?;
-    let (names, holders) =
-        (removal.names(), if found.state.is_some() { cluster.gpu_holders(None).await? } else { Vec::new() });
-    let holders: Vec<_> = holders.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name)).collect();
+    let mut holders = Vec::new();
+    if removal.takes_gpus() {
+        holders.extend(cluster.gpu_holders(None).await?.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name)));
+    }
     if !holders.is_empty() {
         ui::warn(format!("these pods would lose their GPUs: {}", holders.join(", ")));
     }
     if args.dry_run {
-        return ui::result(
-            json!({"dry_run": true, "removed": names, "gpu_pods": holders}),
-            format!("Would remove\n  {}", names.join("\n  ")),
-        );
+        return report(&removal, &holders, true);
+    }
+    if found.state.is_some() {
+        cluster.require_no_other_helm().await?;
+    }
+    if found.adoption.is_some() {
+        let consequence = format!("release {}, which was installed by hand, would be removed", cluster.access.release);
+        ui::confirm(consequence, "return to it with `gpubundle rollback`").await?;
     }
     if !holders.is_empty() {
-        ui::confirm(format!("{} would lose the driver", text::count(holders.len(), "GPU pod"))).await?;
+        let consequence = format!("{} would lose the driver", text::count(holders.len(), "GPU pod"));
+        ui::confirm(consequence, "stop those pods first").await?;
     }
-    let kept = removal.run(&Waiter::new(cluster, args.timeout)).await?;
-    let in_cluster = [
-        kept.map(|why| format!("namespace {} stays: {why}", cluster.namespace())),
-        (!args.crds).then(|| "the CRDs stay; `--crds` removes them".into()),
-    ];
-    let stays: Vec<String> = in_cluster.into_iter().flatten().chain(ON_HOSTS.map(String::from)).collect();
-    ui::result(
-        json!({"dry_run": false, "removed": names, "stays": stays}),
-        format!("Removed {}\n  {}", text::count(names.len(), "object"), stays.join("\n  ")),
-    )
+    removal.run(&Waiter::new(cluster, args.timeout)).await?;
+    report(&removal, &holders, false)
+}
+
+fn report(removal: &Removal, holders: &[String], is_dry_run: bool) -> Result<()> {
+    let removed = removal.removed();
+    let restored = removal.restored();
+    let mut stays = removal.stays();
+    if removal.takes_gpus() {
+        stays.extend(ON_HOSTS.map(String::from));
+    }
+    let text = if is_dry_run {
+        text::sections(&[("Would remove", &removed), ("Would restore", &restored), ("Would leave", &stays)])
+    } else {
+        let rest = text::sections(&[("Restored", &restored), ("Left", &stays)]);
+        format!("Removed {}\n{rest}", text::count(removed.len(), "object"))
+    };
+    let document =
+        json!({"dry_run": is_dry_run, "removed": removed, "restored": restored, "stays": stays, "gpu_pods": holders});
+    ui::result(document, ui::fitted(&text))
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::adoption::Adoption;
 use super::record::Record;
 use super::state::State;
 use super::{Cluster, crd};
@@ -21,16 +22,19 @@ pub struct Found<'a> {
     pub state: Option<State>,
     /// What Helm last deployed.
     pub record: Option<Record>,
+    /// Only while no install has been seen to work on a release that we took over.
+    pub adoption: Option<Adoption>,
 }
 
 impl Cluster {
     pub async fn look(&self) -> Result<Found<'_>> {
         let monitors = crd("servicemonitors.monitoring.coreos.com");
-        let (snapshot, foreign_nfd, state, records, monitors) = tokio::try_join!(
+        let (snapshot, foreign_nfd, state, records, adoption, monitors) = tokio::try_join!(
             self.snapshot(),
             self.foreign_nfd(),
             self.state(),
             self.records("status=deployed"),
+            self.adoption(),
             self.find(&monitors)
         )?;
         ui::step(format!("Cluster {} ({}, {})", self.server, self.version, text::count(snapshot.nodes.len(), "node")));
@@ -39,6 +43,7 @@ impl Cluster {
             snapshot,
             foreign_nfd,
             has_service_monitors: monitors.is_some(),
+            adoption: adoption.filter(|_| state.as_ref().is_none_or(|state| state.working.is_empty())),
             state,
             record: records.into_iter().last(),
         })

@@ -126,6 +126,11 @@ impl Helm {
         )
     }
 
+    /// It runs no hook: those of the older chart would pull images, and one replaces the CRDs with older ones.
+    pub async fn roll_back(&self, revision: u32) -> Result<()> {
+        self.run(&["rollback", &self.access.release, &revision.to_string(), "--no-hooks"], None).await.map(drop)
+    }
+
     /// Makes the revision with this number. It waits for hooks only: Helm cannot tell when the operands are ready.
     pub async fn upgrade(&self, values: &Value, revision: u32, timeout: Duration) -> Result<()> {
         let label = format!("{REVISION_LABEL}={revision}");

@@ -1,6 +1,7 @@
 //! The Kubernetes API and Helm.
 
 pub mod abandoned;
+pub mod adoption;
 mod connect;
 pub mod found;
 pub mod helm;
@@ -8,6 +9,7 @@ mod helm_folder;
 pub mod lease;
 mod objects;
 mod observe;
+pub mod original;
 pub mod record;
 pub mod scratch;
 pub mod state;

@@ -106,6 +106,18 @@ impl Cluster {
         }
     }
 
+    /// The objects of the kind that this CRD defines, in every namespace.
+    pub async fn custom_resources(&self, crd: &Value) -> Result<Vec<Value>> {
+        let mut versions = crd["spec"]["versions"].as_array().into_iter().flatten();
+        let Some(served) = versions.find(|version| version["served"] == true) else { return Ok(Vec::new()) };
+        let kind = GroupVersionKind::gvk(text(crd, "spec.group"), text(served, "name"), text(crd, "spec.names.kind"));
+        let resource = ApiResource::from_gvk_with_plural(&kind, text(crd, "spec.names.plural"));
+        let api: Api<DynamicObject> = Api::all_with(self.client.clone(), &resource);
+        let listed = or_none(self.list(&resource.plural, api, ListParams::default()).await)?;
+        let summary = |object: DynamicObject| serde_json::json!({"kind": kind.kind, "metadata": object.metadata});
+        Ok(listed.into_iter().flatten().map(summary).collect())
+    }
+
     /// Every object in our namespace, of whatever kind.
     pub async fn everything(&self) -> Result<Vec<Value>> {
         let discovery = self.once("list its kinds", Discovery::new(self.client.clone()).run()).await?;

@@ -130,9 +130,7 @@ impl Cluster {
             self.list("DaemonSets", Api::all(self.client.clone()), ListParams::default()).await?;
         let is_nfd = |set: &&DaemonSet| {
             let images = set.spec.iter().flat_map(|spec| summarize::images(&spec.template));
-            images
-                .chain(set.metadata.name.clone())
-                .any(|name| name.contains("node-feature-discovery") || name.contains("nfd-worker"))
+            images.chain(set.metadata.name.clone()).any(|name| crate::diagnose::nfd::is_name(&name))
         };
         let is_ours = |set: &DaemonSet| {
             summarize::release(&set.metadata) == Some((self.access.release.clone(), self.namespace().into()))

@@ -15,7 +15,10 @@ const MAX_RECORD_BYTES: u64 = 32 << 20;
 /// number no longer fits.
 pub const REVISION_LABEL: &str = "gpubundle-revision";
 
+#[derive(Default)]
 pub struct Record {
+    pub revision: u32,
+    pub is_deployed: bool,
     pub chart: String,
     pub app_version: String,
     pub defaults: Value,
@@ -34,6 +37,8 @@ impl Record {
         .ok()?;
         let hooks = tree["hooks"].as_array().into_iter().flatten();
         Some(Self {
+            revision: tree["version"].as_u64()?.try_into().ok()?,
+            is_deployed: tree["info"]["status"] == "deployed",
             chart: text(&tree, "chart.metadata.version").into(),
             app_version: text(&tree, "chart.metadata.appVersion").into(),
             manifests: [&tree].into_iter().chain(hooks).map(|part| text(part, "manifest").into()).collect(),
@@ -63,7 +68,7 @@ impl Cluster {
         format!("owner=helm,name={}", self.access.release)
     }
 
-    /// Those that also have `labels`.
+    /// Those that also have `labels`, the oldest first.
     pub async fn records(&self, labels: &str) -> Result<Vec<Record>> {
         let filter = ListParams::default().labels(&format!("{},{labels}", self.record_labels()));
         let secrets = self.call("list Helm's records", async || self.api::<Secret>().list(&filter).await).await?;
@@ -71,7 +76,12 @@ impl Cluster {
             Error::failed(format!("a record of Helm release {} cannot be read", self.access.release))
                 .hint("see whether `helm history` can")
         };
-        secrets.into_iter().map(|secret| Record::parse(secret).ok_or_else(unreadable)).collect()
+        let mut records = Vec::new();
+        for secret in secrets {
+            records.push(Record::parse(secret).ok_or_else(unreadable)?);
+        }
+        records.sort_by_key(|record| record.revision);
+        Ok(records)
     }
 
     pub async fn revision(&self) -> Result<Option<Revision>> {

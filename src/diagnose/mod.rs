@@ -6,6 +6,7 @@ pub mod checklist;
 pub mod dossier;
 pub mod facts;
 pub mod host;
+pub mod nfd;
 pub mod nodes;
 pub mod readiness;
 pub mod rendered;

@@ -11,7 +11,8 @@ use super::job::Rendered;
 use super::materials::{self, Materials};
 use super::report::{self, Report};
 use super::wait::Waiter;
-use super::{Design, workarounds};
+use super::{Design, ownership, workarounds};
+use crate::cluster::found::Found;
 use crate::cluster::helm::Helm;
 use crate::cluster::state::{Release, State};
 use crate::cluster::{Cluster, describe, named};
@@ -33,6 +34,7 @@ pub struct Installer<'a> {
     pub rendered: &'a Rendered,
     pub materials: &'a Materials,
     pub cluster: &'a Cluster,
+    pub found: &'a Found<'a>,
     pub helm: &'a Helm,
     pub timeout: Duration,
     /// An older schema would drop fields from objects that are stored, so a rollback leaves the newer one.
@@ -47,24 +49,14 @@ impl Installer<'_> {
         cluster.sweep_abandoned().await;
         let links = named("apps/v1", "DaemonSet", Some(cluster.namespace()), DEV_LINKS);
         ui::step(format!("Applying {}", join(design.all_objects()?.iter().map(describe), ", ")));
-        let mut service_address = None;
-        for object in &design.objects {
-            let mut object = object.clone();
-            // `uninstall` takes the namespace only if we made it.
-            if object["kind"] == "Namespace" && cluster.find(&object).await?.is_none_or(|live| objects::is_ours(&live))
-            {
-                objects::mark_ours(&mut object);
-            }
-            let applied = cluster.apply(&object).await?;
-            service_address =
-                service_address.or(applied["spec"]["clusterIP"].as_str().and_then(|address| address.parse().ok()));
-        }
+        let service_address = self.apply_objects().await?;
         self.materials.keep(cluster).await?;
         cluster.save_state(&state).await?;
         let [class, kernel, mut linked] = workarounds::planned(design);
+        let has_links = cluster.find(&links).await?.is_some_and(|live| objects::is_ours(&live));
         match design.dev_links {
-            DevLinks::Never => cluster.delete(&links).await?,
-            DevLinks::Auto if cluster.find(&links).await?.is_some() => {
+            DevLinks::Never if has_links => cluster.delete(&links).await?,
+            DevLinks::Auto if has_links => {
                 cluster.apply(&design.pods.dev_links(&design.agent)?).await?;
                 linked = workarounds::linking("an earlier install did");
             }
@@ -108,6 +100,9 @@ impl Installer<'_> {
         }
         state.settle();
         cluster.save_state(&state).await?;
+        if self.is_adopting() {
+            cluster.end_adoption().await?;
+        }
         let kept: Vec<_> = state
             .working
             .iter()
@@ -127,6 +122,27 @@ impl Installer<'_> {
             runtime_class: design.needed_class.clone(),
             plan: None,
         })
+    }
+
+    /// Whether the release was installed by hand, and no install of ours has worked on it yet.
+    fn is_adopting(&self) -> bool {
+        self.found.adoption.is_some() || (self.found.state.is_none() && self.found.record.is_some())
+    }
+
+    /// Applies all that goes before the chart. Gives the address of the package server's Service, if there is one.
+    async fn apply_objects(&self) -> Result<Option<IpAddr>> {
+        if let (None, None, Some(record)) = (&self.found.state, &self.found.adoption, &self.found.record) {
+            self.cluster.begin_adoption(record.revision).await?;
+        }
+        ownership::prepare_namespace(self.design, self.found).await?;
+        let mut service_address = None;
+        for object in self.design.objects.iter().filter(|object| object["kind"] != "Namespace") {
+            let applied = self.cluster.apply(object).await?;
+            if let Some(address) = applied["spec"]["clusterIP"].as_str() {
+                service_address = address.parse().ok();
+            }
+        }
+        Ok(service_address)
     }
 
     /// Deletes our objects of this kind whose names start with one of `starts`, but for those in `wanted`.
@@ -205,7 +221,10 @@ impl Installer<'_> {
     /// Helm never updates CRDs, and a stale schema silently drops new fields.
     async fn apply_crds(&self, waiter: &Waiter<'_>) -> Result<()> {
         for mut crd in self.materials.chart.crds(self.design.plan.is_on("nfd.enabled"))? {
-            objects::mark_ours(&mut crd);
+            // A CRD that was there before stays its maker's, unless it came with a release that we take over.
+            if self.is_adopting() || self.cluster.find(&crd).await?.is_none_or(|live| objects::is_ours(&live)) {
+                objects::mark_ours(&mut crd);
+            }
             self.cluster.apply(&crd).await?;
             waiter
                 .until(async || {

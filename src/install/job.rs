@@ -138,6 +138,7 @@ impl<'a> Job<'a> {
             rendered,
             materials: &self.materials,
             cluster: found.cluster,
+            found,
             helm,
             timeout: manner.timeout,
             keeps_crds: manner.is_rollback,
@@ -155,6 +156,6 @@ pub struct Manner {
 pub async fn ask_to_evict(upgrade: Option<&Upgrade>) -> Result<()> {
     match upgrade.map_or(0, |upgrade| upgrade.evictions.len()) {
         0 => Ok(()),
-        pods => ui::confirm(format!("{} would be evicted", count(pods, "GPU pod"))).await,
+        pods => ui::confirm(format!("{} would be evicted", count(pods, "GPU pod")), "stop those pods first").await,
     }
 }

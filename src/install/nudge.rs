@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Design, mig};
+use super::{Design, mig, ownership};
 use crate::cluster::{Cluster, named};
 use crate::diagnose::facts::{Node, Snapshot, UPGRADE_LABEL};
 use crate::diagnose::readiness::gpu_nodes;
@@ -33,7 +33,8 @@ impl<'a> Nudger<'a> {
             } else if self.evict_from(node).await? == 0 {
                 ui::detail(format!("{}: asking for MIG layout {label}", node.name));
                 // Otherwise the state of the last layout would pass for this one's.
-                self.label(node, json!({CONFIG_LABEL: label, STATE_LABEL: "pending"})).await?;
+                let state = json!({STATE_LABEL: "pending"});
+                ownership::label_node(self.cluster, &node.name, CONFIG_LABEL, &label, state).await?;
             }
         }
         for node in snapshot.nodes.iter().filter(|node| mig::can_release(node, self.design)) {

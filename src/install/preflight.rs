@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Design;
+use super::job::Rendered;
+use super::{Design, ownership};
 use crate::bundle::Lock;
 use crate::bundle::lock::{LockedImage, Role};
 use crate::catalog::gpu_names::Family;
@@ -33,7 +34,8 @@ const RIGHTS: [[&str; 3]; 6] = [
 ];
 
 /// What is in the way of the release itself. These are never skipped.
-pub async fn conflicts(design: &Design, rendered: &[Value], found: &Found<'_>) -> Result<Vec<Finding>> {
+pub async fn conflicts(rendered: &Rendered, found: &Found<'_>) -> Result<Vec<Finding>> {
+    let design = &rendered.design;
     let (cluster, namespace, mut findings) = (found.cluster, found.cluster.namespace(), Vec::new());
     let ours = Some((cluster.access.release.clone(), namespace.into()));
     if let Some(policy) = found.snapshot.policy.as_ref().filter(|policy| policy.release != ours) {
@@ -42,6 +44,7 @@ pub async fn conflicts(design: &Design, rendered: &[Value], found: &Found<'_>) -
     }
     let is_absent = async |kind: &str, name: &str| {
         let is_made = rendered
+            .release
             .iter()
             .chain(&design.objects)
             .any(|object| object["kind"] == kind && object["metadata"]["name"] == name);
@@ -64,6 +67,7 @@ pub async fn conflicts(design: &Design, rendered: &[Value], found: &Found<'_>) -
             findings.push(Finding::of("pull-secret-absent").with("name", name).with("namespace", namespace));
         }
     }
+    findings.extend(ownership::findings(&[design.all_objects()?, rendered.pools.clone()].concat(), cluster).await?);
     Ok(findings)
 }
 

@@ -219,11 +219,9 @@ mod tests {
             })
         };
         let record = Record {
-            chart: String::new(),
-            app_version: String::new(),
             defaults: json!({}),
             values: values("hunter-old"),
-            manifests: Vec::new(),
+            ..Record::default()
         };
         let upgrade = Upgrade {
             values: changed_values(&record, &values("hunter-new"), &values("hunter-new")),
@@ -243,11 +241,9 @@ mod tests {
     fn adoption_keeps_settings_and_drops_images_and_old_defaults() {
         let values = json!({"driver": {"repository": "old.example", "version": "1", "env": [{"name": "A"}]}, "cdi": {"enabled": false}});
         let record = Record {
-            chart: String::new(),
-            app_version: String::new(),
             defaults: json!({"cdi": {"enabled": false}}),
             values,
-            manifests: Vec::new(),
+            ..Record::default()
         };
         assert_eq!(adopted(&record), json!({"driver": {"env": [{"name": "A"}]}}));
     }

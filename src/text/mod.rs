@@ -157,6 +157,12 @@ macro_rules! serde_as_text {
 }
 pub(crate) use serde_as_text;
 
+/// Each title with its lines below it. A title that has none is left out.
+pub fn sections(sections: &[(&str, &[String])]) -> String {
+    let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
+    join(filled.map(|(title, lines)| format!("{title}\n  {}", lines.join("\n  "))), "\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -150,14 +150,14 @@ pub async fn ask(question: &str) -> Option<String> {
     answer.ok()??.ok().map(|answer| answer.trim().to_owned())
 }
 
-/// Fails unless `--yes` was given, or someone agrees to `consequence`.
-pub async fn confirm(consequence: String) -> Result<()> {
+/// Fails unless `--yes` was given, or someone agrees to `consequence`. The hint offers `other_way` too.
+pub async fn confirm(consequence: String, other_way: &str) -> Result<()> {
     let agrees = |answer: String| ["y", "yes", "是"].contains(&answer.to_lowercase().as_str());
     if mode().yes || ask(&format!("{consequence}. Go on? [y/N]")).await.is_some_and(agrees) {
         return Ok(());
     }
     Err(Error::new(crate::error::Kind::Blocked, format!("{consequence}, so nothing was changed"))
-        .hint("stop those pods first, or add `--yes`"))
+        .hint(format!("{other_way}, or add `--yes`")))
 }
 
 /// One line of JSON, for a program that reads our log.

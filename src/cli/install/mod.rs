@@ -124,7 +124,7 @@ impl<'a> Setup<'a> {
                 "release",
                 None,
                 "",
-                preflight::conflicts(design, &rendered.release, found).await?.into_iter().chain(refusals),
+                preflight::conflicts(&rendered, found).await?.into_iter().chain(refusals),
             );
             if self.job.check_nodes {
                 list.append(preflight::of_cluster(design, found).await?);
