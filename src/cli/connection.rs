@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::install::logins::{self, Given};
 use crate::net::{Net, Settings};
 use crate::registry::Credentials;
 use crate::{files, text};
@@ -81,6 +82,37 @@ impl Login {
                 .hint("pipe it in, as in `gpubundle ... --password-stdin < password.txt`"));
         }
         Ok(Some(Credentials::Password { username, password }))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Connections")]
+pub struct PullLogin {
+    /// The user as whom nodes pull [default: as before; at first, the one that pushes]
+    #[arg(long, value_name = "NAME", requires = "pull_password_file")]
+    pull_username: Option<String>,
+    /// Read that user's password from this file
+    #[arg(long, value_name = "FILE", requires = "pull_username")]
+    pub pull_password_file: Option<PathBuf>,
+}
+
+impl PullLogin {
+    /// `typed` is the login from `--username`.
+    pub fn read(&self, typed: Option<&Credentials>) -> Result<Given> {
+        let mut given = Given { typed: typed.and_then(logins::Login::of), ..Given::default() };
+        if let Some((username, path)) = self.pull_username.clone().zip(self.pull_password_file.as_ref()) {
+            given.pull = Some(logins::Login { username, password: files::parse(path, one_password)? });
+        }
+        Ok(given)
+    }
+}
+
+fn one_password(text: &str) -> Result<String> {
+    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+    match lines[..] {
+        [password] => Ok(password.trim().into()),
+        _ => Err(Error::usage(format!("it has {} of text", text::count(lines.len(), "line")))
+            .hint("`--pull-password-file` takes a file with the password alone, on one line")),
     }
 }
 

@@ -6,20 +6,20 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::access::{ClusterArgs, with_lease, with_scratch};
-use super::connection::{Connection, Login, duration};
+use super::connection::{Connection, Login, PullLogin, duration};
 use super::status::nothing_installed;
 use crate::bundle::lock::Role;
 use crate::cluster::Cluster;
+use crate::cluster::adoption::Adoption;
+use crate::cluster::found::Found;
 use crate::cluster::helm::Helm;
 use crate::diagnose::nodes;
 use crate::error::{Error, Result};
 use crate::install::job::{self, Job, Manner};
-use crate::registry::{Credentials, Registry};
-use crate::section::Section;
-use crate::cluster::adoption::Adoption;
-use crate::cluster::found::Found;
 use crate::install::preflight;
 use crate::install::wait::Waiter;
+use crate::registry::{Credentials, Registry};
+use crate::section::Section;
 use crate::uninstall::adoption::Undoing;
 use crate::{push, text, ui};
 
@@ -51,6 +51,8 @@ pub struct Args {
     connection: Connection,
     #[command(flatten)]
     login: Login,
+    #[command(flatten)]
+    pull_login: PullLogin,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -98,8 +100,8 @@ async fn undo_adoption(args: &Args, login: Option<Credentials>, adoption: &Adopt
             ui::confirm(consequence, "stop those pods first").await?;
         }
         let job = Job::remembered(found, state.goal()).await?;
-        let location = job.site.naming().location;
-        let registry = Registry::new(&args.connection.open()?, &location, login.or(job.login.clone()))?;
+        let login = login.or(job.login.clone().map(|login| login.credentials()));
+        let registry = Registry::new(&args.connection.open()?, &job.site.naming().location, login)?;
         helm = Some(fetch_helm(args, &job, &registry, cluster).await?);
     }
     undoing.run(helm.as_ref(), &Waiter::new(cluster, args.timeout)).await?;
@@ -126,9 +128,12 @@ async fn roll_back(args: &Args, login: Option<Credentials>, cluster: &Cluster) -
     })?;
     ui::step(format!("Rolling back to {} (operator {})", previous.bundle.name, previous.bundle.operator));
     let mut job = Job::remembered(&found, previous.clone()).await?;
-    job.login = login.or(job.login);
+    let given = args.pull_login.read(login.as_ref())?;
     let naming = job.site.naming();
-    let registry = Registry::new(&args.connection.open()?, &naming.location, job.login.clone())?;
+    // Nothing is pushed, so the nodes' login comes before one in Docker's files.
+    let login = login.or(given.pull.clone().or(job.login.clone()).map(|login| login.credentials()));
+    let mut registry = Registry::new(&args.connection.open()?, &naming.location, login)?;
+    job.login = job.logins.settle(&mut job.site, given, &mut registry);
     let confirmed = push::confirm(&job.materials.lock, &registry, &naming).await;
     confirmed.map_err(|error| error.context(&previous.bundle.name))?;
     let helm = fetch_helm(args, &job, &registry, cluster).await?;

@@ -1,17 +1,13 @@
 //! A cluster, as it was before we changed anything.
 
-use serde_json::Value;
-
 use super::adoption::Adoption;
 use super::record::Record;
 use super::state::State;
 use super::{Cluster, crd};
 use crate::diagnose::facts::Snapshot;
 use crate::error::Result;
-use crate::oci::Location;
 use crate::packages::openpgp::SigningKey;
-use crate::plan::objects::{DOCKER_CONFIG, PULL_SECRET, REPO_KEY_ENTRY, REPO_KEY_SECRET};
-use crate::registry::Credentials;
+use crate::plan::objects::{REPO_KEY_ENTRY, REPO_KEY_SECRET};
 use crate::{error::Error, text, ui};
 
 pub struct Found<'a> {
@@ -51,22 +47,6 @@ impl Cluster {
 }
 
 impl Found<'_> {
-    /// The login that the last install gave the nodes, if it was for this registry.
-    pub async fn last_login(&self, registry: &Location) -> Result<Option<Credentials>> {
-        if self.state.as_ref().is_none_or(|state| state.site.registry.host != registry.host) {
-            return Ok(None);
-        }
-        let config = self.cluster.secret(PULL_SECRET, DOCKER_CONFIG).await?.unwrap_or_default();
-        let config: Value = serde_json::from_slice(&config).unwrap_or_default();
-        let entry = config["auths"].as_object().and_then(|hosts| hosts.values().next());
-        Ok(entry.and_then(|entry| {
-            Some(Credentials::Password {
-                username: entry["username"].as_str()?.into(),
-                password: entry["password"].as_str()?.into(),
-            })
-        }))
-    }
-
     /// The cluster keeps its key, so that drivers go on trusting the repository from bundle to bundle.
     pub async fn repo_key(&self) -> Result<SigningKey> {
         let Some(kept) = self.cluster.secret(REPO_KEY_SECRET, REPO_KEY_ENTRY).await? else {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::gpu_test::{self, Verdict};
 use super::job::Rendered;
+use super::logins::Remembered;
 use super::materials::{self, Materials};
 use super::report::{self, Report};
 use super::wait::Waiter;
@@ -35,6 +36,7 @@ pub struct Installer<'a> {
     pub materials: &'a Materials,
     pub cluster: &'a Cluster,
     pub found: &'a Found<'a>,
+    pub logins: &'a Remembered,
     pub helm: &'a Helm,
     pub timeout: Duration,
     /// An older schema would drop fields from objects that are stored, so a rollback leaves the newer one.
@@ -49,7 +51,7 @@ impl Installer<'_> {
         cluster.sweep_abandoned().await;
         let links = named("apps/v1", "DaemonSet", Some(cluster.namespace()), DEV_LINKS);
         ui::step(format!("Applying {}", join(design.all_objects()?.iter().map(describe), ", ")));
-        let service_address = self.apply_objects().await?;
+        let service_address = self.apply_objects(&state).await?;
         self.materials.keep(cluster).await?;
         cluster.save_state(&state).await?;
         let [class, kernel, mut linked] = workarounds::planned(design);
@@ -100,6 +102,7 @@ impl Installer<'_> {
         }
         state.settle();
         cluster.save_state(&state).await?;
+        self.logins.keep_former(&state, true, cluster).await?;
         if self.is_adopting() {
             cluster.end_adoption().await?;
         }
@@ -130,11 +133,13 @@ impl Installer<'_> {
     }
 
     /// Applies all that goes before the chart. Gives the address of the package server's Service, if there is one.
-    async fn apply_objects(&self) -> Result<Option<IpAddr>> {
+    async fn apply_objects(&self, state: &State) -> Result<Option<IpAddr>> {
         if let (None, None, Some(record)) = (&self.found.state, &self.found.adoption, &self.found.record) {
             self.cluster.begin_adoption(record.revision).await?;
         }
         ownership::prepare_namespace(self.design, self.found).await?;
+        // The pull secret is about to be replaced. A run that is killed now must still have the earlier logins.
+        self.logins.keep_former(state, false, self.cluster).await?;
         let mut service_address = None;
         for object in self.design.objects.iter().filter(|object| object["kind"] != "Namespace") {
             let applied = self.cluster.apply(object).await?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::apply::Installer;
+use super::logins::{Login, Remembered};
 use super::materials::Materials;
 use super::report::Report;
 use super::upgrade::Upgrade;
@@ -17,7 +18,6 @@ use crate::diagnose::facts::Node;
 use crate::diagnose::rendered;
 use crate::error::{Error, Kind, Result};
 use crate::packages::openpgp::SigningKey;
-use crate::registry::Credentials;
 use crate::text::count;
 use crate::ui;
 
@@ -25,7 +25,9 @@ pub struct Job<'a> {
     pub materials: Materials,
     pub site: Site,
     pub namespace: String,
-    pub login: Option<Credentials>,
+    /// The one with which nodes pull.
+    pub login: Option<Login>,
+    pub logins: Remembered,
     pub repo_key: SigningKey,
     /// None only when rendering.
     pub found: Option<&'a Found<'a>>,
@@ -44,10 +46,12 @@ pub struct Rendered {
 impl<'a> Job<'a> {
     /// For an install that the cluster remembers.
     pub async fn remembered(found: &'a Found<'a>, working: Working) -> Result<Self> {
+        let logins = Remembered::read(found).await?;
         Ok(Self {
             materials: Materials::from_cluster(found.cluster, &working.bundle).await?,
             namespace: found.cluster.namespace().into(),
-            login: found.last_login(&working.site.registry).await?,
+            login: logins.of(&working.site).cloned().flatten(),
+            logins,
             repo_key: found.repo_key().await?,
             site: working.site,
             found: Some(found),
@@ -68,10 +72,7 @@ impl<'a> Job<'a> {
             nodes,
             foreign_nfd: self.found.and_then(|found| found.foreign_nfd.as_deref()),
             has_service_monitors: self.found.is_some_and(|found| found.has_service_monitors),
-            login: match &self.login {
-                Some(Credentials::Password { username, password }) => Some((username, password)),
-                _ => None,
-            },
+            login: self.login.as_ref().map(|login| (login.username.as_str(), login.password.as_str())),
             repo_key: &self.repo_key,
             packages_ip: self.packages_ip,
             check_nodes: self.check_nodes,
@@ -139,6 +140,7 @@ impl<'a> Job<'a> {
             materials: &self.materials,
             cluster: found.cluster,
             found,
+            logins: &self.logins,
             helm,
             timeout: manner.timeout,
             keeps_crds: manner.is_rollback,

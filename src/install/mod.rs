@@ -5,6 +5,7 @@ pub mod apply;
 mod design;
 pub mod gpu_test;
 pub mod job;
+pub mod logins;
 pub mod materials;
 pub mod mig;
 mod nudge;

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::bundle::{Bundle, Lock};
 use crate::catalog::runtimes::Runtime;
 use crate::cli::access::{ClusterArgs, object_name};
-use crate::cli::connection::{parse, parse_all};
+use crate::cli::connection::{PullLogin, parse, parse_all};
 use crate::cli::package_args::RepoKey;
 use crate::cli::push::{Pushing, registry_location};
 use crate::cli::selection::ValuesArgs;
@@ -33,7 +33,7 @@ pub struct SiteArgs {
     #[arg(long, value_name = "HOST[/PATH]")]
     pull_registry: Option<String>,
     /// A pull secret of your own, instead of one made from the login
-    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    #[arg(long, value_name = "NAME", value_parser = object_name, conflicts_with = "pull_username")]
     pull_secret: Option<String>,
     #[command(flatten)]
     values: ValuesArgs,
@@ -66,6 +66,8 @@ pub struct SiteArgs {
     #[command(flatten)]
     pub pushing: Pushing,
     #[command(flatten)]
+    pub pull_login: PullLogin,
+    #[command(flatten)]
     sharing: SharingArgs,
     #[command(flatten)]
     pub cluster: ClusterArgs,
@@ -88,6 +90,7 @@ impl SiteArgs {
         let mut inputs = vec![bundle.first_file()];
         inputs.extend(self.values.inputs());
         inputs.extend(self.helm.clone());
+        inputs.extend(self.pull_login.pull_password_file.clone());
         inputs.extend(self.pushing.opening.inputs());
         inputs.extend(self.pushing.connection.settings()?.ca_files);
         inputs.extend(self.cluster.access().kubeconfig);

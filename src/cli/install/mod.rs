@@ -18,6 +18,7 @@ use crate::diagnose::checklist::{Checklist, Status};
 use crate::diagnose::facts::{self, Node};
 use crate::error::Result;
 use crate::install::job::{self, Job, Manner, Rendered};
+use crate::install::logins::Remembered;
 use crate::install::materials::Materials;
 use crate::install::probe::Probe;
 use crate::install::{preflight, upgrade};
@@ -83,27 +84,26 @@ impl<'a> Setup<'a> {
     ) -> Result<Self> {
         let mut site = args.site(found, &bundle.lock).await?;
         let naming = site.naming();
+        let given = args.pull_login.read(login.as_ref())?;
         let mut registry = Registry::new(&args.pushing.connection.open()?, &naming.location, login)?;
         site.plain_http = registry.is_plain_http();
-        if let Some(found) = found.filter(|_| registry.credentials.is_none()) {
-            registry.credentials = found.last_login(&site.registry).await?;
-        }
-        if matches!(registry.credentials, Some(Credentials::IdentityToken(_))) && site.pull_secret.is_none() {
-            ui::warn(
-                "the stored login is a token that nodes cannot use; if they need one, give `--pull-secret` or `--username`",
-            );
-        }
+        let logins = match found {
+            Some(found) => Remembered::read(found).await?,
+            None => Remembered::default(),
+        };
+        let login = logins.settle(&mut site, given, &mut registry);
         push::delta::fetch_programs(&mut bundle, &registry, &naming).await?;
         let access = found.map_or(args.cluster.access(), |found| found.cluster.access.clone());
         let job = Job {
             materials: Materials::of_bundle(&bundle)?,
             namespace: access.namespace.clone(),
-            login: registry.credentials.clone(),
             repo_key: match found.filter(|_| !args.key.is_given()) {
                 Some(found) => found.repo_key().await?,
                 None => args.key.read_or_generate()?,
             },
             packages_ip: args.packages_ip,
+            login,
+            logins,
             site,
             found,
             check_nodes,
@@ -120,12 +120,7 @@ impl<'a> Setup<'a> {
         list.add("values", None, "", design.findings.clone());
         if let Some(found) = self.job.found.filter(|_| !is_render) {
             let refusals = found.record.iter().flat_map(|record| upgrade::refusals(record, design));
-            list.add(
-                "release",
-                None,
-                "",
-                preflight::conflicts(&rendered, found).await?.into_iter().chain(refusals),
-            );
+            list.add("release", None, "", preflight::conflicts(&rendered, found).await?.into_iter().chain(refusals));
             if self.job.check_nodes {
                 list.append(preflight::of_cluster(design, found).await?);
             }
