@@ -7,6 +7,7 @@ use crate::cluster::lease::Lease;
 use crate::cluster::scratch::Scratch;
 use crate::cluster::{Access, Cluster};
 use crate::error::{Error, Result};
+use crate::install::nudge;
 use crate::plan::objects::RELEASE;
 use crate::{signals, ui};
 
@@ -62,8 +63,11 @@ pub async fn with_lease<T>(
 ) -> Result<T> {
     let lease = Lease::take(cluster).await?;
     let scratch = Scratch::new(cluster);
-    let outcome = until_stopped(lease.guard(patience, work(&scratch))).await;
+    let mut outcome = until_stopped(lease.guard(patience, work(&scratch))).await;
     tidy(async {
+        if let Err(error) = &mut outcome {
+            nudge::name_cordons(error, cluster).await;
+        }
         let given_up = lease.give_up().await;
         scratch.clean().await.and(given_up)
     })

@@ -12,6 +12,13 @@ use super::Cluster;
 use crate::error::{Result, or_none};
 use crate::plan::values::text;
 
+pub enum Eviction {
+    Done,
+    /// By a disruption budget, for now.
+    Forbidden,
+    HadGone,
+}
+
 impl Cluster {
     pub(super) fn api_of(&self, object: &Value) -> Api<DynamicObject> {
         let (group, version) = text(object, "apiVersion").rsplit_once('/').unwrap_or(("", text(object, "apiVersion")));
@@ -136,13 +143,16 @@ impl Cluster {
         Ok(objects)
     }
 
-    /// False while a disruption budget forbids it.
-    pub async fn evict(&self, pod: &str) -> Result<bool> {
+    pub async fn evict(&self, pod: &str) -> Result<Eviction> {
         let pods = self.api::<k8s_openapi::api::core::v1::Pod>();
-        match pods.evict(pod, &Default::default()).await {
-            Err(kube::Error::Api(status)) if [404, 429].contains(&status.code) => Ok(false),
-            outcome => self.once(&format!("evict {pod}"), async { outcome }).await.map(|_| true),
-        }
+        let request = async {
+            match pods.evict(pod, &Default::default()).await {
+                Err(kube::Error::Api(status)) if status.code == 404 => Ok(Eviction::HadGone),
+                Err(kube::Error::Api(status)) if status.code == 429 => Ok(Eviction::Forbidden),
+                outcome => outcome.map(|_| Eviction::Done),
+            }
+        };
+        self.once(&format!("evict {pod}"), request).await
     }
 
     /// Whether this login may do `verb` to all such resources, in every namespace.

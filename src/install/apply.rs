@@ -1,5 +1,6 @@
 //! Carries a design out, once its images are in the registry. Every step is safe to repeat.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
@@ -41,7 +42,8 @@ pub struct Installer<'a> {
     pub timeout: Duration,
     /// An older schema would drop fields from objects that are stored, so a rollback leaves the newer one.
     pub keeps_crds: bool,
-    pub may_evict: bool,
+    /// The nodes from which GPU pods may be evicted.
+    pub agreed: BTreeSet<String>,
 }
 
 impl Installer<'_> {
@@ -77,7 +79,7 @@ impl Installer<'_> {
         }
 
         ui::step(format!("Waiting up to {} for the GPU nodes", humantime::format_duration(self.timeout)));
-        let mut snapshot = waiter.ready(design, self.may_evict).await?;
+        let mut snapshot = waiter.ready(design, &self.agreed).await?;
         let class = workarounds::prove_runtime_class(class, design, cluster).await?;
         let left = waiter.deadline.saturating_duration_since(std::time::Instant::now());
         let waiter = Waiter::new(cluster, Duration::from_secs(left.as_secs()).max(LEAST_TEST_TIME.min(self.timeout)));
@@ -91,7 +93,7 @@ impl Installer<'_> {
                     ui::step("The test pod found no /dev/nvidia* on the node: linking them");
                     cluster.apply(&design.pods.dev_links(&design.agent)?).await?;
                     linked = workarounds::linking("the test pod failed without them");
-                    snapshot = waiter.ready(design, self.may_evict).await?;
+                    snapshot = waiter.ready(design, &self.agreed).await?;
                 }
             }
         };

@@ -144,7 +144,7 @@ impl<'a> Job<'a> {
             helm,
             timeout: manner.timeout,
             keeps_crds: manner.is_rollback,
-            may_evict: plan.as_ref().is_some_and(|plan| !plan.evictions.is_empty()),
+            agreed: plan.iter().flat_map(|plan| plan.agreed_nodes(ui::mode().yes)).collect(),
         };
         Ok(Report { plan, ..installer.run(state).await? })
     }

@@ -8,7 +8,7 @@ pub mod job;
 pub mod logins;
 pub mod materials;
 pub mod mig;
-mod nudge;
+pub mod nudge;
 pub mod ownership;
 pub mod package_source;
 mod pools;

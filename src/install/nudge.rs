@@ -1,34 +1,63 @@
 //! What nodes need from us while we wait: a MIG layout, or room for a new driver.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::{Design, mig, ownership};
-use crate::cluster::{Cluster, named};
+use crate::cluster::{Cluster, Eviction, named};
 use crate::diagnose::facts::{Node, Snapshot, UPGRADE_LABEL};
 use crate::diagnose::readiness::gpu_nodes;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::mig::{CONFIG_LABEL, STATE_LABEL};
+use crate::text::join;
 use crate::ui;
 
 pub struct Nudger<'a> {
     cluster: &'a Cluster,
     design: &'a Design,
-    /// The user has agreed to evictions.
-    may_evict: bool,
+    /// The nodes from which the user has agreed to evict.
+    agreed: &'a BTreeSet<String>,
     /// The nodes that were cleared for their driver, and are to try again once they are empty.
     cleared: Vec<String>,
+    /// The pods that could not be evicted in the last round, and why.
+    pub obstacles: Vec<String>,
+}
+
+/// Adds to the error of a run that has failed which nodes it leaves cordoned.
+pub async fn name_cordons(error: &mut Error, cluster: &Cluster) {
+    let nodes = cluster.nodes().await.unwrap_or_default();
+    let is_held = |node: &&Node| node.label(mig::HELD_LABEL).is_some() || node.upgrade_state().is_some();
+    let held = join(nodes.iter().filter(|node| node.cordoned).filter(is_held).map(|node| &node.name), ", ");
+    if !held.is_empty() {
+        error.message += &format!(
+            "\nthese nodes stay cordoned until an `install` or `rollback` ends well, or until `uninstall`: {held}"
+        );
+    }
 }
 
 impl<'a> Nudger<'a> {
-    pub fn new(cluster: &'a Cluster, design: &'a Design, may_evict: bool) -> Self {
-        Self { cluster, design, may_evict, cleared: Vec::new() }
+    pub fn new(cluster: &'a Cluster, design: &'a Design, agreed: &'a BTreeSet<String>) -> Self {
+        Self { cluster, design, agreed, cleared: Vec::new(), obstacles: Vec::new() }
     }
 
     pub async fn nudge(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let due = mig::due(&snapshot.nodes, self.design);
-        for (node, label) in due.into_iter().filter(|(node, _)| mig::can_take(node, snapshot, self.design)) {
+        let told = std::mem::take(&mut self.obstacles);
+        self.divide_gpus(snapshot).await?;
+        self.retry_upgrades(snapshot).await?;
+        for obstacle in self.obstacles.iter().filter(|obstacle| !told.contains(obstacle)) {
+            ui::detail(obstacle);
+        }
+        Ok(())
+    }
+
+    async fn divide_gpus(&mut self, snapshot: &Snapshot) -> Result<()> {
+        for (node, label) in mig::due(&snapshot.nodes, self.design) {
+            if !mig::can_take(node, snapshot, self.design) {
+                continue;
+            }
             // The MIG manager stops only the operands, and fails on a GPU that is in use.
-            if self.may_evict && !node.cordoned {
+            if self.agreed.contains(&node.name) && !node.cordoned {
                 self.hold(node, true).await?;
             } else if self.evict_from(node).await? == 0 {
                 ui::detail(format!("{}: asking for MIG layout {label}", node.name));
@@ -40,9 +69,12 @@ impl<'a> Nudger<'a> {
         for node in snapshot.nodes.iter().filter(|node| mig::can_release(node, self.design)) {
             self.hold(node, false).await?;
         }
-        // The operator gives up on a pod that has no controller or has an emptyDir, and leaves the node cordoned.
-        let may_evict = self.may_evict;
-        for node in gpu_nodes(&snapshot.nodes).filter(|node| may_evict && node.has_failed_upgrade()) {
+        Ok(())
+    }
+
+    /// The operator gives up on a pod that has no controller or has an emptyDir, and leaves the node cordoned.
+    async fn retry_upgrades(&mut self, snapshot: &Snapshot) -> Result<()> {
+        for node in gpu_nodes(&snapshot.nodes).filter(|node| node.has_failed_upgrade()) {
             match (self.evict_from(node).await?, self.cleared.contains(&node.name)) {
                 (0, true) => {
                     self.cleared.retain(|name| *name != node.name);
@@ -56,12 +88,23 @@ impl<'a> Nudger<'a> {
     }
 
     /// Gives the number of GPU pods that were still there.
-    async fn evict_from(&self, node: &Node) -> Result<usize> {
-        let holders = self.cluster.gpu_holders(Some(&node.name)).await?;
-        let holders: Vec<_> = holders.iter().filter(|pod| pod.namespace != self.cluster.namespace()).collect();
-        for pod in holders.iter().filter(|pod| self.may_evict && !pod.terminating) {
-            if self.cluster.within(&pod.namespace).evict(&pod.name).await? {
-                ui::detail(format!("{}: evicted {}/{}", node.name, pod.namespace, pod.name));
+    async fn evict_from(&mut self, node: &Node) -> Result<usize> {
+        let mut holders = self.cluster.gpu_holders(Some(&node.name)).await?;
+        holders.retain(|pod| pod.namespace != self.cluster.namespace());
+        for pod in holders.iter().filter(|pod| !pod.terminating) {
+            let (node, name) = (&node.name, format!("{}/{}", pod.namespace, pod.name));
+            if !self.agreed.contains(node) {
+                self.obstacles.push(format!(
+                    "{node}: {name} holds a GPU, and no eviction from this node was agreed; stop it, or run again"
+                ));
+                continue;
+            }
+            match self.cluster.within(&pod.namespace).evict(&pod.name).await? {
+                Eviction::Done => ui::detail(format!("{node}: evicted {name}")),
+                Eviction::Forbidden => {
+                    self.obstacles.push(format!("{node}: a disruption budget forbids evicting {name}"))
+                }
+                Eviction::HadGone => {}
             }
         }
         Ok(holders.len())

@@ -18,7 +18,7 @@ use crate::text::{count, excerpt, join, redact, unique};
 /// The values that end up in the driver's pod.
 const DRIVER_KEYS: [&str; 6] = ["driver.", "gds.", "gdrcopy.", "daemonsets.", "hostPaths.", "operator.version"];
 const IMAGE_PARTS: [&str; 4] = ["repository", "image", "version", "tag"];
-const ITEMS_SHOWN: usize = 40;
+const PODS_SHOWN: usize = 40;
 
 #[derive(Serialize)]
 pub struct Upgrade {
@@ -160,8 +160,9 @@ impl Upgrade {
         let restarts = remounts || record.chart != chart || changes.iter().any(reaches_driver);
         let drivers = snapshot.pods.iter().filter(|pod| restarts && is_operand(pod, "nvidia-driver"));
         let unfinished = snapshot.nodes.iter().filter(|node| node.upgrade_state().is_some());
-        let driver_restarts =
+        let mut driver_restarts =
             unique(drivers.filter_map(|pod| pod.node.clone()).chain(unfinished.map(|node| node.name.clone())));
+        driver_restarts.sort();
         let mig_changes: Vec<_> =
             mig::due(&snapshot.nodes, design).into_iter().map(|(node, _)| node.name.clone()).collect();
         let is_hit = |pod: &&Pod| {
@@ -176,14 +177,24 @@ impl Upgrade {
         }
     }
 
+    /// The nodes from which GPU pods may be evicted, once this plan is agreed to. If it has no eviction, nobody was
+    /// asked, and only `--yes` covers a pod that starts later.
+    pub fn agreed_nodes(&self, said_yes: bool) -> Vec<String> {
+        if self.evictions.is_empty() && !said_yes {
+            return Vec::new();
+        }
+        [&self.driver_restarts[..], &self.mig_changes].concat()
+    }
+
     pub fn text(&self) -> String {
         let line = |Change { key, from, to }: &Change| {
             if from == to { format!("{key} stays {to}") } else { format!("{key}: {from} -> {to}") }
         };
-        let list = |items: &[String]| match items.len() {
-            0 => "none".into(),
-            all if all > ITEMS_SHOWN => format!("{} (+{})", items[..ITEMS_SHOWN].join(", "), all - ITEMS_SHOWN),
-            _ => items.join(", "),
+        // Every node is shown, as consent to evict covers those that were.
+        let list = |items: &[String]| if items.is_empty() { "none".into() } else { items.join(", ") };
+        let pods = match self.evictions.len() {
+            all if all > PODS_SHOWN => format!("{} (+{})", list(&self.evictions[..PODS_SHOWN]), all - PODS_SHOWN),
+            _ => list(&self.evictions),
         };
         let lines = self.versions.iter().map(line).chain([format!("{} changed", count(self.values.len(), "value"))]);
         // A secret that changes looks the same on both sides.
@@ -191,7 +202,7 @@ impl Upgrade {
         let mig = (!self.mig_changes.is_empty())
             .then(|| format!("nodes whose GPUs are divided anew: {}", list(&self.mig_changes)));
         let effects = [format!("nodes whose driver restarts: {}", list(&self.driver_restarts))].into_iter().chain(mig);
-        join(lines.chain(effects).chain([format!("GPU pods that would be evicted: {}", list(&self.evictions))]), "\n")
+        join(lines.chain(effects).chain([format!("GPU pods that would be evicted: {pods}")]), "\n")
     }
 }
 
@@ -218,11 +229,7 @@ mod tests {
                 "note": format!("made with {secret}"),
             })
         };
-        let record = Record {
-            defaults: json!({}),
-            values: values("hunter-old"),
-            ..Record::default()
-        };
+        let record = Record { defaults: json!({}), values: values("hunter-old"), ..Record::default() };
         let upgrade = Upgrade {
             values: changed_values(&record, &values("hunter-new"), &values("hunter-new")),
             versions: Vec::new(),
@@ -240,11 +247,7 @@ mod tests {
     #[test]
     fn adoption_keeps_settings_and_drops_images_and_old_defaults() {
         let values = json!({"driver": {"repository": "old.example", "version": "1", "env": [{"name": "A"}]}, "cdi": {"enabled": false}});
-        let record = Record {
-            defaults: json!({"cdi": {"enabled": false}}),
-            values,
-            ..Record::default()
-        };
+        let record = Record { defaults: json!({"cdi": {"enabled": false}}), values, ..Record::default() };
         assert_eq!(adopted(&record), json!({"driver": {"env": [{"name": "A"}]}}));
     }
 }

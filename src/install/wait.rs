@@ -1,6 +1,6 @@
 //! Waiting on the cluster through API outages, and explaining what is stuck when time runs out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -70,8 +70,9 @@ impl<'a> Waiter<'a> {
         }
     }
 
-    pub async fn ready(&self, design: &Design, may_evict: bool) -> Result<Snapshot> {
-        let mut nudger = super::nudge::Nudger::new(self.cluster, design, may_evict);
+    /// `agreed` are the nodes from which GPU pods may be evicted.
+    pub async fn ready(&self, design: &Design, agreed: &BTreeSet<String>) -> Result<Snapshot> {
+        let mut nudger = super::nudge::Nudger::new(self.cluster, design, agreed);
         let mut shown = BTreeMap::new();
         let (mut ready_since, mut no_gpus_since) = (None, None);
         self.until(async || {
@@ -106,7 +107,12 @@ impl<'a> Waiter<'a> {
                 Some(stuck) if no_gpus_since.is_some_and(|since| since.elapsed() > NO_GPU_PATIENCE) => {
                     Err(self.explain(&stuck).await)
                 }
-                Some(stuck) => Ok(ControlFlow::Continue(Some(stuck))),
+                Some(mut stuck) => {
+                    for obstacle in &nudger.obstacles {
+                        stuck.what += &format!("\n  {obstacle}");
+                    }
+                    Ok(ControlFlow::Continue(Some(stuck)))
+                }
                 None if ready_since.insert(was_ready_since.unwrap_or_else(Instant::now)).elapsed()
                     >= MUST_STAY_READY =>
                 {
