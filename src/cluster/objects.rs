@@ -1,5 +1,7 @@
 //! Objects of any kind, as JSON. Each call is repeated through a short outage.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
 use kube::api::{
@@ -50,7 +52,8 @@ impl Cluster {
     /// As `find`, but it tries once.
     pub(super) async fn find_once(&self, object: &Value) -> Result<Option<Value>> {
         let api = self.api_of(object);
-        let found = self.once(&format!("read {}", describe(object)), api.get_opt(text(object, "metadata.name"))).await?;
+        let found =
+            self.once(&format!("read {}", describe(object)), api.get_opt(text(object, "metadata.name"))).await?;
         Ok(found.map(serde_json::to_value).transpose()?)
     }
 
@@ -60,10 +63,14 @@ impl Cluster {
         or_none(self.call(&format!("delete {}", describe(object)), request).await).map(drop)
     }
 
+    pub async fn secret_entries(&self, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>> {
+        let request = async || self.api::<Secret>().get_opt(name).await;
+        let Some(secret) = self.call(&format!("read Secret {name}"), request).await? else { return Ok(None) };
+        Ok(Some(secret.data.into_iter().flatten().map(|(key, content)| (key, content.0)).collect()))
+    }
+
     pub async fn secret(&self, name: &str, key: &str) -> Result<Option<Vec<u8>>> {
-        let secret =
-            self.call(&format!("read Secret {name}"), async || self.api::<Secret>().get_opt(name).await).await?;
-        Ok(secret.and_then(|secret| secret.data?.remove(key)).map(|content| content.0))
+        Ok(self.secret_entries(name).await?.and_then(|mut entries| entries.remove(key)))
     }
 
     /// Tries once. With `dry_run`, only admission has its say.

@@ -108,12 +108,7 @@ impl Installer<'_> {
         if self.is_adopting() {
             cluster.end_adoption().await?;
         }
-        let kept: Vec<_> = state
-            .working
-            .iter()
-            .map(|working| named("v1", "Secret", None, &materials::secret_name(&working.bundle)))
-            .collect();
-        self.prune(&named("v1", "Secret", Some(cluster.namespace()), ""), &[materials::SECRET_PREFIX], &kept).await?;
+        materials::prune(&state, cluster).await?;
         let optional = [crate::plan::mig::NAME_PREFIX, crate::plan::usage::DASHBOARD];
         self.prune(&named("v1", "ConfigMap", Some(cluster.namespace()), ""), &optional, &design.objects).await?;
         Ok(Report {

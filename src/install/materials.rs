@@ -4,14 +4,15 @@ use std::io::Write;
 
 use crate::bundle::{Bundle, Lock, lock};
 use crate::chart::{self, Archive};
-use crate::cluster::Cluster;
-use crate::cluster::state::Installed;
+use crate::cluster::state::{Installed, State};
+use crate::cluster::{Cluster, named};
 use crate::error::{Error, Result};
 use crate::oci::Digest;
-use crate::plan::objects;
-use crate::{compression, files, ui};
+use crate::plan::objects::{self, OURS};
+use crate::plan::values;
+use crate::{compression, files};
 
-pub const SECRET_PREFIX: &str = "gpubundle-bundle-";
+const SECRET_PREFIX: &str = "gpubundle-bundle-";
 const LOCK_KEY: &str = "lock.gz";
 const CHART_KEY: &str = "chart.tgz";
 
@@ -22,8 +23,27 @@ pub struct Materials {
     pub chart: Archive,
 }
 
-pub fn secret_name(installed: &Installed) -> String {
+/// The name of the first Secret, and the start of the others' names.
+fn secret_name(installed: &Installed) -> String {
     format!("{SECRET_PREFIX}{}", installed.lock.short())
+}
+
+/// What does not fit in one Secret goes on in `NAME-2`, `NAME-3` and so on.
+fn piece_name(installed: &Installed, index: usize) -> String {
+    let name = secret_name(installed);
+    if index == 0 { name } else { format!("{name}-{}", index + 1) }
+}
+
+/// Divides the lock and the chart among as few Secrets as will hold them.
+fn pieces<'a>(mut lock: &'a [u8], mut chart: &'a [u8]) -> Vec<[&'a [u8]; 2]> {
+    let mut pieces = Vec::new();
+    while !lock.is_empty() || !chart.is_empty() {
+        let (of_lock, of_chart);
+        (of_lock, lock) = lock.split_at(lock.len().min(objects::MAX_SECRET_BYTES));
+        (of_chart, chart) = chart.split_at(chart.len().min(objects::MAX_SECRET_BYTES - of_lock.len()));
+        pieces.push([of_lock, of_chart]);
+    }
+    pieces
 }
 
 impl Materials {
@@ -46,8 +66,15 @@ impl Materials {
             Error::failed(format!("Secret {name} is missing or damaged"))
                 .hint(format!("run `gpubundle install {}` again", crate::files::for_shell(&installed.name)))
         };
-        let (packed, chart) =
-            cluster.secret(&name, LOCK_KEY).await?.zip(cluster.secret(&name, CHART_KEY).await?).ok_or_else(lost)?;
+        let (mut packed, mut chart) = (Vec::new(), Vec::new());
+        for index in 0.. {
+            let Some(mut entries) = cluster.secret_entries(&piece_name(installed, index)).await? else { break };
+            packed.extend(entries.remove(LOCK_KEY).unwrap_or_default());
+            chart.extend(entries.remove(CHART_KEY).unwrap_or_default());
+        }
+        if packed.is_empty() {
+            return Err(lost());
+        }
         let lock_bytes =
             files::read_limited(compression::decompress(&packed[..])?, lock::MAX_BYTES).map_err(|_| lost())?;
         let lock = Lock::parse(&lock_bytes)?;
@@ -60,16 +87,25 @@ impl Materials {
     pub async fn keep(&self, cluster: &Cluster) -> Result<()> {
         let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
         packer.write_all(&self.lock_bytes)?;
-        let entries = [(LOCK_KEY, packer.finish()?), (CHART_KEY, self.chart.bytes.clone())];
-        if entries.iter().map(|(_, content)| content.len()).sum::<usize>() > objects::MAX_SECRET_BYTES {
-            ui::warn(
-                "the lock and the chart are too large for a Secret, so `status`, `check` and `rollback` will not have them",
-            );
-            return Ok(());
+        let packed = packer.finish()?;
+        for (index, [lock, chart]) in pieces(&packed, &self.chart.bytes).into_iter().enumerate() {
+            let entries = [(LOCK_KEY, lock.to_vec()), (CHART_KEY, chart.to_vec())];
+            let name = piece_name(&self.installed, index);
+            cluster.apply(&objects::secret(cluster.namespace(), &name, "Opaque", entries)?).await?;
         }
-        cluster
-            .apply(&objects::secret(cluster.namespace(), &secret_name(&self.installed), "Opaque", entries)?)
-            .await
-            .map(drop)
+        Ok(())
     }
+}
+
+/// Removes the Secrets of the bundles that `state` no longer remembers.
+pub async fn prune(state: &State, cluster: &Cluster) -> Result<()> {
+    let ours = format!("{}={}", OURS.0, OURS.1);
+    for secret in cluster.find_all(&named("v1", "Secret", Some(cluster.namespace()), ""), &ours).await? {
+        let name = values::text(&secret, "metadata.name");
+        let is_needed = state.working.iter().any(|working| name.starts_with(&secret_name(&working.bundle)));
+        if name.starts_with(SECRET_PREFIX) && !is_needed {
+            cluster.delete(&secret).await?;
+        }
+    }
+    Ok(())
 }
