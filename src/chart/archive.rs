@@ -101,10 +101,20 @@ impl Archive {
             |path: &str| path.starts_with("crds/") || (with_nfd && path.starts_with(&format!("charts/{NFD}/crds/")));
         let mut crds = Vec::new();
         for (path, content) in self.files.iter().filter(|(path, _)| wanted(path) && path.ends_with(".yaml")) {
-            crds.extend(
-                text::decode(content).and_then(|text| yaml::parse_all(&text)).map_err(|error| error.context(path))?,
-            );
+            let documents = text::decode(content).and_then(|text| yaml::parse_all(&text));
+            for document in documents.map_err(|error| error.context(path))? {
+                if !is_object(&document) {
+                    return Err(not_a_chart(format!("{path} has a document that is not a Kubernetes object")));
+                }
+                crds.push(document);
+            }
         }
         Ok(crds)
     }
+}
+
+fn is_object(document: &Value) -> bool {
+    let labels = &document["metadata"]["labels"];
+    let has_names = ["apiVersion", "kind", "metadata.name"].iter().all(|key| !values::text(document, key).is_empty());
+    has_names && (labels.is_null() || labels.is_object())
 }

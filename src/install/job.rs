@@ -83,6 +83,8 @@ impl<'a> Job<'a> {
     /// Refuses the release if anything would be pulled from outside.
     pub async fn render(&self, nodes: &[Node], helm: &Helm) -> Result<Rendered> {
         let design = self.design(nodes)?;
+        // The CRDs are applied late, and must not be found faulty only then.
+        self.materials.chart.crds(design.plan.is_on("nfd.enabled"))?;
         let (release, mut pools) = (helm.render(&design.values).await?, Vec::new());
         for pool in &design.pools {
             pools.push(pool.object(helm.render(&pool.values).await?)?);

@@ -83,6 +83,7 @@ fn judge(request: &Request) -> Result<Plans> {
         source.refuse_secret()?;
     }
     let plans = selection.resolve(&request.chart.archive.chart)?;
+    request.chart.archive.crds(true)?;
     let bundled = |plan: &Plan| match request.earlier().is_some_and(|lock| lock.serves_driver(plan.target.os.as_ref()))
     {
         served if request.locked.is_some() => served,
