@@ -1,6 +1,6 @@
 apiVersion: v2
 name: gpu-operator
-description: A stand-in for NVIDIA's chart, with the same keys for images and nothing else
+description: A stand-in for NVIDIA's chart, with the same keys for images, tolerations and driver upgrades
 version: v24.9.0
 appVersion: v24.9.0
 dependencies:

@@ -1,28 +1,59 @@
 //! Stand-ins for the programs in NVIDIA's images, chosen by the name that this is run under.
+//!
+//! They follow the operands of GPU Operator v24.9.0, and run under the stand-in operator or the real one.
+//! Each file names the source that it follows, and says what it leaves out.
 
 mod api;
+mod driver_manager;
 mod grpc;
+mod log;
+mod mig_manager;
 mod nfd;
+mod object;
 mod operator;
+mod pci;
 mod plugin;
+mod toolkit;
+
+use std::process::ExitCode;
+
+use tokio::signal::unix::{SignalKind, signal};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result {
-    let program = std::env::args().next().unwrap_or_default();
-    let work = async {
-        match program.rsplit('/').next().unwrap_or_default() {
-            "gpu-operator" => api::repeat(operator::reconcile).await,
-            "nfd-master" => tokio::try_join!(nfd::answer_probes(), api::repeat(nfd::label_nodes)).map(drop),
-            "nfd-worker" | "nfd-gc" => nfd::answer_probes().await,
-            "nvidia-device-plugin" => plugin::run().await,
-            other => Err(format!("no stand-in is called {other}").into()),
-        }
+async fn main() -> ExitCode {
+    let path = std::env::args().next().unwrap_or_default();
+    let program = path.rsplit('/').next().unwrap_or_default();
+    let outcome = match program {
+        // The toolkit has work to do after SIGTERM, so it listens for that itself.
+        "nvidia-toolkit" | "nvidia-ctk-installer" => toolkit::run().await,
+        _ => run_until_terminated(program).await,
     };
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    if let Err(error) = outcome {
+        log::logrus("error", format!("error running {program}: {error}"));
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+async fn run_until_terminated(program: &str) -> Result {
+    let mut terminate = signal(SignalKind::terminate())?;
     tokio::select! {
-        outcome = work => outcome,
+        outcome = run(program) => outcome,
         _ = terminate.recv() => Ok(()),
+    }
+}
+
+async fn run(program: &str) -> Result {
+    match program {
+        "gpu-operator" => operator::run().await,
+        "driver-manager" => driver_manager::run().await,
+        "nfd-master" => nfd::master().await,
+        "nfd-worker" => nfd::worker().await,
+        "nfd-gc" => nfd::answer_probes().await,
+        "nvidia-device-plugin" => plugin::run().await,
+        "nvidia-mig-manager" => mig_manager::run().await,
+        other => Err(format!("no stand-in is called {other}").into()),
     }
 }

@@ -2,6 +2,12 @@
       {{- with .Values.operator.imagePullSecrets }}
       imagePullSecrets: [{{ range . }}{ name: {{ . }} },{{ end }}]
       {{- end }}
+      tolerations: {{ toJson .Values.operator.tolerations }}
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 1
+              preference: { matchExpressions: [{ key: node-role.kubernetes.io/control-plane, operator: Exists }] }
       containers:
         - name: main
           {{- with .Values.operator }}
@@ -41,7 +47,12 @@ spec:
       {{- include "pod" . }}
           command: [sh, -c, {{ .Values.standin.hook | quote }}]
 ---
-{{- $spec := pick .Values "driver" "gds" "toolkit" "devicePlugin" "gfd" "dcgm" "dcgmExporter" "migManager" "hostPaths" }}
+{{- $spec := pick .Values "daemonsets" "driver" "gds" "toolkit" "devicePlugin" "gfd" "dcgm" "dcgmExporter" "migManager" "hostPaths" | deepCopy }}
+{{- $_ := set $spec "operator" (pick .Values.operator "runtimeClass") }}
+{{- with $spec.driver.upgradePolicy }}
+{{- $_ := set . "podDeletion" .gpuPodDeletion }}
+{{- $_ := unset . "gpuPodDeletion" }}
+{{- end }}
 {{- $_ := set $spec "validator" (merge (dict) .Values.validator (dict "version" .Chart.AppVersion)) }}
 apiVersion: nvidia.com/v1
 kind: ClusterPolicy

@@ -7,7 +7,19 @@ spec:
     metadata: { labels: { app: node-feature-discovery } }
     spec:
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      tolerations: {{ toJson .Values.worker.tolerations }}
       containers:
         - name: worker
           image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
-          command: [nfd-master]
+          command: [nfd-worker]
+          env:
+            - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
+            - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
+          volumeMounts:
+            - { name: host-os-release, mountPath: /host-etc/os-release, readOnly: true }
+            - { name: host-sys, mountPath: /host-sys, readOnly: true }
+            - { name: features-d, mountPath: /etc/kubernetes/node-feature-discovery/features.d, readOnly: true }
+      volumes:
+        - { name: host-os-release, hostPath: { path: /etc/os-release } }
+        - { name: host-sys, hostPath: { path: /sys } }
+        - { name: features-d, hostPath: { path: /etc/kubernetes/node-feature-discovery/features.d } }
