@@ -257,11 +257,13 @@ def nodes(bench: Bench, _: str) -> None:
     shared = f"{os.environ.get('LAB_SHARE', '')} {bench.work} {Path(GPUBUNDLE).parent} {Path.cwd()}"
     subprocess.run([cluster, "up", lab], env=os.environ | {"LAB_SHARE": shared}, check=True)
     inside = f"{cluster} exec {lab}"
-    fill = f"""kubectl create namespace gpu-operator; kubectl apply -f tests/lab/chart/crds; sleep 3; pkill -f '^kube-(controller|scheduler|proxy)'
-               echo '{{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {{name: a}}}}' | sed '1i ---' | kubectl create -f -
-               {sys.executable} benches/big_cluster.py"""
+    fill = f"""kubectl create namespace gpu-operator; kubectl apply -f tests/lab/chart/crds; sleep 3
+               echo '{{apiVersion: nvidia.com/v1, kind: ClusterPolicy, metadata: {{name: a}}}}' | sed '1i ---' | kubectl create -f -"""
     try:
         subprocess.run([*inside.split(), "sh", "-ec", fill], stdout=subprocess.DEVNULL, check=True)
+        for service in ["kube-controller-manager", "kube-scheduler", "kube-proxy"]:
+            subprocess.run([cluster, "stop", lab, "control", service], check=True)
+        subprocess.run([*inside.split(), sys.executable, "benches/big_cluster.py"], check=True)
         commands = {
             "doctor": f"{GPUBUNDLE} doctor --no-probe | grep 'GB516'",
             "preflight, with its 2 GiB verified": f"{GPUBUNDLE} preflight --no-probe {bench.bundle} --registry registry.lab:5000 | grep '950 nodes'",

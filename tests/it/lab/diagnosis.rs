@@ -1,179 +1,177 @@
-//! Faults that are injected for real, and must each be named first. Those of pulls with a login or a CA, and of
-//! packages and labels, are in the installs that have them.
+//! Faults of real pulls, hosts and runtimes, at a site whose only registry is `gpubundle serve`.
+//!
+//! Each fault is awaited with kubectl. The diagnosis then runs once, and must name that fault first.
+
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::lab::Lab;
-use crate::support::{Run, eventually, gpubundle, text};
+use crate::support::lab::{ALL_NODES, CONTROL, DRIVER, GPU_NODES, Lab, code_of, gpu_pod, wait_until};
+use crate::support::registry::certificate;
+use crate::support::{Run, Running, gpubundle, keygen, text};
 
-const PREFLIGHT: [&str; 3] = ["preflight", "--registry", "http://registry.lab:5000/gpu"];
-
-/// Forbids privileged pods in every namespace.
-fn strict_policy() -> Value {
-    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]});
-    let test = "!object.spec.containers.exists(c, has(c.securityContext) && has(c.securityContext.privileged))";
-    let object = |kind: &str, spec: Value| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "strict"}, "spec": spec});
-    json!({"apiVersion": "v1", "kind": "List", "items": [
-        object("ValidatingAdmissionPolicy", json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": test}]})),
-        object("ValidatingAdmissionPolicyBinding", json!({"policyName": "strict", "validationActions": ["Deny"]})),
-    ]})
-}
-
-fn remove(lab: &Lab, object: &Value) {
-    lab.on_node(&["kubectl", "delete", "-f", "-"]).feed(&object.to_string()).exits(0);
-}
-
-/// The lab has no card, so its node is given the sysfs entries of two.
-fn plug_in(lab: &Lab, id: &str) {
-    let script = "cd /sys/bus/pci/devices; mountpoint -q . || mount -t tmpfs pci .; cd /sys/bus/pci/devices
-                  for n in 1 2; do mkdir -p $n; echo 0x10de >$n/vendor; echo 0x$0 >$n/device; echo 0x030200 >$n/class; done";
-    lab.on_node(&["sh", "-ec", script, id]).ok();
-}
-
-fn before_the_install(lab: &Lab) {
-    lab.gpubundle(&["survey"]).ok().says(&["os = \"ubuntu22.04\"", "# Not seen: the GPU model"]).hides("gpu-node-1");
-    plug_in(lab, "2329");
-    lab.gpubundle(&["survey", "bundle.tar", "--registry", PREFLIGHT[2], "-o", "site.toml"])
-        .ok()
-        .says(&["10de:2329"])
-        .hides("Not seen");
-    gpubundle(&["images", "--site", &lab.world.folder.path("site.toml")]).ok().says(&["-ubuntu22.04\n"]);
-    lab.gpubundle(&PREFLIGHT).ok().says(&["0 failed, 0 not checked"]);
-    assert_eq!(lab.items("namespaces").len(), 4);
-    let catalog = lab.on_node(&["curl", "-s", "registry.lab:5000/v2/_catalog"]).ok().json();
-    assert_eq!(catalog["repositories"], json!(["gpu/gpubundle-agent"]));
-
-    // Several faults at once: all are reported, and `--ignore` lets each pass.
-    plug_in(lab, "232c");
-    lab.on_node(&["sh", "-ec", "mount -t tmpfs modules /sys/module; mkdir /sys/module/nouveau"]).ok();
-    let pod = json!({"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "a", "image": "registry.lab:5000/k8s-device-plugin:1"}]}});
-    let plugin = json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "theirs"}, "spec": {"selector": {"matchLabels": {"a": "b"}}, "template": pod}});
-    lab.apply(&plugin);
-    lab.on_node(&["kubectl", "apply", "-f", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/chart/crds")]).ok();
-    lab.install(&["--ignore", "GB423"]).run().exits(3).says(&[
-        "error GB423",
-        "error GB401",
-        "GB421",
-        "does not list H20-3e",
-        "1 blocking finding: GB401",
-    ]);
-    remove(lab, &plugin);
-    lab.on_node(&["umount", "/sys/module"]).ok();
-    plug_in(lab, "2329");
-
-    lab.apply(&strict_policy());
-    lab.first_finding(&PREFLIGHT, "admission-refused");
-    remove(lab, &strict_policy());
-    let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "reader"},
-                          "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]});
-    lab.apply(&role);
-    lab.kubectl(&["create", "clusterrolebinding", "reader", "--clusterrole=reader", "--user=reader"]).ok();
-    lab.world.folder.write("reader", text(lab.path("kubeconfig")).replace("user: {token", "user: {as: reader, token"));
-    lab.first_finding(&[&PREFLIGHT[..], &["--kubeconfig", "reader", "--no-probe"]].concat(), "permission-lacking");
-}
-
-fn workloads(lab: &Lab) {
-    let explain = |name: &str, pod: &Value, expected: &str| {
-        lab.apply(pod);
-        let finding = lab.first_finding(&["doctor", "--pod", &format!("default/{name}")], expected);
-        finding["evidence"].as_str().unwrap().to_owned()
-    };
-    let holder = Lab::job("holder", 4, json!({}));
-    lab.apply(&holder);
-    lab.on_node(&["kubectl", "wait", "pod/holder", "--for=condition=Ready", "--timeout=3m"]).ok();
-    assert_eq!(lab.gpubundle(&["doctor", "--pod", "default/holder", "--json"]).ok().json()["findings"], json!([]));
-    lab.gpubundle(&["check"]).ok().says(&["no GPU is free", "3 not checked"]);
-    assert!(explain("late", &Lab::job("late", 1, json!({})), "gpus-held").contains("default/holder (4)"));
-    lab.gpubundle(&["doctor", "--pod", "default/late", "--compare", "default/holder"])
-        .run()
-        .exits(3)
-        .says(&["resources limits.nvidia.com/gpu"]);
-    explain("greedy", &Lab::job("greedy", 9, json!({})), "resource-not-offered");
-    lab.kubectl(&["taint", "node", "gpu-node-1", "team=a:NoSchedule"]).ok();
-    remove(lab, &holder);
-    assert!(explain("late", &Lab::job("late", 1, json!({})), "taint-untolerated").contains("team:NoSchedule"));
-    lab.kubectl(&["taint", "node", "gpu-node-1", "team-"]).ok();
-
-    let hungry =
-        json!({"command": ["tail", "/dev/zero"], "resources": {"limits": {"nvidia.com/gpu": 1, "memory": "32Mi"}}});
-    explain("hungry", &Lab::job("hungry", 1, hungry), "oom-killed");
-    explain(
-        "qgpu",
-        &Lab::job("qgpu", 0, json!({"resources": {"limits": {"tke.cloud.tencent.com/qgpu-core": 30}}})),
-        "qgpu-policy-absent",
-    );
-    let uneven = Lab::job(
-        "uneven",
-        1,
-        json!({"resources": {"requests": {"nvidia.com/gpu": 1}, "limits": {"nvidia.com/gpu": 2}}}),
-    );
-    lab.world
-        .folder
-        .write("refusal", lab.on_node(&["kubectl", "apply", "-f", "-"]).feed(&uneven.to_string()).exits(1).stderr);
-    lab.first_finding(&["doctor", "--from", "refusal"], "requests-unlike-limits");
-    lab.kubectl(&["delete", "daemonset", "gpubundle-dev-links", "--cascade=foreground"]).ok();
-    explain("bare", &Lab::job("bare", 1, json!({})), "device-nodes-absent");
-    lab.on_node(&["kubectl", "delete", "pods", "--all"]).ok();
-    lab.first_finding(&["check"], "device-nodes-absent");
-}
-
-fn the_chain(lab: &Lab) {
-    let toolkit = |version: &str| {
-        lab.kubectl(&[
-            "patch",
-            "clusterpolicy",
-            "cluster-policy",
-            "--type=merge",
-            "-p",
-            &json!({"spec": {"toolkit": {"version": version}}}).to_string(),
-        ])
-        .ok()
-    };
-    toolkit("absent");
-    assert_eq!(lab.first_finding(&["doctor", "--no-probe"], "image-absent")["node"], "gpu-node-1");
-    lab.apply(&strict_policy());
-    toolkit("v1.17.8-ubuntu20.04");
-    lab.first_finding(&["doctor", "--no-probe"], "admission-refused");
-    remove(lab, &strict_policy());
-    lab.kubectl(&["scale", "deployment", "gpubundle-packages", "--replicas=0"]).ok();
-    lab.first_finding(&["doctor", "--no-probe"], "package-server-down");
-}
+const SERVED: &str = "registry.lab:5443";
+const PACKAGES_IP: &str = "10.96.0.80";
+const FROM_SERVE: [&str; 5] = ["--no-push", "--registry", SERVED, "--ca-file", "ca.crt"];
 
 #[test]
 #[ignore = "needs root"]
-fn root_each_fault_is_named_first_and_a_healthy_install_passes_check() {
+fn root_a_site_installs_from_serve_and_each_real_fault_is_named_first() {
     let lab = Lab::start();
-    lab.world.pack().args(["--time-slicing", "2"]).ok();
-    before_the_install(&lab);
-    lab.install(&[]).ok();
-    for (pull_from, expected) in [
-        ("10.77.0.1:5000", "registry-plain-http"),
-        ("nowhere.lab", "registry-unreachable"),
-        ("registry.lab:5000/other", "image-absent"),
-    ] {
-        lab.first_finding(&["preflight", "--pull-registry", pull_from], expected);
-    }
-    assert_eq!(lab.gpubundle(&["doctor", "--json"]).ok().json()["findings"], json!([]));
-    lab.gpubundle(&["check", "-o", "report.txt"])
+    let [private, public] = keygen(&lab.world.folder, "site");
+    lab.world.pack().args(["--time-slicing", "2", "--split", "50M", "--sign-key", &private]).ok();
+    let _server = serve_the_bundle(&lab);
+
+    preflight_names_each_pull_that_fails(&lab);
+    trust_the_server(&lab);
+    the_probe_reads_each_host(&lab);
+    plain_helm_installs_what_was_rendered(&lab);
+    lab.gpubundle(&["install", "--key", &public, "--timeout", "10m"]).args(FROM_SERVE).ok().says(&["Test PASSED"]);
+    lab.ready_pods(SERVED);
+
+    check_passes_and_cleans_up(&lab);
+    doctor_explains_pods_that_the_runtime_fails(&lab);
+    doctor_reads_the_log_of_a_driver_without_packages(&lab);
+}
+
+fn serve_the_bundle(lab: &Lab) -> Running {
+    certificate(&lab.world.folder, "ca", &["-addext", "subjectAltName=DNS:registry.lab"]);
+    let server = lab
+        .gpubundle(&["serve", "bundle.tar.002", "--listen", "0.0.0.0:5443"])
+        .args(["--tls-cert", "ca.crt", "--tls-key", "ca.key"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .start();
+    let url = format!("https://{SERVED}/v2/");
+    wait_until("serve answers", || {
+        lab.on(CONTROL, &["curl", "-s", "--cacert", "ca.crt", &url]).run().status == Some(0)
+    });
+    server
+}
+
+fn preflight(arguments: &[&'static str]) -> Vec<&'static str> {
+    [&["preflight"], &FROM_SERVE[..], arguments].concat()
+}
+
+fn preflight_names_each_pull_that_fails(lab: &Lab) {
+    lab.assert_diagnosis(&preflight(&[]), "registry-untrusted");
+    // The nodes allow plain HTTP for the lab's registry under its name, and not under its address.
+    lab.assert_diagnosis(&preflight(&["--pull-registry", "10.77.0.1:5000"]), "registry-plain-http");
+    lab.assert_diagnosis(&preflight(&["--pull-registry", "nowhere.lab"]), "registry-unreachable");
+    lab.assert_diagnosis(&preflight(&["--pull-registry", "registry.lab:5000/other"]), "image-absent");
+}
+
+/// Gives each node the files that `node-config` prints.
+fn trust_the_server(lab: &Lab) {
+    let settings = gpubundle(&["node-config", "--json", "--runtime", "containerd", "--registry", SERVED])
+        .args(["--ca-file", &lab.world.folder.path("ca.crt")])
         .ok()
-        .says(&["4 nvidia.com/gpu", "6 passed, 0 with warnings, 0 failed, 0 not checked"]);
-    assert!(text(lab.world.folder.path("report.txt")).contains("gpu-node-1  one GPU seen  passed"));
-    lab.gpubundle(&["check", "--expect-gpus", "8", "--rdma"]).run().exits(3).says(&[
-        "should offer 16 nvidia.com/gpu",
-        "GB470",
-        "GB471",
-        "GB472",
-        "GB473",
-    ]);
+        .json();
+    for node in ALL_NODES {
+        for file in settings["runtimes"][0]["files"].as_array().unwrap() {
+            let save = ["install", "-D", "/dev/stdin", file["path"].as_str().unwrap()];
+            lab.on(node, &save).feed(file["content"].as_str().unwrap()).exits(0);
+        }
+    }
+}
 
-    let has_own_pod =
-        || lab.kubectl(&["get", "pods", "-l", "gpubundle-run", "-o", "name"]).ok().stdout.contains("check");
-    let mut interrupted = lab.gpubundle(&["check"]).stderr(std::process::Stdio::null()).start();
-    eventually(|| has_own_pod().then_some(()));
-    lab.on_node(&["pkill", "-INT", "-f", "^[^ ]*gpubundle check"]).ok();
-    interrupted.0.wait().unwrap();
-    assert!(!has_own_pod());
+fn the_probe_reads_each_host(lab: &Lab) {
+    lab.gpubundle(&["survey", "bundle.tar.001", "-o", "site.toml"]).args(FROM_SERVE).ok().says(&["10de:2329"]);
+    gpubundle(&["images", "--site", &lab.world.folder.path("site.toml")]).ok().says(&["-ubuntu22.04\n"]);
 
-    workloads(&lab);
-    the_chain(&lab);
+    // One node has nouveau loaded, and a card that the bundle's driver does not know.
+    let set_card = |id: &str| format!("echo {id} >/sys/bus/pci/devices/0000:18:00.0/device");
+    let load_nouveau = "mount -t tmpfs modules /sys/module; mkdir /sys/module/nouveau";
+    lab.on("gpu-node-2", &["sh", "-ec", &format!("{}; {load_nouveau}", set_card("0x232c"))]).ok();
+    let output = lab.gpubundle(&preflight(&["--json"])).run().exits(3).says(&["does not list H20-3e"]);
+    assert_eq!(nodes_with(&output.json(), "host-nouveau"), ["gpu-node-2"]);
+    lab.on("gpu-node-2", &["sh", "-ec", &format!("{}; umount /sys/module", set_card("0x2329"))]).ok();
+    assert_eq!(lab.list(&["namespaces"]).len(), 4, "the probes' namespaces are gone");
+}
+
+/// The nodes for which a report has the finding `name`.
+fn nodes_with(report: &Value, name: &str) -> Vec<Value> {
+    let code = code_of(name);
+    let findings = report["findings"].as_array().unwrap();
+    findings.iter().filter(|finding| finding["code"] == code).map(|finding| finding["node"].clone()).collect()
+}
+
+fn plain_helm_installs_what_was_rendered(lab: &Lab) {
+    lab.gpubundle(&["install", "--render", "out", "--packages-ip", PACKAGES_IP]).args(FROM_SERVE).ok();
+    // The README's commands are its indented lines.
+    for line in text(lab.world.folder.path("out/README.txt")).lines() {
+        if line.starts_with("    ") {
+            lab.on(CONTROL, &["sh", "-ec", &format!("cd out; {line}")]).ok();
+        }
+    }
+    for node in GPU_NODES {
+        lab.await_gpus(node);
+    }
+    lab.kubectl(&["apply", "-f", "out/test-pod.yaml"]).ok();
+    wait_until("the test pod has ended", || {
+        matches!(lab.get(&["pod", "gpubundle-test"])["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
+    });
+    lab.kubectl(&["logs", "gpubundle-test"]).ok().says(&["Test PASSED"]);
+    lab.kubectl(&["delete", "-f", "out/test-pod.yaml"]).ok();
+}
+
+fn check_passes_and_cleans_up(lab: &Lab) {
+    assert_eq!(lab.gpubundle(&["doctor", "--json"]).ok().json()["findings"], json!([]));
+    lab.gpubundle(&["check", "-o", "report.txt"]).ok().says(&["4 nvidia.com/gpu", "0 failed, 0 not checked"]);
+    let report = text(lab.world.folder.path("report.txt"));
+    for node in GPU_NODES {
+        assert!(report.contains(&format!("{node}  one GPU seen  passed")), "{report}");
+    }
+    let lacking = ["should offer 16 nvidia.com/gpu", "GB470", "GB471", "GB472", "GB473"];
+    lab.gpubundle(&["check", "--expect-gpus", "8", "--rdma"]).run().exits(3).says(&lacking);
+    assert!(lab.list(&["pods", "-l", "gpubundle-run"]).is_empty());
+}
+
+fn doctor_explains_pods_that_the_runtime_fails(lab: &Lab) {
+    let mut hungry = gpu_pod("hungry", "gpu-node-1", SERVED);
+    hungry["spec"]["restartPolicy"] = "Never".into();
+    hungry["spec"]["containers"][0]["command"] = json!(["tail", "/dev/zero"]);
+    hungry["spec"]["containers"][0]["resources"]["limits"]["memory"] = "32Mi".into();
+    lab.apply(&hungry);
+    lab.await_description("hungry", "OOMKilled");
+    lab.assert_diagnosis(&["doctor", "--pod", "default/hungry"], "oom-killed");
+
+    // Without the links, the host lacks the device node that the plugin names.
+    lab.kubectl(&["delete", "daemonset", "gpubundle-dev-links", "--cascade=foreground"]).ok();
+    lab.apply(&gpu_pod("unlinked", "gpu-node-1", SERVED));
+    lab.await_description("unlinked", "/dev/nvidiactl");
+    lab.assert_diagnosis(&["doctor", "--pod", "default/unlinked"], "device-nodes-absent");
+    lab.kubectl(&["-n", "default", "delete", "pods", "--all"]).ok();
+    lab.assert_diagnosis(&["check"], "device-nodes-absent");
+}
+
+fn doctor_reads_the_log_of_a_driver_without_packages(lab: &Lab) {
+    let node = "gpu-node-2";
+    let restart_driver = || {
+        let on_node = format!("--field-selector=spec.nodeName={node}");
+        lab.kubectl(&["delete", "pod", "-l", &format!("app={DRIVER}"), &on_node]).ok();
+    };
+    // This node's firewall sends requests for the package Service to a closed port.
+    let firewall = |verb: &str| {
+        let rule = format!("PREROUTING -d {PACKAGES_IP} -p tcp -j REDIRECT --to-ports 1");
+        lab.on(node, &["iptables", "--wait", "-t", "nat", verb]).args(rule.split(' ')).ok();
+    };
+    firewall("--insert");
+    restart_driver();
+    wait_until("the driver has failed", || {
+        let driver = lab.pod_on(node, DRIVER).unwrap_or_default();
+        driver["status"]["containerStatuses"][0]["restartCount"].as_u64() > Some(0)
+    });
+
+    let live = lab.assert_diagnosis(&["doctor", "--collect", "support.txt"], "package-source-unreachable");
+    assert_eq!(live["node"], node);
+    assert_eq!(lab.assert_diagnosis(&["doctor", "--from", "support.txt"], "package-source-unreachable"), live);
+    let account = ["pod nvidia-driver-daemonset-", "last log lines", "Could not resolve Linux kernel version"];
+    lab.gpubundle(&["install", "--no-preflight", "--timeout", "30s"]).run().exits(1).says(&account);
+
+    // Once the cause is gone, the same command succeeds. It has also put back the links.
+    firewall("--delete");
+    restart_driver();
+    lab.gpubundle(&["install", "--no-preflight", "--timeout", "10m"]).ok().says(&["Test PASSED"]);
+    lab.ready_pods(SERVED);
 }

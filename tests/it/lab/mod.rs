@@ -1,6 +1,8 @@
-//! On a real Kubernetes with no route out. Each test needs root, and starts its own cluster.
+//! Whole stories on three real nodes with no route out. Each needs root, and starts its own cluster.
+//!
+//! They hold what needs a real kubelet, runtime or pull. Whatever needs only an API server is tested without the lab.
 
-mod charts;
 mod diagnosis;
 mod install;
+mod snapshot;
 mod upkeep;

@@ -1,123 +1,189 @@
-//! Life after the install: an upgrade, a rollback and an uninstall, each killed on its way and run again.
+//! A site with Helm 4 and a registry that wants a login: its install, a new kernel, an upgrade, and the way back.
 
-use std::fs;
-use std::process::Stdio;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::lab::Lab;
+use crate::support::lab::{CONTROL, GPU_NODES, Lab, assert_all_proven, gpu_pod, wait_until};
+use crate::support::registry::{HTPASSWD, PASSWORD, USER};
 use crate::support::world::standin_chart_of;
-use crate::support::{Run, eventually, text};
+use crate::support::{Run, Running, text};
 
-/// Runs a command until it has said `words`, lets `meanwhile` act, and kills it with its Helm.
-fn kill_at(lab: &Lab, arguments: &[&str], words: &str, meanwhile: impl FnOnce()) {
-    let log = lab.world.folder.path("log");
-    let mut run = lab.gpubundle(arguments).stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()).start();
-    eventually(|| {
-        let has_ended = run.0.try_wait().unwrap().is_some();
-        assert!(text(&log).contains(words) || !has_ended, "{}", text(&log));
-        text(&log).contains(words).then_some(())
-    });
-    meanwhile();
-    lab.on_node(&["pkill", "-9", "-f", &format!("^[^ ]*(gpubundle {}|helm upgrade)", arguments[0])]).run();
-}
-
-/// Spares the test the wait for a dead holder, which it sits through once.
-fn free_the_lease(lab: &Lab) {
-    lab.on_node(&["kubectl", "-n", "kube-system", "delete", "lease", "gpubundle", "--ignore-not-found"]).ok();
-}
+/// The nodes know the registry by this name. `install` reaches it on the control node's loopback.
+const GUARDED: &str = "registry.lab:5001/gpu";
+const NEW_KERNEL: &str = "6.8.0-45-generic";
 
 #[test]
 #[ignore = "needs root"]
-fn root_an_upgrade_is_planned_rolled_back_and_uninstalled_through_kills() {
+fn root_helm_4_with_a_login_installs_upgrades_node_by_node_and_rolls_back() {
     let mut lab = Lab::start();
-    lab.world.pack().args(["--mig", "3g.48gb", "--monitoring"]).ok();
-    for version in ["v25.3.0", "v25.10.0"] {
-        let chart = standin_chart_of(&lab.world.folder, version);
-        lab.seed(&chart);
-        lab.world.set("--chart", &chart);
-        lab.world.set("-o", &format!("{version}.bundle"));
-        lab.world.pack().args(["--since", "bundle.tar"]).args(["--mig", "none"]).ok();
-    }
-    let first = [
-        "install",
-        "--registry",
-        "http://registry.lab:5000/gpu",
-        "--set",
-        "toolkit.env[0].name=MINE,toolkit.env[0].value=1",
-    ];
-    kill_at(&lab, &first, "Pushing", || {});
-    free_the_lease(&lab);
-    kill_at(&lab, &first, "Waiting for the package server", || {
-        lab.gpubundle(&["uninstall"]).run().exits(1).says(&["another gpubundle is changing this cluster"]);
+    lab.archive.add("jammy-updates", &format!("kernel {NEW_KERNEL}"));
+    lab.world.set("--helm", &std::env::var("GPUBUNDLE_TEST_HELM4").unwrap());
+    lab.world.set("--dev-links", "auto");
+    lab.world.pack().ok();
+    let _registry = start_registry_with_login(&lab);
+
+    the_install_rides_out_an_outage_and_links_devices_on_demand(&lab);
+    the_nodes_try_a_wrong_login(&lab);
+    a_new_kernel_restarts_no_driver(&mut lab);
+    an_upgrade_takes_one_node_at_a_time(&mut lab);
+    rollback_needs_no_bundle(&lab);
+}
+
+fn start_registry_with_login(lab: &Lab) -> Running {
+    let folder = &lab.world.folder;
+    let config = json!({
+        "version": "0.1",
+        "storage": {"filesystem": {"rootdirectory": folder.path("guarded")}},
+        "http": {"addr": ":5001"},
+        "auth": {"htpasswd": {"realm": "lab", "path": folder.write("htpasswd", HTPASSWD)}},
     });
-    lab.gpubundle(&["install"]).ok().says(&["holds the cluster", "gpu-node-1: asking for MIG layout", "Test PASSED"]);
-    let label = |key: &str| lab.items("nodes")[0]["metadata"]["labels"][key].take();
-    let layout = label("nvidia.com/mig.config");
-    assert!(
-        layout.as_str().unwrap().starts_with("gpubundle-mig-") && label("nvidia.com/mig.config.state") == "success"
-    );
-    lab.kubectl(&["get", "configmaps", "-l", "grafana_dashboard=1"]).ok().says(&["gpubundle-dashboard"]);
-    lab.gpubundle(&["rollback"]).run().exits(1).says(&["no earlier install"]);
+    let config = folder.write("guarded.yml", config.to_string());
+    let registry =
+        lab.on(CONTROL, &["docker-registry", "serve", &config]).stdout(Stdio::null()).stderr(Stdio::null()).start();
+    wait_until("the registry answers", || lab.on(CONTROL, &["curl", "-s", "127.0.0.1:5001"]).run().status == Some(0));
+    registry
+}
 
-    let train = || {
-        lab.apply(&Lab::job("train", 1, json!({})));
-        lab.on_node(&["kubectl", "wait", "pod/train", "--for=condition=PodScheduled"]).ok();
-    };
-    // As the real operator leaves a node whose GPU pod it will not evict.
-    train();
-    lab.kubectl(&["label", "node", "gpu-node-1", "nvidia.com/gpu-driver-upgrade-state=upgrade-failed"]).ok();
-    lab.first_finding(&["doctor", "--no-probe"], "driver-upgrade-failed");
-    lab.bare_install(&["--no-preflight", "--yes"]).ok().says(&["evicted default/train"]);
-    train();
-    lab.bare_install(&["v25.10.0.bundle", "--no-preflight"]).run().exits(3).says(&["GB430", "v25.3.4"]);
-    let upgrade = ["install", "v25.3.0.bundle", "--no-preflight", "--yes"];
-    lab.gpubundle(&upgrade[..3]).run().exits(3).says(&[
-        "operator: v24.9.0 -> v25.3.0",
-        "driver restarts: gpu-node-1",
-        "evicted: default/train",
-        "--yes",
-    ]);
-    let status = || lab.gpubundle(&["status", "--json"]).ok().json();
-    assert_eq!([&status()["operator"], &status()["revision"]], [&json!("v24.9.0"), &json!(1)]);
-    kill_at(&lab, &upgrade, "Waiting up to", || {});
-    free_the_lease(&lab);
-    assert_eq!(status()["settled"], false);
-    lab.gpubundle(&upgrade).ok().says(&["Installed GPU Operator v25.3.0"]);
-    lab.on_node(&["kubectl", "get", "pods,nodes"]).ok().hides("train").hides("SchedulingDisabled");
-    assert_eq!(label("nvidia.com/mig.config"), "all-disabled");
+/// Later installs name neither the registry nor the login, because the cluster remembers both.
+fn install(lab: &Lab, arguments: &[&str]) -> Command {
+    let mut command = lab.gpubundle(&["install", "--timeout", "10m"]);
+    command.args(arguments);
+    command
+}
+
+fn the_install_rides_out_an_outage_and_links_devices_on_demand(lab: &Lab) {
+    let folder = &lab.world.folder;
+    let log = folder.path("log");
+    let mut running = install(lab, &["--json", "--username", USER, "--password-stdin"])
+        .args(["--registry", "http://127.0.0.1:5001/gpu", "--pull-registry", GUARDED])
+        .args(["--set", "toolkit.env[0].name=MINE,toolkit.env[0].value=1"])
+        .stdin(File::open(folder.write("password", PASSWORD)).unwrap())
+        .stdout(File::create(folder.path("report")).unwrap())
+        .stderr(File::create(&log).unwrap())
+        .start();
+    await_words(&mut running, &log, "gpu-node-1: driver");
+    lab.cluster("stop", &[CONTROL, "kube-apiserver"]).ok();
+    await_words(&mut running, &log, "cannot reach the cluster");
+    lab.cluster("start", &[CONTROL, "kube-apiserver"]).ok();
+    assert!(running.0.wait().unwrap().success(), "{}", text(&log));
+
+    lab.ready_pods(GUARDED);
+    let report: Value = serde_json::from_str(&text(folder.path("report"))).unwrap();
+    assert_all_proven(&report);
+    let links = report["workarounds"][2]["action"].as_str().unwrap();
+    assert!(links.contains("the test pod failed without them"), "{links}");
+    assert!(text(&log).contains("Running Helm v4"));
+    assert!(!text(&log).contains(PASSWORD));
+}
+
+#[track_caller]
+fn await_words(install: &mut Running, log: &str, words: &str) {
+    wait_until(&format!("install says `{words}`"), || {
+        assert!(install.0.try_wait().unwrap().is_none(), "it ended before `{words}`:\n{}", text(log));
+        text(log).contains(words)
+    });
+}
+
+fn the_nodes_try_a_wrong_login(lab: &Lab) {
+    lab.kubectl(&["create", "secret", "docker-registry", "wrong", "--docker-server=registry.lab:5001"])
+        .args(["--docker-username=a", "--docker-password=b"])
+        .ok();
+    lab.assert_diagnosis(&["preflight", "--pull-secret", "wrong"], "registry-login");
+}
+
+fn a_new_kernel_restarts_no_driver(lab: &mut Lab) {
+    let advice = format!("pack --since bundle.tar.lock --kernel {NEW_KERNEL}");
+    lab.gpubundle(&["status", "--kernel", NEW_KERNEL]).run().exits(3).says(&["No: ", &advice]);
+    let drivers = lab.driver_uids();
+
+    // The delta has neither Helm nor the chart: they come from the registry.
+    fs::remove_file(lab.world.bundle()).unwrap();
+    lab.world.set("-o", "kernel.tar");
+    lab.world.pack().args(["--since", "bundle.tar.lock", "--kernel", NEW_KERNEL]).ok();
+    assert!(fs::metadata(lab.world.folder.path("kernel.tar")).unwrap().len() < 1 << 20);
+    install(lab, &["kernel.tar"]).ok().says(&["is up to date", "driver restarts: none"]);
+    assert_eq!(lab.driver_uids(), drivers);
+
+    for kernel in [&lab.kernel, NEW_KERNEL] {
+        lab.gpubundle(&["status", "--kernel", kernel]).ok().says(&["Yes: "]);
+    }
+    let service = lab.get(&["service", "gpubundle-packages"]);
+    let address = service["spec"]["clusterIP"].as_str().unwrap();
+    let url = format!("http://{address}/packages/pool/linux-image-{NEW_KERNEL}_6.8.0-1.1%7e22.04.1_amd64.deb");
+    for node in GPU_NODES {
+        wait_until("the new package is served", || lab.on(node, &["curl", "-fsm5", &url]).run().status == Some(0));
+    }
+}
+
+fn an_upgrade_takes_one_node_at_a_time(lab: &mut Lab) {
+    let chart = standin_chart_of(&lab.world.folder, "v25.3.0");
+    lab.seed(&chart);
+    lab.world.set("--chart", &chart);
+    lab.world.set("-o", "upgrade.tar");
+    // A real release changes the driver's pod. The stand-in chart has only another number, so a value does that here.
+    lab.world.pack().args(["--since", "kernel.tar.lock", "--set", "driver.env[0].name=NEW,driver.env[0].value=a"]).ok();
+    let drivers = lab.driver_uids();
+
+    // The operator does not evict a pod that has no controller, so `install` must, once it has consent.
+    lab.apply(&gpu_pod("train", "gpu-node-2", GUARDED));
+    lab.kubectl(&["-n", "default", "wait", "pod/train", "--for=condition=Ready", "--timeout=10m"]).ok();
+    let plan = ["operator: v24.9.0 -> v25.3.0", "driver restarts: gpu-node-1, gpu-node-2", "evicted: default/train"];
+    install(lab, &["upgrade.tar", "--no-preflight"]).run().exits(3).says(&plan).says(&["--yes"]);
+    assert_eq!(lab.driver_uids(), drivers);
+
+    let history = lab.world.folder.path("cordons");
+    let watch = lab
+        .kubectl(&["get", "nodes", "--watch", "-o", r#"jsonpath={.metadata.name} {.spec.unschedulable}{"\n"}"#])
+        .stdout(File::create(&history).unwrap())
+        .stderr(Stdio::null())
+        .start();
+    wait_until("the watch has begun", || text(&history).contains("gpu-node-2"));
+    install(lab, &["upgrade.tar", "--yes"]).ok().says(&["Installed GPU Operator v25.3.0", "Test PASSED"]);
+    drop(watch);
+
+    assert_eq!(most_cordoned_at_once(&text(&history)), 1);
+    assert_all_replaced_and_uncordoned(lab, &drivers);
+    assert!(lab.list(&["-n", "default", "pods"]).is_empty());
     lab.kubectl(&["get", "clusterpolicy", "-o", "yaml"]).ok().says(&["MINE"]);
+}
 
-    ["bundle.tar", "v25.3.0.bundle"].iter().for_each(|name| fs::remove_file(lab.world.folder.path(name)).unwrap());
-    kill_at(&lab, &["rollback", "--yes"], "Waiting up to", || {});
-    free_the_lease(&lab);
-    lab.gpubundle(&["rollback", "--yes"]).ok().says(&[
-        "Installed GPU Operator v24.9.0",
-        "Test PASSED",
-        "the CRDs stay",
-    ]);
-    assert_eq!((label("nvidia.com/mig.config"), &status()["ready"]), (layout, &json!(true)));
+fn rollback_needs_no_bundle(lab: &Lab) {
+    for bundle in ["kernel.tar", "upgrade.tar"] {
+        fs::remove_file(lab.world.folder.path(bundle)).unwrap();
+    }
+    let drivers = lab.driver_uids();
+    lab.gpubundle(&["rollback", "--yes", "--timeout", "10m"])
+        .ok()
+        .says(&["Installed GPU Operator v24.9.0", "Test PASSED"]);
+    assert_all_replaced_and_uncordoned(lab, &drivers);
+    let status = lab.gpubundle(&["status", "--json"]).ok().json();
+    assert_eq!(status["operator"], "v24.9.0");
+    assert_eq!(status["ready"], true);
+}
 
-    train();
-    // With the registry gone, no hook could pull its image.
-    lab.on_node(&["pkill", "docker-registry"]).ok();
-    lab.kubectl(&["create", "configmap", "theirs"]).ok();
-    lab.gpubundle(&["uninstall"]).run().exits(3).says(&["default/train"]);
-    kill_at(&lab, &["uninstall", "--yes"], "Removing", || {});
-    free_the_lease(&lab);
-    lab.gpubundle(&["uninstall", "--yes"]).ok().says(&["it has ConfigMap theirs", "the CRDs stay", "kernel modules"]);
-    assert_eq!(lab.kubectl(&["get", "all,secrets,clusterpolicies,runtimeclasses", "-o", "name"]).ok().stdout, "");
-    lab.on_node(&["ls", "-A", "/dev"]).ok().hides("nvidia");
-    lab.on_node(&["kubectl", "get", "nodes,clusterrolebindings", "--show-labels"])
-        .ok()
-        .hides("gpu.deploy")
-        .hides("mig.config")
-        .hides("gpu-operator");
-    lab.kubectl(&["delete", "configmap", "theirs"]).ok();
-    lab.gpubundle(&["uninstall", "--crds"]).ok();
-    lab.on_node(&["kubectl", "get", "crds,namespaces,leases", "-A", "-o", "name"])
-        .ok()
-        .hides("nvidia")
-        .hides("gpu-operator")
-        .hides("gpubundle");
+/// Each line of `history` is a node's name, and `true` if it was cordoned then.
+fn most_cordoned_at_once(history: &str) -> usize {
+    let mut cordoned = BTreeSet::new();
+    let mut most = 0;
+    for (node, state) in history.lines().filter_map(|line| line.split_once(' ')) {
+        if state == "true" {
+            cordoned.insert(node);
+        } else {
+            cordoned.remove(node);
+        }
+        most = most.max(cordoned.len());
+    }
+    most
+}
+
+#[track_caller]
+fn assert_all_replaced_and_uncordoned(lab: &Lab, old_drivers: &[Value]) {
+    for driver in lab.driver_uids() {
+        assert!(!old_drivers.contains(&driver), "a node still runs its old driver pod");
+    }
+    lab.on(CONTROL, &["kubectl", "get", "nodes"]).ok().hides("SchedulingDisabled");
+    lab.ready_pods(GUARDED);
 }

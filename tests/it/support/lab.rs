@@ -1,50 +1,59 @@
-//! A real one-node Kubernetes with no route out, and a bundle of stand-ins for it. See tests/lab/.
+//! A real Kubernetes of three nodes with no route out, and a bundle of stand-ins for it. See tests/lab/.
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::archive::Archive;
 use super::world::World;
-use super::{GPUBUNDLE, Run, command, gpubundle, which};
+use super::{GPUBUNDLE, Output, Run, command, gpubundle, which};
 
-pub const CLUSTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/cluster");
+const CLUSTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/cluster");
 
-/// Two clusters at once would starve each other.
-static TURN: Mutex<()> = Mutex::new(());
+pub const CONTROL: &str = "control";
+pub const GPU_NODES: [&str; 2] = ["gpu-node-1", "gpu-node-2"];
+pub const ALL_NODES: [&str; 3] = [CONTROL, GPU_NODES[0], GPU_NODES[1]];
+/// The `app` label of the driver's pods.
+pub const DRIVER: &str = "nvidia-driver-daemonset";
+/// Where `Lab::install` puts the images.
+pub const REGISTRY: &str = "registry.lab:5000/gpu";
 
 pub struct Lab {
     pub world: World,
     pub archive: Archive,
     pub kernel: String,
-    _turn: MutexGuard<'static, ()>,
 }
 
 impl Lab {
-    /// Starts the cluster, and fills the registry outside it. Nothing is packed yet.
+    /// Starts all three nodes, and fills the registry outside the air gap. Nothing is packed yet.
     pub fn start() -> Self {
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut world = World::empty();
+        Self::start_with(&GPU_NODES)
+    }
+
+    /// Starts the control node and these GPU nodes. Another one may join later.
+    pub fn start_with(gpu_nodes: &[&str]) -> Self {
         let kernel = command("uname").arg("-r").ok().stdout.trim().to_owned();
-        world.unset("--installer");
-        world.set("--helm", &which("helm"));
-        world.set("--kernel", &kernel);
-        world.set("--set", "driver.startupProbe.initialDelaySeconds=1");
-        world.unset("--apt-source");
         let archive = Archive::new();
         archive.add("jammy-updates", &format!("kernel {kernel}\nlibelf1 0.186"));
-        world.set("--apt-mirror", &archive.url());
-        let chart = std::env::var("GPUBUNDLE_LAB_CHART").unwrap_or(world.chart.clone());
-        world.set("--chart", &chart);
 
-        let built = Path::new(GPUBUNDLE).parent().unwrap();
-        let shared =
-            format!("{} {} {}", std::env::var("LAB_SHARE").unwrap_or_default(), built.display(), world.folder.path(""));
-        let lab = Self { world, archive, kernel, _turn: turn };
+        let mut world = World::empty();
+        let chart = std::env::var("GPUBUNDLE_LAB_CHART").unwrap_or(world.chart.clone());
+        world.unset("--installer");
+        world.unset("--apt-source");
+        world.set("--chart", &chart);
+        world.set("--helm", &which("helm"));
+        world.set("--kernel", &kernel);
+        world.set("--apt-mirror", &archive.url());
+        world.set("--set", "driver.startupProbe.initialDelaySeconds=1");
+
+        let tools = std::env::var("LAB_SHARE").unwrap_or_default();
+        let built = Path::new(GPUBUNDLE).parent().unwrap().display();
+        let shared = format!("{tools} {built} {}", world.folder.path(""));
+        let lab = Self { world, archive, kernel };
         lab.seed(&chart);
-        command(CLUSTER).args(["up", &lab.path("")]).env("LAB_SHARE", shared).ok();
+        lab.cluster("up", gpu_nodes).env("LAB_SHARE", shared).ok();
         lab
     }
 
@@ -60,89 +69,189 @@ impl Lab {
             .exits(0);
     }
 
-    pub fn gpubundle(&self, arguments: &[&str]) -> Command {
-        self.on_node(&[&[GPUBUNDLE], arguments].concat())
-    }
-
-    pub fn apply(&self, object: &Value) {
-        self.on_node(&["kubectl", "apply", "-f", "-"]).feed(&object.to_string()).exits(0);
-    }
-
-    /// A pod for the default namespace that asks for GPUs, and idles. `more` is laid over its container.
-    pub fn job(name: &str, gpus: u32, more: Value) -> Value {
-        let mut container = serde_json::json!({"name": "a", "image": "registry.lab:5000/gpu/driver:565.57.01-ubuntu22.04", "resources": {"limits": {"nvidia.com/gpu": gpus}}});
-        more.as_object().into_iter().flatten().for_each(|(key, value)| container[key] = value.clone());
-        serde_json::json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": [container], "terminationGracePeriodSeconds": 0}})
-    }
-
-    /// Waits until this command's first finding has the name `expected`, and gives the finding.
-    #[track_caller]
-    pub fn first_finding(&self, arguments: &[&str], expected: &str) -> Value {
-        let code = gpubundle(&["explain", expected, "--json"]).ok().json()["code"].take();
-        super::eventually(|| {
-            let first = self.gpubundle(arguments).arg("--json").run().json()["findings"][0].clone();
-            eprintln!("awaiting {expected}: {} {}", first["code"], first["evidence"]);
-            std::thread::sleep(std::time::Duration::from_millis(if first["code"] == code { 0 } else { 500 }));
-            (first["code"] == code).then_some(first)
-        })
-    }
-
-    /// In the lab's own folder.
-    pub fn path(&self, name: &str) -> String {
-        self.world.folder.path(&format!("lab/{name}"))
-    }
-
-    pub fn on_node(&self, arguments: &[&str]) -> Command {
+    /// A verb of tests/lab/cluster, such as `join`, `kill` or `reboot`.
+    pub fn cluster(&self, verb: &str, arguments: &[&str]) -> Command {
         let mut command = command(CLUSTER);
-        command.current_dir(self.world.folder.path("")).args(["exec", &self.path("")]).args(arguments);
+        command.current_dir(self.world.folder.path(""));
+        command.arg(verb).arg(self.world.folder.path("lab")).args(arguments);
         command
     }
 
-    /// `install` with no flag but `arguments`. It finds the bundle in its folder.
-    pub fn bare_install(&self, arguments: &[&str]) -> Command {
-        self.gpubundle(&[&["install"], arguments].concat())
+    /// Runs a program on a node, in the folder that has the bundle.
+    pub fn on(&self, node: &str, arguments: &[&str]) -> Command {
+        let mut command = self.cluster("on", &[node]);
+        command.args(arguments);
+        command
     }
 
+    /// Runs on the control node, like `kubectl`.
+    pub fn gpubundle(&self, arguments: &[&str]) -> Command {
+        let mut command = self.on(CONTROL, &[GPUBUNDLE]);
+        command.args(arguments);
+        command
+    }
+
+    /// `install` into the lab's own registry. It finds the bundle in its folder.
     pub fn install(&self, arguments: &[&str]) -> Command {
-        self.bare_install(
-            &[&["--registry", "registry.lab:5000/gpu", "--plain-http", "registry.lab:5000"], arguments].concat(),
-        )
+        let mut command = self.gpubundle(&["install", "--registry", REGISTRY, "--plain-http", "registry.lab:5000"]);
+        command.args(["--timeout", "10m"]).args(arguments);
+        command
     }
 
+    /// In the operator's namespace, unless the arguments name another.
     pub fn kubectl(&self, arguments: &[&str]) -> Command {
-        self.on_node(&[&["kubectl", "-n", "gpu-operator"], arguments].concat())
+        let mut command = self.on(CONTROL, &["kubectl", "-n", "gpu-operator"]);
+        command.args(arguments);
+        command
     }
 
-    pub fn items(&self, kind: &str) -> Vec<Value> {
-        serde_json::from_value(self.kubectl(&["get", kind, "-o", "json"]).ok().json()["items"].take()).unwrap()
+    pub fn apply(&self, object: &Value) {
+        self.on(CONTROL, &["kubectl", "apply", "-f", "-"]).feed(&object.to_string()).exits(0);
+    }
+
+    /// What `kubectl get` finds with these arguments.
+    pub fn get(&self, arguments: &[&str]) -> Value {
+        self.kubectl(&["get", "-o", "json"]).args(arguments).ok().json()
+    }
+
+    pub fn list(&self, arguments: &[&str]) -> Vec<Value> {
+        serde_json::from_value(self.get(arguments)["items"].take()).unwrap()
+    }
+
+    /// The pod on a node that has this `app` label and is not being deleted.
+    pub fn pod_on(&self, node: &str, app: &str) -> Option<Value> {
+        let pods =
+            self.list(&["pods", "-l", &format!("app={app}"), "--field-selector", &format!("spec.nodeName={node}")]);
+        pods.into_iter().find(|pod| pod["metadata"]["deletionTimestamp"].is_null())
+    }
+
+    /// The UID of each GPU node's driver pod, which changes when the pod is replaced.
+    pub fn driver_uids(&self) -> [Value; 2] {
+        GPU_NODES.map(|node| self.pod_on(node, DRIVER).unwrap()["metadata"]["uid"].take())
     }
 
     /// Asserts that every pod is Ready and pulls from `registry`, and returns their UIDs.
     pub fn ready_pods(&self, registry: &str) -> Vec<Value> {
-        let pods = self.items("pods");
+        let pods = self.list(&["pods", "--field-selector", "status.phase!=Succeeded"]);
         assert!(pods.len() >= 8, "{pods:?}");
-        for pod in &pods {
-            let ready = pod["status"]["conditions"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|condition| condition["type"] == "Ready" && condition["status"] == "True");
-            assert!(ready, "{} is not Ready", pod["metadata"]["name"]);
-            let containers =
-                ["containers", "initContainers"].into_iter().flat_map(|list| pod["spec"][list].as_array()).flatten();
-            containers.for_each(|container| {
-                assert!(container["image"].as_str().unwrap().starts_with(registry), "{}", container["image"])
-            });
+        let mut uids = Vec::new();
+        for pod in pods {
+            assert!(is_ready(&pod), "{} is not Ready", pod["metadata"]["name"]);
+            for list in ["initContainers", "containers"] {
+                for container in pod["spec"][list].as_array().into_iter().flatten() {
+                    assert!(container["image"].as_str().unwrap().starts_with(registry), "{}", container["image"]);
+                }
+            }
+            uids.push(pod["metadata"]["uid"].clone());
         }
-        pods.iter().map(|pod| pod["metadata"]["uid"].clone()).collect()
+        uids
+    }
+
+    /// Waits until a node offers GPUs, and all the operator's pods there are Ready.
+    #[track_caller]
+    pub fn await_gpus(&self, node: &str) {
+        wait_until(&format!("{node} offers its GPUs"), || {
+            let state = self.get(&["node", node]);
+            let gpus = state["status"]["allocatable"]["nvidia.com/gpu"].as_str().unwrap_or("0");
+            let upgrade = state["metadata"]["labels"]["nvidia.com/gpu-driver-upgrade-state"].as_str();
+            let running_here = format!("spec.nodeName={node},status.phase!=Succeeded");
+            let pods = self.list(&["pods", "--field-selector", &running_here]);
+            gpus != "0" && matches!(upgrade, None | Some("upgrade-done")) && pods.iter().all(is_ready)
+        });
+    }
+
+    /// Waits until the controllers count all their pods as ready, which they do some time after the pods are.
+    #[track_caller]
+    pub fn await_workloads(&self) {
+        let is_complete = |workload: &Value| {
+            let status = &workload["status"];
+            match workload["kind"].as_str().unwrap() {
+                "DaemonSet" => status["numberReady"] == status["desiredNumberScheduled"],
+                "Deployment" => status["readyReplicas"] == workload["spec"]["replicas"],
+                _ => status["state"] == "ready",
+            }
+        };
+        wait_until("every workload is ready", || {
+            self.list(&["daemonsets,deployments,clusterpolicies"]).iter().all(is_complete)
+        });
+    }
+
+    /// Waits until a pod in the default namespace, or one of its events, shows `words`.
+    #[track_caller]
+    pub fn await_description(&self, pod: &str, words: &str) {
+        wait_until(&format!("pod {pod} shows `{words}`"), || {
+            self.kubectl(&["-n", "default", "describe", "pod", pod]).ok().stdout.contains(words)
+        });
+    }
+
+    /// Runs a command once. It must exit with 3, and its first finding must be `name`.
+    #[track_caller]
+    pub fn assert_diagnosis(&self, arguments: &[&str], name: &str) -> Value {
+        let output = self.gpubundle(arguments).arg("--json").run().exits(3);
+        let first = output.json()["findings"][0].take();
+        assert_eq!(first["code"], code_of(name), "expected {name} first:\n{}", output.stdout);
+        first
+    }
+
+    fn describe(&self) -> Output {
+        self.kubectl(&["get", "nodes,pods,events", "--all-namespaces", "-o", "wide"]).run()
     }
 }
 
 impl Drop for Lab {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("{}", self.kubectl(&["get", "pods,events", "-o", "wide"]).run().stdout);
+            eprintln!("{}", self.describe().stdout);
         }
-        command(CLUSTER).args(["down", &self.path("")]).run();
+        self.cluster("down", &[]).run();
+    }
+}
+
+/// The code, such as GB575, of the finding with this name.
+pub fn code_of(name: &str) -> Value {
+    gpubundle(&["explain", name, "--json"]).ok().json()["code"].take()
+}
+
+/// Asserts that a report of `install` has the three workarounds and the test pod, each applied and proven.
+#[track_caller]
+pub fn assert_all_proven(report: &Value) {
+    let mut outcomes = report["workarounds"].as_array().unwrap().clone();
+    outcomes.push(report["test"].clone());
+    assert_eq!(outcomes.len(), 4);
+    for outcome in outcomes {
+        assert!(outcome["applied"] == true && outcome["proven"] == true, "{outcome}");
+    }
+}
+
+/// For a pod or a node.
+pub fn is_ready(object: &Value) -> bool {
+    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+}
+
+/// A user's pod for the default namespace. It asks for one GPU on `node`, and idles. No controller owns it.
+pub fn gpu_pod(name: &str, node: &str, registry: &str) -> Value {
+    json!({
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": name},
+        "spec": {
+            "nodeSelector": {"kubernetes.io/hostname": node},
+            "terminationGracePeriodSeconds": 0,
+            "containers": [{
+                "name": "main",
+                "image": format!("{registry}/driver:565.57.01-ubuntu22.04"),
+                "command": ["sleep", "inf"],
+                "resources": {"limits": {"nvidia.com/gpu": 1}},
+            }],
+        },
+    })
+}
+
+/// Looks every two seconds, because most looks start kubectl. The limit only keeps a broken test from hanging.
+#[track_caller]
+pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(600);
+    while !has_happened() {
+        assert!(Instant::now() < deadline, "it never happened that {what}");
+        std::thread::sleep(Duration::from_secs(2));
     }
 }
