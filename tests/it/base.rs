@@ -7,6 +7,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use crate::bundle::unpack;
+use crate::support::api::Api;
 use crate::support::registry::Registry;
 use crate::support::{Folder, Run, command, gpubundle, sha256, tar_gz};
 
@@ -110,8 +111,10 @@ fn every_command_refuses_a_base_that_has_another_program_under_the_name_of_helm(
     let helm = forgery.lock["helm"]["digest"].as_str().unwrap().replace("sha256:", "");
     forgery.list_as_file(&helm, &tar_gz(&[("helm", format!("#!/bin/sh\ntouch {ran}\n").as_bytes())]));
     let forged = forgery.write(&folder);
+    let api = Api::start();
     for arguments in [
         &["verify", &delta][..],
+        &["survey", &delta, "--registry", &registry],
         &["extract", &delta, &out],
         &["push", &delta, "--registry", &registry],
         &["serve", &delta, "--listen", "0"],
@@ -119,7 +122,7 @@ fn every_command_refuses_a_base_that_has_another_program_under_the_name_of_helm(
         &["install", &delta, "--registry", &registry],
         &["preflight", &delta, "--registry", &registry],
     ] {
-        gpubundle(arguments).args(["--key", KEY, "--base", &forged]).run().exits(1).says(&["forged.tar", "blobs/"]);
+        api.gpubundle(arguments).args(["--key", KEY, "--base", &forged]).run().exits(1).says(&["forged.tar", "blobs/"]);
     }
     assert!(site.repositories().is_empty());
     assert!(fs::metadata(&ran).is_err() && fs::metadata(&out).is_err());

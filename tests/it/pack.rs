@@ -249,3 +249,17 @@ fn what_could_not_work_inside_is_refused_outside() {
     world.set("--installer", &which("tar"));
     world.pack().run().exits(2).says(&["linked dynamically"]);
 }
+
+#[test]
+fn a_chart_whose_crd_file_holds_no_object_is_refused() {
+    let mut world = World::new();
+    for content in [
+        "- a\n",
+        "kind: A\napiVersion: v1\nmetadata: [a]\n",
+        "{kind: A, apiVersion: v1, metadata: {name: a, labels: [a]}}",
+    ] {
+        let files = [("crds/odd.yaml", content.as_bytes())];
+        world.set("--chart", &crate::support::world::standin_chart_with(&world.folder, "v24.9.0", &files));
+        world.pack().run().exits(1).says(&["crds/odd.yaml", "not a Kubernetes object"]);
+    }
+}

@@ -1,3 +1,14 @@
 //! On a real API server with made-up nodes, one behaviour a test. See tests/it/support/api/.
 
+mod adoption;
+mod charts;
+mod consent;
+mod diagnosis;
+mod helm;
+mod install;
+mod interruptions;
+mod lease;
+mod logins;
+mod preflight;
 mod released;
+mod uninstall;

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use crate::support::api::Api;
 use crate::support::api::client::name;
+use crate::support::api::site::NAMESPACE;
 use crate::support::registry::{PASSWORD, Registry, USER};
 use crate::support::{Folder, Run, command, eventually, text};
 
 const REGISTRY: &str = "http://registry.example/gpu";
-const NAMESPACE: &str = "/api/v1/namespaces/gpu-operator";
 const DRIVERS: &str = "/api/v1/namespaces/gpu-operator/pods?labelSelector=app=nvidia-driver-daemonset";
 
 struct Released {
@@ -106,9 +106,13 @@ fn rollback_goes_to_a_bundle_that_the_first_release_installed() {
 }
 
 #[test]
-fn uninstall_removes_what_the_first_release_installed() {
+fn uninstall_removes_what_the_first_release_installed_and_names_what_is_in_doubt() {
     let site = Released::new();
-    site.gpubundle(&["uninstall"]).ok();
+    site.gpubundle(&["uninstall"]).ok().says(&[
+        "enforce=privileged stays, as there is no record of its old value",
+        "mig.config=all-disabled stays, as there is no record of who set it",
+    ]);
+    assert_eq!(site.api.label_of("gpu-1", "feature.node.kubernetes.io/rack"), "a12");
     assert_eq!(site.api.client.list(&format!("{NAMESPACE}/secrets")).unwrap(), [] as [Value; 0]);
     assert_eq!(site.api.client.list(&format!("{NAMESPACE}/pods")).unwrap(), [] as [Value; 0]);
     assert_eq!(site.api.label_of("gpu-1", "nvidia.com/gpu.present"), Value::Null);

@@ -6,9 +6,9 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::lab::{ALL_NODES, CONTROL, DRIVER, GPU_NODES, Lab, code_of, gpu_pod, wait_until};
+use crate::support::lab::{ALL_NODES, CONTROL, DRIVER, GPU_NODES, Lab, gpu_pod, is_ready, wait_until};
 use crate::support::registry::certificate;
-use crate::support::{Run, Running, gpubundle, keygen, text};
+use crate::support::{Run, Running, code_of, gpubundle, keygen, text};
 
 const SERVED: &str = "registry.lab:5443";
 const PACKAGES_IP: &str = "10.96.0.80";
@@ -32,6 +32,7 @@ fn root_a_site_installs_from_serve_and_each_real_fault_is_named_first() {
     check_passes_and_cleans_up(&lab);
     doctor_explains_pods_that_the_runtime_fails(&lab);
     doctor_reads_the_log_of_a_driver_without_packages(&lab);
+    check_counts_a_gpu_that_a_ready_plugin_has_dropped(&lab);
 }
 
 fn serve_the_bundle(lab: &Lab) -> Running {
@@ -76,7 +77,7 @@ fn trust_the_server(lab: &Lab) {
 }
 
 fn the_probe_reads_each_host(lab: &Lab) {
-    lab.gpubundle(&["survey", "bundle.tar.001", "-o", "site.toml"]).args(FROM_SERVE).ok().says(&["10de:2329"]);
+    lab.gpubundle(&["survey", "bundle.tar.001", "-o", "site.toml"]).args(&FROM_SERVE[1..]).ok().says(&["10de:2329"]);
     gpubundle(&["images", "--site", &lab.world.folder.path("site.toml")]).ok().says(&["-ubuntu22.04\n"]);
 
     // One node has nouveau loaded, and a card that the bundle's driver does not know.
@@ -166,12 +167,22 @@ fn doctor_reads_the_log_of_a_driver_without_packages(lab: &Lab) {
     let live = lab.assert_diagnosis(&["doctor", "--collect", "support.txt"], "package-source-unreachable");
     assert_eq!(live["node"], node);
     assert_eq!(lab.assert_diagnosis(&["doctor", "--from", "support.txt"], "package-source-unreachable"), live);
-    let account = ["pod nvidia-driver-daemonset-", "last log lines", "Could not resolve Linux kernel version"];
-    lab.gpubundle(&["install", "--no-preflight", "--timeout", "30s"]).run().exits(1).says(&account);
+    let account = ["pod nvidia-driver-daemonset-", "last log lines", "Some index files failed to download"];
+    lab.gpubundle(&["install", "--no-preflight", "--timeout", "30s"]).args(FROM_SERVE).run().exits(1).says(&account);
 
     // Once the cause is gone, the same command succeeds. It has also put back the links.
     firewall("--delete");
     restart_driver();
-    lab.gpubundle(&["install", "--no-preflight", "--timeout", "10m"]).ok().says(&["Test PASSED"]);
+    lab.gpubundle(&["install", "--no-preflight", "--timeout", "10m"]).args(FROM_SERVE).ok().says(&["Test PASSED"]);
     lab.ready_pods(SERVED);
+}
+
+fn check_counts_a_gpu_that_a_ready_plugin_has_dropped(lab: &Lab) {
+    let node = "gpu-node-1";
+    lab.on(node, &["sh", "-c", "echo 48 >/run/nvidia/xid-1"]).ok();
+    wait_until("the node offers the slices of one GPU", || {
+        lab.get(&["node", node])["status"]["allocatable"]["nvidia.com/gpu"] == "2"
+    });
+    assert!(is_ready(&lab.pod_on(node, "nvidia-device-plugin-daemonset").unwrap()));
+    lab.gpubundle(&["check", "--node", node, "--expect-gpus", "2"]).run().exits(3).says(&["should offer 4"]);
 }

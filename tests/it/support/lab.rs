@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::archive::Archive;
 use super::world::World;
-use super::{GPUBUNDLE, Output, Run, command, gpubundle, which};
+use super::{GPUBUNDLE, Output, Run, command, first_finding, gpubundle, which};
 
 const CLUSTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/cluster");
 
@@ -187,14 +187,11 @@ impl Lab {
     /// Runs a command once. It must exit with 3, and its first finding must be `name`.
     #[track_caller]
     pub fn assert_diagnosis(&self, arguments: &[&str], name: &str) -> Value {
-        let output = self.gpubundle(arguments).arg("--json").run().exits(3);
-        let first = output.json()["findings"][0].take();
-        assert_eq!(first["code"], code_of(name), "expected {name} first:\n{}", output.stdout);
-        first
+        first_finding(&mut self.gpubundle(arguments), name)
     }
 
     fn describe(&self) -> Output {
-        self.kubectl(&["get", "nodes,pods,events", "--all-namespaces", "-o", "wide"]).run()
+        self.kubectl(&["get", "nodes,pods", "--all-namespaces", "-o", "wide"]).run()
     }
 }
 
@@ -205,11 +202,6 @@ impl Drop for Lab {
         }
         self.cluster("down", &[]).run();
     }
-}
-
-/// The code, such as GB575, of the finding with this name.
-pub fn code_of(name: &str) -> Value {
-    gpubundle(&["explain", name, "--json"]).ok().json()["code"].take()
 }
 
 /// Asserts that a report of `install` has the three workarounds and the test pod, each applied and proven.

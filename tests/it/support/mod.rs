@@ -114,6 +114,20 @@ impl Output {
     }
 }
 
+/// The code, such as GB575, of the finding with this name.
+pub fn code_of(name: &str) -> Value {
+    gpubundle(&["explain", name, "--json"]).ok().json()["code"].take()
+}
+
+/// Runs a command once. It must exit with 3, and its first finding must be `name`.
+#[track_caller]
+pub fn first_finding(command: &mut Command, name: &str) -> Value {
+    let output = command.arg("--json").run().exits(3);
+    let first = output.json()["findings"][0].take();
+    assert_eq!(first["code"], code_of(name), "expected {name} first:\n{}", output.stdout);
+    first
+}
+
 /// A process that is killed when dropped.
 pub struct Running(pub Child);
 

@@ -23,9 +23,17 @@ pub fn standin_chart(folder: &Folder) -> String {
 
 /// The same chart, under another release's number.
 pub fn standin_chart_of(folder: &Folder, version: &str) -> String {
+    standin_chart_with(folder, version, &[])
+}
+
+/// The same, with more files.
+pub fn standin_chart_with(folder: &Folder, version: &str, files: &[(&str, &[u8])]) -> String {
     let (chart, copy) = (folder.path(&format!("gpu-operator-{version}.tgz")), Folder::new());
     command("cp").args(["-r", "tests/lab/chart", &copy.path("gpu-operator")]).ok();
     copy.write("gpu-operator/Chart.yaml", super::text("tests/lab/chart/Chart.yaml").replace("v24.9.0", version));
+    for (name, content) in files {
+        copy.write(&format!("gpu-operator/{name}"), content);
+    }
     command("tar")
         .args(["-C", &copy.path(""), "--mtime=@946684800", "--sort=name", "-czf", &chart, "gpu-operator"])
         .ok();

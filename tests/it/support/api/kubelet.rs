@@ -83,7 +83,9 @@ fn log(client: &Client, request: &str) -> Option<String> {
 pub fn serve_logs(client: Client, folder: &Folder, has_ended: Arc<AtomicBool>) -> u16 {
     let chain = vec![CertificateDer::from_pem_file(folder.path("api.crt")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(folder.path("api.key")).unwrap();
-    let config = Arc::new(rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let config = Arc::new(builder.with_no_client_auth().with_single_cert(chain, key).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let port = listener.local_addr().unwrap().port();

@@ -167,6 +167,15 @@ impl Api {
         self.client.create("/api/v1/nodes", &node).unwrap();
     }
 
+    /// New pods on this node stay pending, until `resume`.
+    pub fn stall(&self, node: &str) {
+        self.kubectl(&format!("label --overwrite node {node} {MANUAL}=true")).ok();
+    }
+
+    pub fn resume(&self, node: &str) {
+        self.kubectl(&format!("label node {node} {MANUAL}-")).ok();
+    }
+
     pub fn node(&self, name: &str) -> Value {
         self.client.get(&format!("/api/v1/nodes/{name}")).unwrap()
     }
@@ -220,6 +229,25 @@ impl Api {
         eventually(|| self.client.get(&path).ok().filter(|pod| pod["status"]["phase"] == "Running"));
         path
     }
+}
+
+/// Someone else's DaemonSet, for the default namespace.
+pub fn daemon_set(name: &str, image: &str, node_selector: Value) -> Value {
+    let pod = json!({"nodeSelector": node_selector, "containers": [{"name": "a", "image": image}]});
+    let labels = json!({"app": name});
+    let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
+    json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": name}, "spec": spec})
+}
+
+/// Refuses this operation on this resource, unless `expression` holds.
+pub fn admission_policy(operation: &str, resource: &str, expression: &str) -> Value {
+    let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": [operation], "resources": [resource]});
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression}]});
+    let binding = json!({"policyName": "strict", "validationActions": ["Deny"]});
+    let items = [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)].map(|(kind, spec)| {
+        json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "strict"}, "spec": spec})
+    });
+    json!({"apiVersion": "v1", "kind": "List", "items": items})
 }
 
 impl Drop for Api {

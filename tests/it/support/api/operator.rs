@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::client::{Client, name};
 use super::kubelet::has_gpus;
+use super::site::POLICY;
 
-const POLICY: &str = "/apis/nvidia.com/v1/clusterpolicies/cluster-policy";
 const CLASS: &str = "/apis/node.k8s.io/v1/runtimeclasses/nvidia";
 const FEATURE: &str = "feature.node.kubernetes.io/";
 

@@ -8,7 +8,11 @@ use serde_json::Value;
 use super::{Api, KERNEL};
 use crate::support::registry::Registry;
 use crate::support::world::World;
-use crate::support::{Output, Run, Running, command, eventually, text};
+use crate::support::{Output, Run, Running, command, eventually, first_finding, text};
+
+pub const NAMESPACE: &str = "/api/v1/namespaces/gpu-operator";
+pub const POLICY: &str = "/apis/nvidia.com/v1/clusterpolicies/cluster-policy";
+pub const LEASE: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/gpubundle";
 
 pub struct Site {
     pub api: Api,
@@ -74,6 +78,31 @@ impl Site {
 
     pub fn status(&self) -> Value {
         self.gpubundle(&["status", "--json"]).ok().json()
+    }
+
+    /// Runs a command once. It must exit with 3, and its first finding must be `name`.
+    #[track_caller]
+    pub fn assert_diagnosis(&self, arguments: &[&str], name: &str) -> Value {
+        first_finding(&mut self.gpubundle(arguments), name)
+    }
+
+    /// A real Helm, with a fault injected into `upgrade`.
+    pub fn helm_that_fails(&self) -> String {
+        let path = self.world.folder.write("failing-helm", "#!/bin/sh\n[ $1 != upgrade ] && exec helm \"$@\"\n");
+        command("chmod").args(["+x", &path]).ok();
+        path
+    }
+
+    /// Spares a test the wait for a dead holder.
+    pub fn free_the_lease(&self) {
+        self.api.client.delete_at_once(LEASE).unwrap();
+    }
+
+    pub fn kill_at(&self, command: &mut Command, words: &str) {
+        let mut running = self.in_background(command);
+        running.reaches(words);
+        drop(running);
+        self.free_the_lease();
     }
 
     pub fn in_background(&self, command: &mut Command) -> Background {

@@ -22,7 +22,7 @@ subjects: [{ kind: ServiceAccount, name: default, namespace: {{ .Release.Namespa
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata: { name: gpu-operator }
+metadata: { name: gpu-operator, labels: { app.kubernetes.io/component: gpu-operator } }
 spec:
   selector: { matchLabels: { app: gpu-operator } }
   template:
