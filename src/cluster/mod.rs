@@ -26,7 +26,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Kind, Result, root_cause};
 use crate::net::Backoff;
 pub use connect::Access;
-pub use objects::{Eviction, crd, describe, named};
+pub use objects::{Eviction, crd, describe, locate, named, uid};
 
 /// Requests at a time, where there is one for each node.
 pub const AT_ONCE: usize = 16;

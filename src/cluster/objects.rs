@@ -182,3 +182,15 @@ pub fn describe(object: &Value) -> String {
 pub fn crd(name: &str) -> Value {
     named("apiextensions.k8s.io/v1", "CustomResourceDefinition", None, name)
 }
+
+pub fn uid(object: &Value) -> String {
+    text(object, "metadata.uid").into()
+}
+
+/// As `describe`, with its namespace, if it has one.
+pub fn locate(object: &Value) -> String {
+    match text(object, "metadata.namespace") {
+        "" => describe(object),
+        namespace => format!("{} {namespace}/{}", text(object, "kind"), text(object, "metadata.name")),
+    }
+}

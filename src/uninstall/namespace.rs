@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::plan::uid;
 use super::restore::Restore;
 use crate::catalog::rules::RULES;
-use crate::cluster::describe;
 use crate::cluster::original::Original;
+use crate::cluster::{describe, uid};
 use crate::diagnose::nfd;
 use crate::error::Result;
 use crate::plan::objects::{ENFORCE, is_ours};

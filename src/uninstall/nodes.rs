@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::plan::locate;
 use super::restore::Restore;
 use crate::catalog::rules::RULES;
+use crate::cluster::locate;
 use crate::cluster::original::Original;
 use crate::diagnose::facts::UPGRADE_LABEL;
 use crate::diagnose::nfd;

@@ -9,7 +9,7 @@ use super::namespace::{self, Fate};
 use super::nodes::{self, Rules};
 use super::restore::{self, Restore};
 use crate::cluster::original::Original;
-use crate::cluster::{describe, state};
+use crate::cluster::{describe, locate, state, uid};
 use crate::diagnose::nfd;
 use crate::plan::objects::is_ours;
 use crate::plan::values::text;
@@ -34,18 +34,6 @@ pub struct Removal {
     pub(super) has_release: bool,
     /// What is left in the cluster, and why.
     stays: Vec<String>,
-}
-
-pub fn uid(object: &Value) -> String {
-    text(object, "metadata.uid").into()
-}
-
-/// With its namespace, if it has one.
-pub fn locate(object: &Value) -> String {
-    match text(object, "metadata.namespace") {
-        "" => describe(object),
-        namespace => format!("{} {namespace}/{}", text(object, "kind"), text(object, "metadata.name")),
-    }
 }
 
 fn is_custom(object: &Value) -> bool {

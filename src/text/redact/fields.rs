@@ -1,61 +1,14 @@
 //! Secrets that stand after a name: `password: x`, `"token":"x"`, `API_KEY = x`, `密码：x`.
 
+use super::Span;
+use super::field::Field;
 use super::manifests::{SecretData, Variables};
 use super::table::{Holds, is_failure_word, is_placeholder, looks_random};
 use super::values::{self, Value};
-use super::{Span, is_chinese, line_before};
 
 const SEPARATORS: [char; 4] = [':', '=', '：', '＝'];
-const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
-
-/// A name with a separator after it.
-#[derive(Clone, Copy)]
-pub struct Field<'a> {
-    pub name: &'a str,
-    /// Where the name starts, with its quote.
-    pub start: usize,
-    /// What stands before it on its line.
-    pub before: &'a str,
-    pub has_colon: bool,
-    /// A space follows the separator, as in YAML and in sentences.
-    pub is_spaced: bool,
-    pub value_start: usize,
-}
 
 impl<'a> Field<'a> {
-    fn at(text: &'a str, position: usize, separator: &str) -> Option<Self> {
-        let head = text[..position].trim_end_matches([' ', '\t', '\u{3000}']);
-        let head = head.trim_end_matches([']', ')', '）', '】']).trim_end_matches(QUOTES);
-        let mut lead = head.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
-        if lead.len() == head.len() {
-            lead = head.trim_end_matches(|c: char| is_chinese(c) && c.is_alphabetic());
-        }
-        let name = &head[lead.len()..];
-        let after = &text[position + separator.len()..];
-        if name.is_empty() || after.starts_with(':') || after.starts_with("//") {
-            return None;
-        }
-        // Go writes `:=`, and Ruby and PHP write `=>`.
-        let second_half = if separator == "=" { "> " } else { "= " };
-        let after = after.strip_prefix(second_half).unwrap_or(after);
-        let value = after.trim_start_matches([' ', '\t', '\u{3000}', '\u{a0}']);
-        let value_start = text.len() - value.len();
-        let start = lead.strip_suffix(QUOTES).unwrap_or(lead).len();
-        Some(Self {
-            name,
-            start,
-            before: line_before(text, start),
-            has_colon: separator == ":" || separator == "：",
-            is_spaced: value_start > position + separator.len(),
-            value_start,
-        })
-    }
-
-    /// Whether its name, or the last part of a dotted name, is `name`.
-    pub fn is(&self, name: &str) -> bool {
-        self.name.rsplit('.').next().is_some_and(|last| last.eq_ignore_ascii_case(name))
-    }
-
     /// The word before the name, if a single space divides them.
     fn previous_word(&self) -> &'a str {
         self.before.strip_suffix(' ').unwrap_or_default().rsplit(' ').next().unwrap_or_default()
@@ -105,11 +58,17 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Whether the first word says that no secret follows, as in `null -> ***` and `token:  12 bytes`.
+/// Whether the text's first word says that no secret follows, as in `null -> ***` and `token:  12 bytes`.
 fn describes_value(value: &str) -> bool {
     let Some((first, rest)) = value.split_once(' ') else { return false };
-    let is_size = first.parse::<u32>().is_ok() && rest == "bytes";
+    let is_size = first.parse::<u32>().is_ok() && rest.starts_with("bytes");
     is_size || value.starts_with("<set to the key") || (is_placeholder(first) && rest.starts_with("-> "))
+}
+
+/// The first words from `position` on.
+fn words_at(text: &str, position: usize) -> &str {
+    const MAX_BYTES: usize = 40;
+    &text[position..text.floor_char_boundary(position + MAX_BYTES)]
 }
 
 pub fn find(text: &str) -> Vec<Span> {
@@ -133,7 +92,7 @@ pub fn find(text: &str) -> Vec<Span> {
         let words = &text[value.span.clone()];
         let is_cause = !is_data && field.leads_to_cause(text, &value);
         let is_name = field.names_a_secret(words) || (!is_data && field.ends_path(words));
-        if !holds.covers(words) || is_cause || is_name || describes_value(words) {
+        if !holds.covers(words) || is_cause || is_name || describes_value(words_at(text, value.span.start)) {
             continue;
         }
         let span = values::read(text, field).span;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::fields::Field;
+use super::field::Field;
 use super::table::Holds;
 use super::{Span, compiled, values};
 

@@ -7,6 +7,7 @@
 mod addresses;
 mod copies;
 mod escapes;
+mod field;
 mod fields;
 mod logins;
 mod manifests;

@@ -1,33 +1,11 @@
 //! Secrets that a pattern of the table finds: arguments of commands, and tokens with a well-known start.
 
-use std::sync::OnceLock;
+use regex::bytes::Captures;
 
-use regex::bytes::{Captures, Regex};
-use serde::Deserialize;
-
-use super::table::{Holds, TABLE, is_failure_word};
-use super::{Span, compiled};
-
-/// One argument. It does not start as a flag or a redirection does.
-const VALUE: &str = r#"(?<secret>"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[[:graph:]&&[^-"'`\\|<>=:,]][^\s"`]*)"#;
-const GAP: &str = r#"(?:["'], *|["']?\n[ \t]*- +|[ \t]+\\\n[ \t]*|[ \t]+)["']??"#;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Shape {
-    needs: Vec<String>,
-    pattern: String,
-    #[serde(default)]
-    doubtful: bool,
-    #[serde(skip)]
-    compiled: OnceLock<Regex>,
-}
+use super::Span;
+use super::table::{Holds, Shape, TABLE, is_failure_word};
 
 impl Shape {
-    pub fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| compiled(&self.pattern.replace("<value>", VALUE).replace("<gap>", GAP)))
-    }
-
     fn secret_in(&self, text: &str, found: &Captures<'_>) -> Option<Span> {
         let holds = match found.name("name") {
             Some(name) => Holds::of(text.get(name.range())?),

@@ -1,12 +1,33 @@
 //! The table of secrets, and what it says of a name or a value.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use regex::bytes::Regex;
 use serde::Deserialize;
 
-use super::MASK;
-use super::shapes::Shape;
+use super::{MASK, compiled};
 use crate::text::embedded;
+
+/// One argument. It does not start as a flag or a redirection does.
+const VALUE: &str = r#"(?<secret>"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[[:graph:]&&[^-"'`\\|<>=:,]][^\s"`]*)"#;
+const GAP: &str = r#"(?:["'], *|["']?\r?\n[ \t]*- +|[ \t]+\\\r?\n[ \t]*|[ \t]+)["']??"#;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shape {
+    pub needs: Vec<String>,
+    pattern: String,
+    #[serde(default)]
+    pub doubtful: bool,
+    #[serde(skip)]
+    compiled: OnceLock<Regex>,
+}
+
+impl Shape {
+    pub fn regex(&self) -> &Regex {
+        self.compiled.get_or_init(|| compiled(&self.pattern.replace("<value>", VALUE).replace("<gap>", GAP)))
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

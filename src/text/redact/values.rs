@@ -1,6 +1,6 @@
 //! Where the value of a field ends, in text that may be YAML, JSON, a shell's line, Go's printing or a sentence.
 
-use super::fields::Field;
+use super::field::Field;
 use super::table::is_header;
 use super::{Span, is_chinese, line_end};
 
@@ -103,6 +103,11 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
     if text[start..].starts_with(",\"") || text[start..].starts_with("}\n") {
         return start..start;
     }
+    // In `--set 'password=' --force`, the quote closes the argument.
+    let opened = field.before.matches(close).count() + text[field.start..field.value_start].matches(close).count();
+    if opened % 2 == 1 && text[start..].chars().next().is_none_or(|next| next.is_whitespace() || next == '`') {
+        return start..start;
+    }
     // TOML and Python have triple quotes.
     if let Some(inner) = text[start..].strip_prefix(&String::from_iter([close; 2])) {
         return start + 2..start + 2 + inner.find(&String::from_iter([close; 3])).unwrap_or(inner.len());
@@ -114,7 +119,7 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
         let is_doubled = c == '\'' && close == '\'' && next == Some('\'');
         if is_escape || is_doubled {
             chars.next();
-        } else if c == close && !next.is_some_and(|next| next.is_ascii_alphanumeric()) {
+        } else if c == close && !(close.is_ascii() && next.is_some_and(|next| next.is_ascii_alphanumeric())) {
             return start..start + offset;
         } else if c == '\n' {
             return start..indented(text, field).end.max(start + offset);
@@ -145,15 +150,30 @@ fn unquoted(text: &str, field: Field<'_>, start: usize) -> Span {
     });
     if field.is_spaced && starts_line && !text[field.start..].starts_with('"') {
         let end = line_end(text, start);
+        // A Chinese name starts a sentence, and not a line of YAML.
+        if field.name.starts_with(is_chinese) {
+            return start..start + text[start..end].find(['，', '。', '；']).unwrap_or(end - start);
+        }
         let is_folded = field.before.len() + end - field.start >= FOLDED_BYTES && rest[..end - start].contains(' ');
         return start..if is_folded { indented(text, field).end.max(end) } else { end };
     }
     if is_header(field.name) || (field.is_spaced && follows_prefix && !text[field.start..].starts_with('"')) {
-        let mut ends = rest.match_indices(['\n', '"', '\'', '\\']);
-        let end = ends.find(|(offset, _)| ends_word(&rest[*offset..]) && !rest[..*offset].ends_with('='));
-        return start..start + end.map_or(rest.len(), |(offset, _)| offset);
+        return start..start + phrase_length(rest);
     }
     start..start + word_length(rest)
+}
+
+/// Up to the end of the line, or of the string that the text is in. It may have quoted parts, as in `Digest a="b"`.
+fn phrase_length(text: &str) -> usize {
+    let mut is_in_part = false;
+    for (offset, mark) in text.match_indices(['\n', '"', '\'', '\\']) {
+        if mark == "\"" && (is_in_part || text[..offset].ends_with('=')) {
+            is_in_part = !is_in_part;
+        } else if ends_word(&text[offset..]) && (mark == "\n" || !text[..offset].ends_with('=')) {
+            return offset;
+        }
+    }
+    text.len()
 }
 
 fn word_length(text: &str) -> usize {
@@ -182,9 +202,11 @@ fn ends_word(rest: &str) -> bool {
 /// A value that starts on the next line: a scalar or a list in YAML, or an entry in `kubectl describe configmap`.
 fn below(text: &str, field: Field<'_>) -> Span {
     let end = line_end(text, field.value_start);
-    if let Some(value) = text[end..].strip_prefix("\n----\n") {
-        let start = text.len() - value.len();
-        return start..start + value.find("\n\n").unwrap_or(value.len());
+    for line_break in ["\n", "\r\n"] {
+        if let Some(value) = text[end..].strip_prefix("\n----").and_then(|rest| rest.strip_prefix(line_break)) {
+            let start = text.len() - value.len();
+            return start..start + value.find(&line_break.repeat(2)).unwrap_or(value.len());
+        }
     }
     let block = indented(text, field);
     let first_line = text[block.clone()].trim_start().lines().next().unwrap_or_default();
