@@ -4,6 +4,7 @@
 //! Each file names the source that it follows, and says what it leaves out.
 
 mod api;
+mod authority;
 mod driver_manager;
 mod grpc;
 mod log;

@@ -23,10 +23,11 @@ use tokio::sync::watch;
 
 use crate::grpc::{FRAME_HEADER, field, fields, framed, reply, reply_stream};
 use crate::log::klog;
-use crate::{Result, pci};
+use crate::{Result, authority, pci};
 
 const FOLDER: &str = "/var/lib/kubelet/device-plugins";
 const SOCKET: &str = "nvidia-gpu.sock";
+const INNER_SOCKET: &str = "/tmp/plugin.sock";
 const RESOURCE: &str = "nvidia.com/gpu";
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -52,10 +53,8 @@ async fn serve_one_kubelet() -> Result {
 
     let kubelet = kubelet_start_time()?;
     let path = format!("{FOLDER}/{SOCKET}");
-    if fs::exists(&path)? {
-        fs::remove_file(&path)?;
-    }
-    let server = axum::serve(UnixListener::bind(&path)?, router).into_future();
+    let server = axum::serve(listen(INNER_SOCKET)?, router).into_future();
+    let relay = authority::relay(listen(&path)?, INNER_SOCKET);
     klog("server.go:139", format!("Starting to serve '{RESOURCE}' on {path}"));
 
     let watch_health = async {
@@ -75,8 +74,16 @@ async fn serve_one_kubelet() -> Result {
     };
     tokio::select! {
         outcome = server => Ok(outcome?),
+        outcome = relay => outcome,
         outcome = watch_health => outcome,
     }
+}
+
+fn listen(path: &str) -> Result<UnixListener> {
+    if fs::exists(path)? {
+        fs::remove_file(path)?;
+    }
+    Ok(UnixListener::bind(path)?)
 }
 
 /// The kubelet makes its socket anew at each start.
