@@ -126,7 +126,7 @@ fn an_index_past_its_limits_is_refused() {
     assert!(refusal.to_string().contains("limit of 512.00 MiB"));
 }
 
-/// GPUBUNDLE_TEST_APT_INDEX names a real `Packages` file.
+/// GPUBUNDLE_TEST_APT_INDEX names a real `Packages` file. GPUBUNDLE_APT_PACKAGES sets how many packages are compared.
 #[test]
 #[ignore = "needs apt and a real index"]
 fn closures_agree_with_apt_on_a_real_index() {
@@ -168,7 +168,9 @@ fn closures_agree_with_apt_on_a_real_index() {
     assert!(apt(&["update"]).status.success());
 
     let mut random = fastrand::Rng::with_seed(9);
-    let names: Vec<&str> = (0..220).map(|_| &*offered.packages[random.usize(..offered.packages.len())].name).collect();
+    let count = std::env::var("GPUBUNDLE_APT_PACKAGES").map_or(40, |count| count.parse().unwrap());
+    let names: Vec<&str> =
+        (0..count).map(|_| &*offered.packages[random.usize(..offered.packages.len())].name).collect();
     let difference = |name: &&str| {
         let answer = String::from_utf8(apt(&["install", "--print-uris", "-qq", name]).stdout).unwrap();
         let theirs: BTreeSet<_> = answer.lines().filter_map(|line| line.split(' ').nth(1)?.split('_').next()).collect();
@@ -181,13 +183,7 @@ fn closures_agree_with_apt_on_a_real_index() {
         (ours != theirs || ours.is_empty())
             .then(|| format!("{name}: only ours {:?}, only apt's {:?}", &ours - &theirs, &theirs - &ours))
     };
-    let differing: Vec<String> = std::thread::scope(|scope| {
-        let halves: Vec<_> = names
-            .chunks(110)
-            .map(|half| scope.spawn(|| half.iter().filter_map(difference).collect::<Vec<_>>()))
-            .collect();
-        halves.into_iter().flat_map(|half| half.join().unwrap()).collect()
-    });
-    println!("{} of 220 agree\n{}", 220 - differing.len(), differing.join("\n"));
-    assert!(differing.len() <= 20, "{differing:#?}");
+    let differing: Vec<String> = names.iter().filter_map(difference).collect();
+    println!("{} of {count} agree\n{}", count - differing.len(), differing.join("\n"));
+    assert!(differing.len() <= count / 20, "{differing:#?}");
 }
