@@ -16,7 +16,7 @@ use serde_json::Value;
 
 pub const GPUBUNDLE: &str = env!("CARGO_BIN_EXE_gpubundle");
 
-/// Whatever the machine's own settings, a test has no login, proxy or cluster but those it is given.
+/// Whatever the machine's own settings, a test has no login, proxy, CA or cluster but those it is given.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"] {
@@ -26,6 +26,9 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         command.env_remove(name);
     }
     command.env("DOCKER_CONFIG", "/nonexistent").env("KUBECONFIG", "/nonexistent");
+    command.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", "/nonexistent");
+    // Most programs here are written in Go. They need much less CPU time when they collect garbage less often.
+    command.env("GOGC", "800");
     command
 }
 

@@ -61,7 +61,7 @@ impl Registry {
     pub fn with_tls(&self, self_signed: bool) -> Self {
         let own = Folder::new();
         let name = ["-addext", "subjectAltName=IP:127.0.0.1"];
-        certificate(&own, "ca", &name);
+        certificate_with_key(&own, "ca", &["rsa:2048"], &name);
         certificate(
             &own,
             "server",
@@ -79,13 +79,24 @@ impl Registry {
     /// The same content behind a token service, which lets anyone pull and only `USER` push.
     pub fn with_tokens(&self) -> Self {
         let own = Folder::new();
-        certificate(&own, "ca", &[]);
+        certificate_with_key(&own, "ca", &["rsa:2048"], &[]);
         let der = |name: &str| text(own.path(name)).lines().filter(|line| !line.starts_with('-')).collect::<String>();
         let (chain, key) =
             (der("ca.crt"), RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(der("ca.key")).unwrap()).unwrap());
         let tokens = Server::new(move |request| issue(request, &chain, &key));
         let token = json!({"realm": tokens.url("/token"), "service": "test", "issuer": "test", "rootcertbundle": own.path("ca.crt")});
         Self::start(self.storage.clone(), own, json!({"auth": {"token": token}}), Some(tokens))
+    }
+
+    /// A tar of all that it stores.
+    pub fn save(&self) -> Vec<u8> {
+        let mut archive = tar::Builder::new(Vec::new());
+        archive.append_dir_all(".", self.storage.path("")).unwrap();
+        archive.into_inner().unwrap()
+    }
+
+    pub fn restore(&self, saved: &[u8]) {
+        tar::Archive::new(saved).unpack(self.storage.path("")).unwrap();
     }
 
     /// The access log.
@@ -170,11 +181,17 @@ impl Registry {
     }
 }
 
+/// Writes NAME.crt and NAME.key. An ECDSA key is much quicker to make than an RSA key.
 pub fn certificate(folder: &Folder, name: &str, more: &[&str]) {
+    certificate_with_key(folder, name, &["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], more);
+}
+
+fn certificate_with_key(folder: &Folder, name: &str, key: &[&str], more: &[&str]) {
     let files = ["-keyout", &format!("{name}.key"), "-out", &format!("{name}.crt"), "-subj", &format!("/CN={name}")];
     command("openssl")
         .current_dir(folder.path(""))
-        .args(["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"])
+        .args(["req", "-x509", "-nodes", "-days", "2", "-newkey"])
+        .args(key)
         .args(files)
         .args(more)
         .ok();

@@ -1,6 +1,7 @@
 //! The world outside the air gap: a registry with tiny stand-ins for the h20 profile's images, and the chart.
 
 use std::process::Command;
+use std::sync::LazyLock;
 
 use super::http::DEAD;
 use super::registry::Registry;
@@ -68,8 +69,14 @@ impl World {
     }
 
     pub fn new() -> Self {
+        // Most tests start here, so the images are pushed once, and each test gets a copy of the registry's files.
+        static IMAGES: LazyLock<Vec<u8>> = LazyLock::new(|| {
+            let first = World::empty();
+            first.seed(&["--profile", "h20"]);
+            first.upstream.save()
+        });
         let world = Self::empty();
-        world.seed(&["--profile", "h20"]);
+        world.upstream.restore(&IMAGES);
         world
     }
 

@@ -51,6 +51,11 @@ impl Client {
         Ok(self.get(path)?["items"].as_array().cloned().unwrap_or_default())
     }
 
+    /// etcd's count of all changes. Every list carries it, and this list is empty.
+    pub fn revision(&self) -> Option<Value> {
+        Some(self.get("/api/v1/podtemplates").ok()?["metadata"]["resourceVersion"].take())
+    }
+
     pub fn create(&self, path: &str, object: &Value) -> Result<Value, String> {
         self.send(Method::POST, path, Some(object))
     }

@@ -74,7 +74,7 @@ impl Api {
             "--etcd-servers=http://{etcd} --bind-address={address} --advertise-address={address} --secure-port={} \
              --endpoint-reconciler-type=none --allow-privileged --tls-cert-file=api.crt --tls-private-key-file=api.key \
              --token-auth-file=tokens.csv --authorization-mode=RBAC --service-account-issuer=test \
-             --service-account-key-file=api.key --service-account-signing-key-file=api.key \
+             --service-account-key-file=api.crt --service-account-signing-key-file=api.key \
              --service-cluster-ip-range=10.96.0.0/16 --kubelet-preferred-address-types=InternalIP \
              --disable-admission-plugins=TaintNodesByCondition",
             server.port()
@@ -112,8 +112,7 @@ impl Api {
     fn program(&self, program: &str) -> Command {
         let log = File::options().create(true).append(true).open(self.folder.path("log")).unwrap();
         let mut command = command(program);
-        // Collecting garbage less often halves the time that a Go server takes to start.
-        command.current_dir(self.folder.path("")).env("GOGC", "400").stdout(log.try_clone().unwrap()).stderr(log);
+        command.current_dir(self.folder.path("")).stdout(log.try_clone().unwrap()).stderr(log);
         command
     }
 
@@ -121,10 +120,16 @@ impl Api {
         let client = self.client.clone();
         let has_ended = self.has_ended.clone();
         std::thread::spawn(move || {
+            let mut handled = None;
             while !has_ended.load(Relaxed) {
-                // A conflict or an outage ends one round, and the next one starts afresh.
-                drop(operator::reconcile(&client));
-                drop(kubelet::run_pods(&client));
+                // A round lists many objects, so it runs only after something has changed.
+                let revision = client.revision();
+                if revision != handled {
+                    // A conflict or an outage ends one round, and the next one starts afresh.
+                    drop(operator::reconcile(&client));
+                    drop(kubelet::run_pods(&client));
+                    handled = revision;
+                }
                 std::thread::sleep(Duration::from_millis(400));
             }
         });
