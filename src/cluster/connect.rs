@@ -90,8 +90,14 @@ pub fn client(config: &Config) -> Result<Client> {
 }
 
 fn https(config: &Config) -> Result<HttpsConnectorBuilder<WantsProtocols2>, BoxError> {
+    let checks_certificate = config.cluster_url.scheme_str() != Some("http") && !config.accept_invalid_certs;
+    let mut config = config.clone();
+    if !checks_certificate {
+        // Without a list, kube loads the system's CAs, and a minimal host has none.
+        config.root_cert = Some(Vec::new());
+    }
     let mut tls = config.rustls_client_config()?;
-    if let Some(authorities) = config.root_cert.clone().filter(|_| !config.accept_invalid_certs) {
+    if checks_certificate && let Some(authorities) = config.root_cert.take() {
         tls.dangerous().set_certificate_verifier(tls::verifier(authorities.into_iter().map(Into::into).collect())?);
     }
     let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
