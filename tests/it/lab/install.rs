@@ -86,7 +86,11 @@ fn a_rebooted_node_builds_its_driver_again(lab: &Lab) {
         restarts(&driver) > restarts(&old_driver) && is_ready(&driver)
     });
     let name = old_driver["metadata"]["name"].as_str().unwrap();
-    lab.kubectl(&["logs", name]).ok().says(&[&lab.kernel, "Done, now waiting"]);
+    // The toolkit restarts containerd about now, and no log can be read meanwhile.
+    wait_until("the driver's log shows its build", || {
+        let log = lab.kubectl(&["logs", name]).run().stdout;
+        log.contains(&lab.kernel) && log.contains("Done, now waiting")
+    });
     wait_until("the device links are back", || {
         lab.on(node, &["readlink", "/dev/nvidiactl"]).run().stdout == "/run/nvidia/driver/dev/nvidiactl\n"
     });
