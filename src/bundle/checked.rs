@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::reader::{Bundle, damaged};
 use crate::error::Result;
+use crate::files::range::Section;
 use crate::oci::{Digest, Hasher};
-use crate::section::Section;
 
 /// A reader that fails in place of giving its last bytes, unless all of them match the digest.
 pub struct Checked {

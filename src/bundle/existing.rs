@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::layout::{self, BLOCK};
+use super::layout;
+use super::layout::BLOCK;
 use super::{Described, parts};
 use crate::error::{Error, Result};
-use crate::files::{self, Guard};
-use crate::volume::{MAX_PARTS, part_path};
+use crate::files;
+use crate::files::Guard;
+use crate::files::split::{MAX_PARTS, part_path};
 
 /// The longest signature on P-256, in DER.
 const MAX_SIGNATURE_BYTES: u64 = 72;

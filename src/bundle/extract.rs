@@ -10,13 +10,16 @@ use std::path::{Path, PathBuf};
 
 use super::checked::Checked;
 use super::existing::{is_lock, is_signature};
-use super::{Bundle, Described, Lock, layout};
+use super::{Bundle, Described, layout};
 use crate::error::Result;
-use crate::files::{self, Guard, PROGRAM, PUBLIC};
+use crate::files;
+use crate::files::layers;
+use crate::files::{Guard, PROGRAM, PUBLIC};
+use crate::format::Lock;
+use crate::object::own;
 use crate::oci::Digest;
 use crate::packages::repository::Files;
-use crate::plan::objects;
-use crate::{layers, text};
+use crate::text;
 
 const HELM: &str = "helm";
 const PACKAGES: &str = "packages";
@@ -173,7 +176,7 @@ fn file_digests(lock: &Lock) -> BTreeSet<Digest> {
 /// Whether this is a YAML file of Kubernetes objects that all have our label. A Namespace needs none.
 pub fn holds_our_objects(path: &Path) -> bool {
     let Ok(found) = files::parse(path, text::yaml::parse_all) else { return false };
-    !found.is_empty() && found.iter().all(|object| objects::is_ours(object) || object["kind"] == "Namespace")
+    !found.is_empty() && found.iter().all(|object| own::is_ours(object) || object["kind"] == "Namespace")
 }
 
 /// An index is made anew each time, often with a new key. So it is known by the repository that it belongs to, and

@@ -3,12 +3,14 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::layout::{self, BLOCK, TRAILER};
-use super::{Bundle, Described, Lock};
-use crate::fuzz;
+use super::layout;
+use super::layout::{BLOCK, TRAILER};
+use super::{Bundle, Described};
+use crate::files::range::Section;
+use crate::format::Lock;
 use crate::packages::openpgp::SigningKey;
-use crate::paperwork::{contents, cyclonedx, diff, html};
-use crate::section::Section;
+use crate::report::{contents, diff, html, sbom};
+use crate::testing::fuzz;
 
 fn sample(name: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -59,7 +61,7 @@ fn fuzz_the_lock() {
                 .ok();
         drop(bundle.as_ref().map(Bundle::package_pool));
         let described = Described { name: String::new(), digest: lock.helm.content.digest, lock, bundle };
-        drop(cyclonedx::document(&described));
+        drop(sbom::document(&described));
         assert!(!html::page(&described).contains("<<"));
         true
     });

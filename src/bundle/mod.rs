@@ -6,7 +6,6 @@ pub mod extract;
 #[cfg(test)]
 mod fuzz;
 mod layout;
-pub mod lock;
 mod packages;
 pub mod parts;
 mod reader;
@@ -16,6 +15,5 @@ mod verify;
 mod writer;
 
 pub use layout::{DELTA_NOTE, INSTALLER, REPO_CONFIG_MAP, entry_span, header};
-pub use lock::Lock;
 pub use reader::{Bundle, Described};
 pub use writer::{Writer, fill};

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use super::Bundle;
 use super::reader::damaged;
-use super::{Bundle, Lock};
 use crate::error::Result;
+use crate::files::range::Section;
+use crate::format::Lock;
 use crate::oci::Digest;
 use crate::packages::PackageManager;
 use crate::packages::openpgp::SigningKey;
-use crate::packages::repository::{self, Files, POOL};
+use crate::packages::repository;
+use crate::packages::repository::{Files, POOL};
 use crate::packages::rpm::primary;
-use crate::section::Section;
 
 impl Lock {
     /// All of the repositories but their pools; empty if there are no packages. An apt index is signed with `key`.

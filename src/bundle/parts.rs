@@ -10,9 +10,9 @@ use fs_err::{File, OpenOptions};
 use super::layout::checksum_line;
 use crate::error::{Error, Result};
 use crate::files::digest_of;
+use crate::files::range::Section;
+use crate::files::split::{MAX_PARTS, Volume, part_path};
 use crate::oci::Digest;
-use crate::section::Section;
-use crate::volume::{MAX_PARTS, Volume, part_path};
 use crate::{files, text, ui};
 
 pub struct Parts {

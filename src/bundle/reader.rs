@@ -4,15 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::layout::{self, BLOCK, TRAILER};
-use super::lock::{self, Content, Lock};
-use super::parts::{self, Parts};
+use super::layout;
+use super::layout::{BLOCK, TRAILER};
+use super::parts;
+use super::parts::Parts;
 use super::signature::PublicKey;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::files::range::Section;
+use crate::format::lock;
+use crate::format::lock::{Content, Lock};
 use crate::oci::Digest;
-use crate::section::Section;
-use crate::text::{self, excerpt};
+use crate::text;
+use crate::text::excerpt;
 
 const MAX_ENTRIES: usize = 100_000;
 const COPY_AGAIN: &str = "copy it again from the machine that packed it, and run `gpubundle verify` on both sides";
@@ -79,8 +83,8 @@ impl Bundle {
     /// With `key`, a lock that it did not sign is refused unread.
     pub fn open(path: &Path, key: Option<&PublicKey>) -> Result<Self> {
         // A whole bundle may have a name like a part's.
-        let stem =
-            parts::stem_of(path).filter(|stem| !Self::resembles(path) || crate::volume::part_path(stem, 0).exists());
+        let stem = parts::stem_of(path)
+            .filter(|stem| !Self::resembles(path) || crate::files::split::part_path(stem, 0).exists());
         let mut suspect = 0..0;
         let Some(stem) = stem else {
             return Self::read(&Section::whole(fs_err::File::open(path)?)?, path, key, &mut suspect);

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use fs_err::OpenOptions;
 
-use super::existing::{self, starts_as_bundle};
+use super::existing;
+use super::existing::starts_as_bundle;
 use super::writer::{write_beside, write_end};
 use super::{Bundle, Described, parts};
 use crate::error::{Error, Result};
-use crate::files::{self, Guard};
+use crate::files;
+use crate::files::Guard;
+use crate::files::range::Section;
+use crate::files::split::part_path;
 use crate::oci::Digest;
-use crate::section::Section;
-use crate::volume::part_path;
 
 impl Bundle {
     /// The whole file, or the first part.

@@ -7,7 +7,8 @@ use super::reader::{Bundle, Entry, damaged};
 use crate::error::{Error, Result};
 use crate::oci::Hasher;
 use crate::text;
-use crate::ui::{self, Progress};
+use crate::ui;
+use crate::ui::Progress;
 
 /// More readers than this make a USB disk seek, and gain nothing elsewhere.
 const MAX_THREADS: usize = 4;

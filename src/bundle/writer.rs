@@ -8,15 +8,16 @@ use std::sync::Arc;
 
 use fs_err::{File, OpenOptions};
 
-use super::layout::{self, BLOCK, TRAILER};
-use super::lock::{Content, Lock};
+use super::layout;
+use super::layout::{BLOCK, TRAILER};
 use super::signature::PrivateKey;
 use super::{existing, parts};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::files::range::Section;
+use crate::files::split::{MAX_PARTS, Volume, part_path};
+use crate::format::lock::{Content, Lock};
 use crate::oci::{Digest, Hasher};
-use crate::section::Section;
-use crate::volume::{MAX_PARTS, Volume, part_path};
 
 pub struct Writer {
     path: PathBuf,

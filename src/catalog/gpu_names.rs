@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use super::gpus::{self, Gpu};
+use super::gpus;
+use super::gpus::Gpu;
 use crate::error::{Error, Result};
 use crate::text::{excerpt, join, nearest, serde_as_text, unique};
 

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::cluster::lease::Lease;
-use crate::cluster::scratch::Scratch;
-use crate::cluster::{Access, Cluster};
 use crate::error::{Error, Result};
-use crate::install::nudge;
-use crate::plan::objects::RELEASE;
-use crate::{signals, ui};
+use crate::kube::lease::Lease;
+use crate::kube::scratch::Scratch;
+use crate::kube::{Access, Cluster};
+use crate::object::own::RELEASE;
+use crate::ops::install::nudge;
+use crate::ui;
+use crate::util::signals;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]

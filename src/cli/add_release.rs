@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::chart::{self, Archive};
+use crate::component::gpu_operator::resolve::release_entry;
 use crate::error::Result;
-use crate::plan::release_entry;
+use crate::helm::chart;
+use crate::helm::chart::Archive;
 use crate::{files, ui};
 
 #[derive(clap::Args)]

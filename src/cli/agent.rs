@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::TcpListener;
 
-use crate::agent::dev_links::Links;
 use crate::error::Result;
-use crate::files::{self, Guard};
-use crate::serve::{self, packages};
+use crate::files;
+use crate::files::Guard;
+use crate::ops::agent::dev_links::Links;
+use crate::ops::serve;
+use crate::ops::serve::packages;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,9 +58,9 @@ pub async fn run(command: Command) -> Result<()> {
                 Guard::new(Vec::new()).check(&output, "a probe's answer", is_answer)?;
             }
             // The termination log is a mount point, so it can only be written in place.
-            Ok(fs_err::write(output, serde_json::to_vec(&crate::agent::probe::look(&root))?)?)
+            Ok(fs_err::write(output, serde_json::to_vec(&crate::ops::agent::probe::look(&root))?)?)
         }
-        Command::Exec { parent, program, arguments } => crate::agent::child::exec(parent, &program, &arguments),
+        Command::Exec { parent, program, arguments } => crate::ops::agent::child::exec(parent, &program, &arguments),
         Command::Packages { root, port } => {
             // The first takes both families, where the pod has IPv6 at all.
             let addresses = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];

@@ -7,10 +7,11 @@ use serde_json::json;
 
 use super::access::{ClusterArgs, object_name, with_scratch};
 use super::connection::{duration, parse};
-use crate::check::{self, Settings};
 use crate::diagnose::checklist::{Checklist, Status};
 use crate::error::Result;
 use crate::files::Guard;
+use crate::ops::check;
+use crate::ops::check::Settings;
 use crate::{files, text, ui};
 
 const TITLE: &str = "GPU acceptance, ";

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::install::logins::{self, Given};
 use crate::net::{Net, Settings};
+use crate::ops::install::logins;
+use crate::ops::install::logins::Given;
 use crate::registry::Credentials;
 use crate::{files, text};
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::access::{ClusterArgs, with_scratch};
-use crate::cluster::scratch::Scratch;
 use crate::diagnose::chain;
-use crate::diagnose::dossier::Dossier;
+use crate::diagnose::support_bundle::Dossier;
 use crate::error::Result;
 use crate::files::Guard;
-use crate::{doctor, files, text, ui};
+use crate::kube::scratch::Scratch;
+use crate::ops::doctor;
+use crate::{files, text, ui};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

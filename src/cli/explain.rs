@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::catalog::failures;
 use crate::error::Result;
-use crate::finding::{self, Finding, Language};
+use crate::finding;
+use crate::finding::{Finding, Language};
 use crate::{text, ui};
 
 #[derive(clap::Args)]

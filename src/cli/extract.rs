@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::opening::Opening;
 use super::package_args::RepoKey;
+use crate::component::gpu_operator::install::package_source;
 use crate::error::Result;
-use crate::files::{self, Guard};
-use crate::install::package_source;
+use crate::files;
+use crate::files::Guard;
 use crate::packages::repository::Files;
 use crate::{text, ui};
 

@@ -6,8 +6,10 @@ use super::connection::{Connection, parse};
 use super::selection::SelectionArgs;
 use crate::catalog::releases;
 use crate::error::{Error, Result};
-use crate::plan::{Chart, image_list};
-use crate::{chart, text, ui};
+use crate::helm::chart;
+use crate::oci::image_list;
+use crate::values::Chart;
+use crate::{text, ui};
 
 #[derive(clap::Args)]
 #[command(

@@ -6,10 +6,11 @@ use serde_json::json;
 
 use crate::bundle::Described;
 use crate::error::Result;
-use crate::paperwork::{contents, cyclonedx, diff, html};
-use crate::plan::{apt, secrets};
+use crate::format::apt;
+use crate::report::{contents, diff, html, sbom};
 use crate::text::{redact, size};
 use crate::ui;
+use crate::values::secrets;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
     mask_secrets(&mut described);
     let Described { name, lock, bundle, .. } = &described;
     match args.format {
-        Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&cyclonedx::document(&described))?),
+        Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&sbom::document(&described))?),
         Format::Html => ui::data(html::page(&described)),
         Format::Text => {
             let bytes = bundle.as_ref().map(|bundle| bundle.size);

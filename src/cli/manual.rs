@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::files::{self, Guard};
+use crate::files;
+use crate::files::Guard;
 use crate::ui;
 
 #[derive(clap::Args)]

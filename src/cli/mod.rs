@@ -32,7 +32,8 @@ mod verify;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
-use crate::finding::{self, Language};
+use crate::finding;
+use crate::finding::Language;
 use crate::ui;
 
 /// Threads for connections. More would only hold more buffers.

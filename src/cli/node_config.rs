@@ -10,7 +10,8 @@ use crate::bundle::signature::pem;
 use crate::error::Result;
 use crate::net::tls;
 use crate::oci::Host;
-use crate::plan::trust::{self, Trust};
+use crate::registry::trust;
+use crate::registry::trust::Trust;
 use crate::{text, ui};
 
 #[derive(clap::Args)]

@@ -9,22 +9,26 @@ use super::connection::{Connection, Login, parse, parse_all};
 use super::package_args::PackageArgs;
 use super::selection::SelectionArgs;
 use super::signing;
-use crate::bundle::lock::{Input, Keeping};
 use crate::bundle::signature::PrivateKey;
-use crate::bundle::{Bundle, Described, Lock};
+use crate::bundle::{Bundle, Described};
 use crate::catalog::sources::SOURCES;
 use crate::catalog::{Version, releases};
-use crate::chart::FileOrUrl;
+use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Result};
 use crate::files::Guard;
-use crate::net::{self, Net};
+use crate::format::Lock;
+use crate::format::lock::{Input, Keeping};
+use crate::format::profile::{DevLinks, Profile};
+use crate::helm::chart;
+use crate::helm::chart::FileOrUrl;
+use crate::net;
+use crate::net::Net;
 use crate::oci::Digest;
-use crate::pack::{self, Bases, Output, Packed, Request, disk};
-use crate::paperwork::contents;
-use crate::plan::Chart;
-use crate::plan::profile::{DevLinks, Profile};
-use crate::plan::selection::Selection;
-use crate::{chart, files, text, ui};
+use crate::ops::pack;
+use crate::ops::pack::{Bases, Output, Packed, Request, disk};
+use crate::report::contents;
+use crate::values::Chart;
+use crate::{files, text, ui};
 
 /// The flags whose choices a lock has made already.
 #[rustfmt::skip]

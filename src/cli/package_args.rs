@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::connection::parse;
 use crate::error::{Error, Result};
-use crate::pack::packages::Sources;
+use crate::ops::pack::packages::Sources;
 use crate::packages::openpgp::SigningKey;
 use crate::{files, net, ui};
 

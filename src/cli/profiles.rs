@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::selection::profile_text;
 use crate::error::Result;
-use crate::plan::profile::{self, BUILT_IN};
+use crate::format::profile;
+use crate::format::profile::BUILT_IN;
 use crate::ui;
 
 #[derive(clap::Args)]

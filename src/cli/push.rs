@@ -8,9 +8,10 @@ use super::connection::{Connection, Login};
 use super::opening::Opening;
 use crate::error::{Error, Result};
 use crate::oci::Location;
-use crate::plan::names::Naming;
+use crate::oci::naming::Naming;
+use crate::ops::push;
 use crate::registry::Registry;
-use crate::{push, text, ui};
+use crate::{text, ui};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gpubundle push bundle.tar --registry harbor.example/gpu --ca-file ca.crt")]

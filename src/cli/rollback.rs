@@ -8,20 +8,22 @@ use serde_json::json;
 use super::access::{ClusterArgs, with_lease, with_scratch};
 use super::connection::{Connection, Login, PullLogin, duration};
 use super::status::nothing_installed;
-use crate::bundle::lock::Role;
-use crate::cluster::Cluster;
-use crate::cluster::adoption::Adoption;
-use crate::cluster::found::Found;
-use crate::cluster::helm::Helm;
-use crate::diagnose::nodes;
+use crate::component::gpu_operator::nodes;
 use crate::error::{Error, Result};
-use crate::install::job::{self, Job, Manner};
-use crate::install::preflight;
-use crate::install::wait::Waiter;
+use crate::files::range::Section;
+use crate::format::lock::Role;
+use crate::helm::command::Helm;
+use crate::kube::Cluster;
+use crate::kube::adoption::Adoption;
+use crate::ops::install::found::Found;
+use crate::ops::install::job;
+use crate::ops::install::job::{Job, Manner};
+use crate::ops::install::preflight;
+use crate::ops::install::wait::Waiter;
+use crate::ops::push;
+use crate::ops::uninstall::adoption::Undoing;
 use crate::registry::{Credentials, Registry};
-use crate::section::Section;
-use crate::uninstall::adoption::Undoing;
-use crate::{push, text, ui};
+use crate::{text, ui};
 
 const NOT_UNDONE: [&str; 4] = [
     "the CRDs stay at their newer version",

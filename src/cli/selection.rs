@@ -6,16 +6,20 @@ use serde_json::Value;
 
 use super::connection::{parse, parse_all};
 use super::usage::UsageArgs;
-use crate::bundle::Lock;
 use crate::catalog::releases;
+use crate::component::gpu_operator::checks;
+use crate::component::gpu_operator::selection::Selection;
 use crate::error::Result;
-use crate::pack::locked;
-use crate::plan::profile::{self, Profile};
-use crate::plan::selection::Selection;
-use crate::plan::set::Assignments;
-use crate::plan::values::{self, Key};
-use crate::plan::{image_list, site};
-use crate::{compat, files};
+use crate::files;
+use crate::format::Lock;
+use crate::format::profile;
+use crate::format::profile::Profile;
+use crate::format::site;
+use crate::oci::image_list;
+use crate::ops::pack::locked;
+use crate::values;
+use crate::values::Key;
+use crate::values::set::Assignments;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
@@ -150,7 +154,7 @@ impl SelectionArgs {
         }
         if self.latest {
             base.unpin();
-            base = base.clone().over(compat::selection::latest(&flags.clone().over(base)?)?)?;
+            base = base.clone().over(checks::latest(&flags.clone().over(base)?)?)?;
         }
         let mut selection = Selection::new(name, base, flags)?;
         if let Some(lock) = earlier {

@@ -8,11 +8,13 @@ use tokio::net::TcpListener;
 
 use super::opening::Opening;
 use super::package_args::RepoKey;
+use crate::component::gpu_operator::install::package_source;
 use crate::error::{Error, Result};
-use crate::install::package_source;
-use crate::net::{self, tls};
+use crate::net;
+use crate::net::tls;
+use crate::ops::serve;
+use crate::ops::serve::{packages, registry};
 use crate::packages::repository;
-use crate::serve::{self, packages, registry};
 use crate::ui;
 
 #[derive(clap::Args)]

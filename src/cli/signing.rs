@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::bundle::Bundle;
 use crate::bundle::signature::PrivateKey;
 use crate::error::Result;
-use crate::files::{self, Guard};
+use crate::files;
+use crate::files::Guard;
 use crate::ui;
 
 #[derive(clap::Args)]

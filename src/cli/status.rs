@@ -5,12 +5,13 @@ use serde_json::json;
 use super::access::ClusterArgs;
 use super::connection::parse;
 use crate::catalog::Kernel;
-use crate::diagnose::facts::Node;
-use crate::diagnose::nodes::{self, Coverage};
-use crate::diagnose::readiness::{Expected, assess, gpu_nodes};
+use crate::component::gpu_operator::nodes;
+use crate::component::gpu_operator::nodes::Coverage;
+use crate::component::gpu_operator::readiness::{Expected, assess, gpu_nodes};
 use crate::error::{Error, Result};
+use crate::facts::Node;
 use crate::finding::Finding;
-use crate::install::job::Job;
+use crate::ops::install::job::Job;
 use crate::text::{join, table, unique};
 use crate::ui;
 

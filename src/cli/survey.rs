@@ -7,19 +7,22 @@ use serde_json::json;
 
 use super::access::{ClusterArgs, with_scratch};
 use super::push::{Pushing, registry_location};
-use crate::bundle::lock::Role;
-use crate::cluster::found::Found;
-use crate::cluster::scratch::Scratch;
-use crate::diagnose::facts::{self, Node};
 use crate::diagnose::survey;
 use crate::error::Result;
+use crate::facts;
+use crate::facts::Node;
 use crate::files::Guard;
-use crate::install::job::Job;
-use crate::install::probe::Probe;
-use crate::plan::names::Naming;
-use crate::plan::{objects, site};
+use crate::format::lock::Role;
+use crate::format::site;
+use crate::kube::scratch::Scratch;
+use crate::object::own;
+use crate::oci::naming::Naming;
+use crate::ops::install::found::Found;
+use crate::ops::install::job::Job;
+use crate::ops::install::probe::Probe;
+use crate::ops::{agent, push};
 use crate::registry::{Credentials, Registry};
-use crate::{agent, files, push, ui};
+use crate::{files, ui};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gpubundle survey -o site.toml\n  gpubundle survey --local")]
@@ -57,7 +60,7 @@ async fn probe<'a>(args: &Args, found: &Found<'_>, scratch: &'a Scratch<'a>) -> 
     push::survey(&bundle, &registry, &naming, args.pushing.permissions()).await?.run_agent().await?;
     let logins = match &registry.credentials {
         Some(Credentials::Password { username, password }) => {
-            vec![objects::docker_config(&registry.host, username, password)]
+            vec![own::docker_config(&registry.host, username, password)]
         }
         _ => Vec::new(),
     };

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::access::{ClusterArgs, with_lease};
 use super::connection::duration;
-use crate::cluster::Cluster;
 use crate::error::Result;
-use crate::install::wait::Waiter;
-use crate::uninstall::{Facts, Removal};
+use crate::kube::Cluster;
+use crate::ops::install::wait::Waiter;
+use crate::ops::uninstall::{Facts, Removal};
 use crate::{text, ui};
 
 const ON_HOSTS: [&str; 5] = [

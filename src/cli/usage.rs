@@ -3,8 +3,8 @@
 use super::connection::{parse, parse_all};
 use crate::catalog::gpus::Modules;
 use crate::error::Result;
-use crate::plan::mig::Strategy;
-use crate::plan::usage::{Rdma, Usage};
+use crate::format::features::{Rdma, Usage};
+use crate::format::mig::Strategy;
 
 /// Those that need no other image, and so may be given to `install` too.
 #[derive(clap::Args)]

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::{Reason, Stack, Verdict, rules, verdict};
 use crate::catalog::drivers::{DRIVERS, Images};
-use crate::catalog::support::{self, SUPPORT, Span};
+use crate::catalog::support;
+use crate::catalog::support::{SUPPORT, Span};
 use crate::catalog::{Arch, Dotted, Os, Version, systems};
 use crate::text::{join, unique};
 

@@ -2,8 +2,7 @@
 
 mod choice;
 pub mod overview;
-mod rules;
-pub mod selection;
+pub mod rules;
 #[cfg(test)]
 mod tests;
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::checklist::Checklist;
-use super::facts::Node;
+use crate::component::gpu_operator::features::{DMA_BUF_KERNEL, GPU_RESOURCE};
+use crate::facts::Node;
 use crate::finding::Finding;
-use crate::plan::mig::{self, Strategy};
-use crate::plan::usage::{DMA_BUF_KERNEL, GPU_RESOURCE, Usage};
+use crate::format::features::Usage;
+use crate::format::mig;
+use crate::format::mig::Strategy;
 use crate::text::join;
 
 /// Run in the test pod before the test itself, with the same GPU.
@@ -151,7 +153,7 @@ pub fn rdma(list: &mut Checklist, node: &Node, inside: Option<&str>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::host::Host;
+    use crate::facts::host::Host;
     use crate::finding::names;
 
     const INSIDE: &str = "GPU 0: NVIDIA H20 (UUID: GPU-1)\nmemlock: 8192\ninfiniband: rdma_cm uverbs0\n\
@@ -176,7 +178,7 @@ mod tests {
     fn the_count_follows_the_cards_the_layout_and_the_sharing() {
         let host = Some(Host { gpus: vec!["2329".into(); 8], ..Host::default() });
         let node = Node { host, ..Node::sample("a", "nvidia.com/mig.capable=true") };
-        let usage = |text: &str| crate::plan::profile::parse(text).unwrap().usage;
+        let usage = |text: &str| crate::format::profile::parse(text).unwrap().usage;
         assert_eq!(expected(&node, &usage("time_slicing=4"), 8), Some([(GPU_RESOURCE.into(), 32)].into()));
         assert_eq!(expected(&node, &usage("mig='1g.12gb'"), 8), Some([(GPU_RESOURCE.into(), 56)].into()));
         assert_eq!(

@@ -1,12 +1,13 @@
 //! Walks from the node labels to the application, and names the first broken link.
 
-use super::dossier::{Dossier, Text};
-use super::facts::{Node, Owner, Pod, Snapshot};
-use super::host::Duties;
-use super::readiness::{self, Expected, Stuck, is_operand};
+use super::support_bundle::{Dossier, Text};
 use super::{signatures, workload};
+use crate::component::gpu_operator::readiness;
+use crate::component::gpu_operator::readiness::{Expected, Stuck, is_operand};
+use crate::facts::host::Duties;
+use crate::facts::{Node, Owner, Pod, Snapshot};
 use crate::finding::Finding;
-use crate::plan::objects::PACKAGES;
+use crate::object::own::PACKAGES;
 use crate::text::{excerpt, redact, unique};
 
 /// Where the chain stops, on one node or for the whole cluster.
@@ -140,8 +141,8 @@ pub fn diagnose(dossier: &Dossier) -> Vec<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::host::Host;
-    use crate::diagnose::readiness::tests::{healthy, hold};
+    use crate::component::gpu_operator::readiness::tests::{healthy, hold};
+    use crate::facts::host::Host;
     use crate::finding::names;
 
     const NO_HANDLER: &str = r#"failed to get sandbox runtime: no runtime for "nvidia" is configured"#;

@@ -3,14 +3,8 @@
 pub mod acceptance;
 pub mod chain;
 pub mod checklist;
-pub mod dossier;
-pub mod facts;
-pub mod host;
-pub mod nfd;
-pub mod nodes;
-pub mod readiness;
 pub mod rendered;
-pub mod runtime;
 pub mod signatures;
+pub mod support_bundle;
 pub mod survey;
 pub mod workload;

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::oci::{Location, Reference};
-use crate::plan::values::{self, Step};
+use crate::values;
+use crate::values::Step;
 
 /// Every image in `objects` that is not among `available`, or for a triple not in the site's `registry`.
 pub fn outside_images(objects: &[Value], registry: &Location, available: &BTreeSet<Reference>) -> Vec<String> {

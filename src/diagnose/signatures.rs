@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::catalog::failures::{self, FAILURES};
+use crate::catalog::failures;
+use crate::catalog::failures::FAILURES;
 use crate::finding::Finding;
 use crate::text::{excerpt, flatten, redact};
 

@@ -1,9 +1,9 @@
 //! From nodes to a site file's contents, with no name or address of theirs.
 
-use super::facts::Node;
-use super::nodes::candidates;
-use super::runtime::recognise;
-use crate::plan::profile::Profile;
+use crate::component::gpu_operator::nodes::candidates;
+use crate::component::gpu_operator::runtime::recognise;
+use crate::facts::Node;
+use crate::format::profile::Profile;
 use crate::text::{count, unique};
 
 /// With what could not be seen.
@@ -53,7 +53,7 @@ pub fn describe(nodes: &[Node]) -> (Profile, Vec<String>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::host::Host;
+    use crate::facts::host::Host;
 
     #[test]
     fn only_gpu_nodes_are_described_and_none_is_named() {
@@ -64,13 +64,10 @@ mod tests {
             Node { os_image: "Rocky Linux 9.5".into(), ..Node::sample("control", "") },
         ];
         assert_eq!(describe(&nodes).1.len(), 3);
-        crate::diagnose::facts::add_hosts(
-            &mut nodes,
-            [("gpu-1.corp".into(), host), ("control".into(), Host::default())].into(),
-        );
+        crate::facts::add_hosts(&mut nodes, [("gpu-1.corp".into(), host), ("control".into(), Host::default())].into());
         let (site, unseen) = describe(&nodes);
         assert_eq!(
-            crate::plan::site::write(&site, &unseen),
+            crate::format::site::write(&site, &unseen),
             std::fs::read_to_string("tests/data/formats/site-1.toml").unwrap()
         );
     }

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::dossier::Dossier;
-use super::facts::{Node, Pod, Taint};
+use super::support_bundle::Dossier;
 use super::{acceptance, chain, signatures};
+use crate::facts::{Node, Pod, Taint};
 use crate::finding::Finding;
-use crate::plan::values;
 use crate::text::{excerpt, join, redact, unique};
+use crate::values;
 
 const QGPU_POLICY: &str = "namespace label tke.cloud.tencent.com/qgpu-schedule-policy";
 const VARIABLES: [&str; 4] = ["NVIDIA_", "CUDA_", "NCCL_", "LD_"];

@@ -1,7 +1,11 @@
 //! Reading the files that users name, and writing files without harm to others.
 
+pub mod compression;
 mod guard;
+pub mod layers;
+pub mod range;
 mod replace;
+pub mod split;
 
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,9 @@
 //! Digests, references and manifests. No I/O.
 
 mod digest;
+pub mod image_list;
 mod manifest;
+pub mod naming;
 mod reference;
 
 pub use digest::{Digest, Hasher};

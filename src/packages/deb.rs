@@ -7,12 +7,12 @@ use url::Url;
 
 use super::{File, Package, Place, compiler_in_config, malformed};
 use crate::catalog::Arch;
-use crate::compression::decompress;
 use crate::error::Result;
 use crate::files;
-use crate::layers::entry_path;
+use crate::files::compression::decompress;
+use crate::files::layers::entry_path;
+use crate::files::range::Section;
 use crate::oci::Digest;
-use crate::section::Section;
 
 const MAX_STANZA_BYTES: u64 = 4 << 20;
 const PRIORITIES: [&str; 4] = ["required", "important", "standard", "optional"];

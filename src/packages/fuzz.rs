@@ -4,7 +4,7 @@ use std::io::{BufReader, Read};
 
 use super::*;
 use crate::catalog::Arch;
-use crate::fuzz;
+use crate::testing::fuzz;
 
 const SUM: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 

@@ -24,8 +24,8 @@ use url::Url;
 
 pub use crate::catalog::systems::PackageManager;
 use crate::error::{Error, Result};
+use crate::files::range::Section;
 use crate::oci::Digest;
-use crate::section::Section;
 use crate::text;
 pub use need::Need;
 pub use solver::closure;
@@ -156,7 +156,7 @@ pub fn unpacked<'a>(packed: impl Read + 'a, manager: PackageManager) -> Result<i
     let limit = if manager == PackageManager::Apt { MAX_APT_INDEX_BYTES } else { MAX_DNF_INDEX_BYTES };
     Ok(std::io::BufReader::with_capacity(
         128 << 10,
-        Capped { source: crate::compression::decompress(packed)?, room: limit, limit },
+        Capped { source: crate::files::compression::decompress(packed)?, room: limit, limit },
     ))
 }
 

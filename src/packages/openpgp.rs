@@ -9,7 +9,8 @@ use pgp::packet::{Signature, SignatureConfig, SignatureType, Subpacket, Subpacke
 use pgp::types::{KeyDetails, Password, Timestamp};
 
 use crate::error::{Error, Result};
-use crate::text::{self, join};
+use crate::text;
+use crate::text::join;
 
 const ARMOR_START: &str = "-----BEGIN PGP PUBLIC KEY BLOCK-----";
 /// 2020-01-01: a key from the future would trouble a node whose clock is behind.

@@ -9,6 +9,7 @@ mod refusal;
 mod resolve;
 mod sessions;
 mod stream;
+pub mod trust;
 mod upload;
 
 use std::sync::Arc;

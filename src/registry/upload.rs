@@ -12,9 +12,10 @@ use url::Url;
 use super::sessions::Note;
 use super::{Registry, pull_scope, push_scope};
 use crate::error::{Error, Kind, Result, or_none};
-use crate::net::{self, header};
+use crate::files::range::Section;
+use crate::net;
+use crate::net::header;
 use crate::oci::{Descriptor, Digest};
-use crate::section::Section;
 use crate::ui::Row;
 
 const FIRST_CHUNK: u64 = 8 << 20;

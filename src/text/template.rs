@@ -4,8 +4,8 @@
 
 use serde_json::Value;
 
+use super::yaml;
 use crate::error::Result;
-use crate::text::yaml;
 
 /// Replaces each scalar `$name` with `arguments[name]`. A null argument removes its key.
 pub fn fill(template: &str, arguments: &Value) -> Result<Value> {

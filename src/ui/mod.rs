@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::finding::Language;
-use crate::text::{self, redact};
+use crate::text;
+use crate::text::redact;
 pub use findings::{findings, judged, listing};
 pub use progress::{Progress, Row};
 

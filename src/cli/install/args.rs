@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::bundle::{Bundle, Lock};
+use crate::bundle::Bundle;
 use crate::catalog::runtimes::Runtime;
 use crate::cli::access::{ClusterArgs, object_name};
 use crate::cli::connection::{PullLogin, parse, parse_all};
@@ -12,13 +12,15 @@ use crate::cli::package_args::RepoKey;
 use crate::cli::push::{Pushing, registry_location};
 use crate::cli::selection::ValuesArgs;
 use crate::cli::usage::SharingArgs;
-use crate::cluster::found::Found;
-use crate::cluster::state::Site;
+use crate::component::gpu_operator::install::package_source;
 use crate::error::{Error, Result};
 use crate::files::Guard;
-use crate::install::{package_source, upgrade};
+use crate::format::Lock;
+use crate::format::profile::DevLinks;
+use crate::format::state::Site;
 use crate::oci::Location;
-use crate::plan::profile::DevLinks;
+use crate::ops::install::found::Found;
+use crate::ops::install::upgrade;
 use crate::{text, ui};
 
 /// Those that `preflight` has too.

@@ -11,19 +11,22 @@ use serde_json::json;
 use super::access::{with_lease, with_scratch};
 use super::connection::duration;
 use crate::bundle::Bundle;
-use crate::cluster::found::Found;
-use crate::cluster::helm::Helm;
-use crate::cluster::scratch::Scratch;
 use crate::diagnose::checklist::{Checklist, Status};
-use crate::diagnose::facts::{self, Node};
 use crate::error::Result;
-use crate::install::job::{self, Job, Manner, Rendered};
-use crate::install::logins::Remembered;
-use crate::install::materials::Materials;
-use crate::install::probe::Probe;
-use crate::install::{preflight, upgrade};
-use crate::plan::names::Naming;
-use crate::push::{self, Push};
+use crate::facts;
+use crate::facts::Node;
+use crate::helm::command::Helm;
+use crate::kube::scratch::Scratch;
+use crate::oci::naming::Naming;
+use crate::ops::install::found::Found;
+use crate::ops::install::job;
+use crate::ops::install::job::{Job, Manner, Rendered};
+use crate::ops::install::logins::Remembered;
+use crate::ops::install::materials::Materials;
+use crate::ops::install::probe::Probe;
+use crate::ops::install::{preflight, upgrade};
+use crate::ops::push;
+use crate::ops::push::Push;
 use crate::registry::{Credentials, Registry};
 use crate::{text, ui};
 use args::SiteArgs;
@@ -201,7 +204,7 @@ async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Sc
     rendered.design.runtime.iter().for_each(|runtime| ui::detail(format!("container runtime: {}", runtime.name)));
     let plan = setup.job.plan(&rendered.design, found).await?;
     if args.dry_run {
-        let (mut document, text) = crate::install::render::summary(&rendered.design)?;
+        let (mut document, text) = crate::ops::install::render::summary(&rendered.design)?;
         (document["push"], document["plan"]) =
             (json!(push.iter().flat_map(|push| &push.items).collect::<Vec<_>>()), json!(plan));
         return ui::result(

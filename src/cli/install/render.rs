@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::{Args, Setup};
 use crate::bundle::Bundle;
-use crate::cluster::Cluster;
 use crate::error::Result;
-use crate::install::render::folder::{self, Folder};
+use crate::kube::Cluster;
+use crate::ops::install::render::folder;
+use crate::ops::install::render::folder::Folder;
 use crate::registry::Credentials;
 use crate::{text, ui};
 

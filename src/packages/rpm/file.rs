@@ -3,11 +3,11 @@
 use std::io::{self, Read};
 
 use super::header::Header;
-use crate::compression::decompress;
 use crate::error::Result;
 use crate::files;
+use crate::files::compression::decompress;
+use crate::files::range::Section;
 use crate::packages::{Package, compiler_in_config, malformed};
-use crate::section::Section;
 
 const LEAD_BYTES: u64 = 96;
 const MAGIC: [u8; 3] = [0x8e, 0xad, 0xe8];

@@ -11,7 +11,8 @@ use url::Url;
 use super::{Package, PackageManager, deb, rpm, unpacked};
 use crate::catalog::Arch;
 use crate::error::{Error, Result};
-use crate::net::{self, Net};
+use crate::net;
+use crate::net::Net;
 use crate::oci::Digest;
 
 const MAX_PACKED_BYTES: u64 = 512 << 20;

@@ -5,7 +5,8 @@ use url::Url;
 
 use super::{List, MAX_SUMMARY_BYTES, refuse_web_page};
 use crate::error::{Error, Kind, Result};
-use crate::net::{self, Net};
+use crate::net;
+use crate::net::Net;
 use crate::oci::Digest;
 
 #[derive(Deserialize)]

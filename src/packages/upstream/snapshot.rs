@@ -8,7 +8,8 @@ use super::List;
 use super::apt::{POCKETS, Suite};
 use crate::catalog::{Arch, Kernel};
 use crate::error::Result;
-use crate::net::{self, Net};
+use crate::net;
+use crate::net::Net;
 use crate::packages::{Index, PackageManager, kernels};
 
 /// 2023-03-01, the service's first day, in days since 1970.

@@ -4,7 +4,8 @@ use super::Span;
 use super::field::Field;
 use super::manifests::{SecretData, Variables};
 use super::table::{Holds, is_failure_word, is_placeholder, looks_random};
-use super::values::{self, Value};
+use super::values;
+use super::values::Value;
 
 const SEPARATORS: [char; 4] = [':', '=', '：', '＝'];
 

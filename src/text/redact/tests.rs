@@ -1,7 +1,8 @@
 use serde_json::json;
 
 use super::*;
-use crate::finding::{self, Language};
+use crate::finding;
+use crate::finding::Language;
 use crate::text::yaml;
 
 fn cases() -> Vec<String> {
@@ -109,9 +110,9 @@ fn any_password_goes_from_json_and_yaml_at_any_depth() {
 #[test]
 fn damaged_text_causes_no_panic() {
     let cases = cases();
-    crate::fuzz::run(3000, |random| {
+    crate::testing::fuzz::run(3000, |random| {
         let case = &cases[random.usize(..cases.len())];
-        let bytes = crate::fuzz::bytes(random, case.as_bytes());
+        let bytes = crate::testing::fuzz::bytes(random, case.as_bytes());
         let text = String::from_utf8_lossy(&bytes);
         addresses(&secrets(&text)) != text
     });

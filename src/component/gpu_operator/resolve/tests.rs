@@ -1,0 +1,203 @@
+use std::collections::BTreeSet;
+
+use super::rewrite::{Site, for_site};
+use super::*;
+use crate::catalog::Arch;
+use crate::catalog::rules::RULES;
+use crate::component::gpu_operator::repo_config;
+use crate::finding::names;
+use crate::oci::Digest;
+use crate::oci::naming::{Naming, refuse_collisions};
+use crate::values::set::Assignments;
+
+fn chart(version: &str) -> Chart {
+    Chart::from_catalog(version.parse().unwrap()).unwrap()
+}
+
+fn target(os: &str, kernel: &str) -> Target {
+    Target { os: Some(os.parse().unwrap()), kernels: vec![kernel.parse().unwrap()], arch: Arch::Amd64 }
+}
+
+fn try_plan(chart: &Chart, settings: &str) -> Result<Plan> {
+    let mut values = json!({});
+    settings.parse::<Assignments>()?.apply(&mut values);
+    resolve(chart, &values, &target("ubuntu22.04", "6.8.0-40-generic"))
+}
+
+pub fn plan(version: &str, settings: &str) -> Plan {
+    try_plan(&chart(version), settings).unwrap()
+}
+
+fn images(plan: &Plan) -> BTreeSet<String> {
+    plan.images().keys().map(Reference::to_string).collect()
+}
+
+fn rewritten(plan: &Plan, runtime: &str, keep_paths: bool) -> Value {
+    let bundled = plan.images().into_keys().map(|image| (image, Digest::of("platform"))).collect();
+    let naming = Naming { location: "site.example/gpu".parse().unwrap(), keep_paths };
+    let (runtime, repo_config) = (
+        Some(runtime.parse().unwrap()),
+        Some(&repo_config::settings(crate::catalog::systems::PackageManager::Apt, None)),
+    );
+    for_site(plan, &Site { naming: &naming, bundled: &bundled, pull_secret: Some("login"), runtime, repo_config })
+        .unwrap()
+}
+
+#[test]
+fn every_observed_case_is_covered_exactly() {
+    let cases = std::fs::read_to_string("tests/data/observed-images.jsonl").unwrap();
+    assert_eq!(cases.lines().count(), 55);
+    for case in cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        let text = |key: &str| case[key].as_str().unwrap();
+        let set = |key: &str| serde_json::from_value::<BTreeSet<String>>(case[key].clone()).unwrap();
+        let target = target(&format!("{}{}", text("os_id"), text("os_version")), text("kernel"));
+        let plan = resolve(&chart(text("operator")), &case["values"], &target).unwrap();
+        assert_eq!(images(&plan), &set("pulled") | &set("idle"), "{} {}", text("operator"), text("name"));
+        assert!(!plan.findings.iter().any(Finding::blocks));
+    }
+}
+
+#[test]
+fn every_release_resolves_its_defaults_without_remark() {
+    assert_eq!(releases::versions().count(), 22);
+    for version in releases::versions() {
+        let plan = plan(&version.to_string(), "");
+        let expected = if version < Version(24, 3, 0) {
+            10
+        } else if version < Version(25, 10, 0) {
+            9
+        } else {
+            8
+        };
+        assert_eq!((images(&plan).len(), names(&plan.findings)), (expected, vec![]), "{version}");
+    }
+}
+
+#[test]
+fn the_validator_follows_an_overridden_operator() {
+    let plan = plan("v24.6.2", "operator.version=24.9.0");
+    assert_eq!(names(&plan.findings), ["pairing-unusual"]);
+    assert!(images(&plan).contains("nvcr.io/nvidia/gpu-operator:v24.9.0"));
+    assert!(images(&plan).contains("nvcr.io/nvidia/cloud-native/gpu-operator-validator:v24.9.0"));
+}
+
+#[test]
+fn known_mistakes_are_found() {
+    for (version, settings, expected) in [
+        ("v24.9.0", "operator.version=devel-ubi8", "operator-not-released"),
+        ("v24.9.0", "operator.version=v1.11.1", "operator-too-old"),
+        ("v24.9.0", "validator.version=v1.11.1", "operator-too-old"),
+        ("v24.9.0", "validator.version=v24.6.2", "validator-differs"),
+        ("v25.3.4", "operator.version=v25.10.1", "pairing-broken"),
+        ("v24.9.0", "hostPaths.driverInstallDir=/run/", "driver-install-dir"),
+        ("v24.9.0", "driver.usePrecompiled=true,gds.enabled=true", "precompiled-conflict"),
+        ("v26.7.0", "toolkit.version=v1.17.8-ubuntu20.04", "pin-stale"),
+    ] {
+        assert_eq!(names(&plan(version, settings).findings), [expected], "{settings}");
+    }
+    assert_eq!(
+        plan("v24.9.0", "hostPaths.driverInstallDir=/run/").text("hostPaths.driverInstallDir"),
+        RULES.driver_install_dir
+    );
+}
+
+#[test]
+fn loosely_typed_values_read_like_clean_ones() {
+    let clean = plan(
+        "v24.9.0",
+        "gds.enabled=true,dcgmExporter.enabled=false,toolkit.version=v1.17.8-ubi8,driver.version=565.57.01",
+    );
+    let loose = plan(
+        "v24.9.0",
+        "GDS.Enabled=yes,dcgmexporter.enabled=off,toolkit.version=1.17.8-ubi8,driver.version=565.57.01-ubuntu22.04",
+    );
+    assert_eq!(loose.overrides, clean.overrides);
+    assert_eq!(
+        plan("v24.9.0", "toolkit.env[0].name=A,toolkit.env[0].value=true").overrides["toolkit"]["env"][0]["value"],
+        "true"
+    );
+    for settings in ["driver=5", "gds.enabled=maybe", "driver.version=565.57.01-rhel9.4", "toolkit.version=a b"] {
+        assert!(try_plan(&chart("v24.9.0"), settings).is_err(), "{settings}");
+    }
+}
+
+#[test]
+fn a_newer_chart_says_so_and_keeps_images_that_have_no_rule() {
+    let mut chart = Chart { version: "v27.3.0".into(), app_version: "v27.3.0".into(), ..chart("v26.7.0") };
+    chart.defaults["healer"] =
+        json!({"enabled": true, "repository": "nvcr.io/nvidia", "image": "healer", "version": "v1"});
+    chart.defaults["unused"] =
+        json!({"enabled": false, "repository": "nvcr.io/nvidia", "image": "unused", "version": "v1"});
+    chart.defaults["extraObjects"] = json!([{"kind": "Pod", "spec": {"containers": [{"image": "quay.io/a/b:1"}]}}]);
+    let plan = try_plan(&chart, "").unwrap();
+    assert_eq!(names(&plan.findings), ["release-newer", "image-unknown", "image-unknown"]);
+    assert_eq!(images(&plan).len(), 10);
+    let values = rewritten(&plan, "containerd", false);
+    assert_eq!(values["healer"], json!({"repository": "site.example/gpu", "imagePullSecrets": ["login"]}));
+    assert_eq!(
+        values["extraObjects"],
+        json!([{"kind": "Pod", "spec": {"containers": [{"image": "site.example/gpu/b:1"}]}}])
+    );
+}
+
+#[test]
+fn sandbox_images_follow_the_mode() {
+    let has = |version: &str, settings: &str, name: &str| {
+        images(&plan(version, &format!("sandboxWorkloads.enabled=true,{settings}")))
+            .iter()
+            .any(|image| image.contains(name))
+    };
+    assert!(has("v26.7.0", "sandboxWorkloads.mode=kata", "k8s-cc-manager"));
+    assert!(has("v26.7.0", "sandboxWorkloads.mode=kata", "nvidia-sandbox-device-plugin"));
+    assert!(!has("v26.7.0", "sandboxWorkloads.mode=kata", "kubevirt"));
+    assert!(has("v24.9.0", "kataManager.enabled=true", "kata-gpu-artifacts"));
+    assert!(!has("v24.9.0", "kataManager.enabled=false", "kata"));
+    assert!(try_plan(&chart("v24.9.0"), "sandboxWorkloads.enabled=true,vgpuManager.enabled=true").is_err());
+}
+
+#[test]
+fn rewriting_keeps_the_users_lists_and_moves_digest_pins() {
+    let settings = format!(
+        "toolkit.env[0].name=CONTAINERD_SOCKET,toolkit.env[0].value=/mine,operator.imagePullSecrets={{mine}},gds.enabled=true,driver.version={}",
+        Digest::of("index")
+    );
+    let values = rewritten(&plan("v24.9.0", &settings), "k3s", false);
+    assert_eq!(values["toolkit"]["env"][0], json!({"name": "CONTAINERD_SOCKET", "value": "/mine"}));
+    assert_eq!(values["toolkit"]["env"].as_array().unwrap().len(), 2);
+    assert_eq!(values["operator"]["imagePullSecrets"], json!(["mine", "login"]));
+    assert_eq!(values["node-feature-discovery"]["imagePullSecrets"], json!([{"name": "login"}]));
+    assert_eq!(values["driver"]["version"], Digest::of("platform").to_string());
+    assert_eq!(values["gds"]["env"][0]["name"], "APT_CONFIG");
+}
+
+#[test]
+fn whatever_is_switched_on_is_pulled_from_the_site_after_rewriting() {
+    let switches = [
+        "nfd.enabled",
+        "driver.enabled",
+        "driver.usePrecompiled",
+        "toolkit.enabled",
+        "gds.enabled",
+        "gdrcopy.enabled",
+        "dcgm.enabled",
+        "nodeStatusExporter.enabled",
+        "sandboxWorkloads.enabled",
+        "kataManager.enabled",
+        "ccManager.enabled",
+        "platform.openshift",
+    ];
+    let versions: Vec<Version> = releases::versions().collect();
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..150 {
+        let chart = Chart::from_catalog(versions[random.usize(..versions.len())]).unwrap();
+        let settings = switches.map(|key| format!("{key}={}", random.bool())).join(",");
+        let (before, keep_paths) = (try_plan(&chart, &settings).unwrap(), random.bool());
+        let after = resolve(&chart, &rewritten(&before, "rke2", keep_paths), &before.target).unwrap();
+        let naming = Naming { location: "site.example/gpu".parse().unwrap(), keep_paths };
+        let expected: BTreeSet<String> =
+            before.images().keys().map(|image| naming.destination(image).to_string()).collect();
+        assert_eq!(images(&after), expected, "{} {settings}", chart.version);
+        assert!(after.slots.iter().all(|slot| slot.named.host.as_str() == "site.example"));
+        refuse_collisions(before.images().keys(), keep_paths).unwrap();
+    }
+}

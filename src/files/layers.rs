@@ -1,0 +1,89 @@
+//! Reads files out of image layers without unpacking them to disk.
+
+use std::collections::BTreeMap;
+use std::io::{BufReader, Read};
+
+use super::compression::decompress;
+use super::range::Section;
+use crate::error::{Error, Result};
+use crate::files;
+
+pub fn entry_path<R: Read>(entry: &tar::Entry<'_, R>) -> String {
+    String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").trim_matches('/').to_owned()
+}
+
+/// Hands the program called `name` in a layer or release archive to `consume`.
+pub fn with_program<T>(layer: Section, name: &str, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+    for entry in tar::Archive::new(decompress(layer)?).entries()? {
+        let mut entry = entry?;
+        if entry.header().entry_type().is_file() && entry_path(&entry).rsplit('/').next() == Some(name) {
+            return consume(&mut entry);
+        }
+    }
+    Err(Error::failed(format!("the archive holds no program called `{name}`")))
+}
+
+/// The files that `wanted` picks, as a container would see them once the layers and their whiteouts are applied.
+pub fn read_files(
+    layers: impl IntoIterator<Item = impl Read>,
+    limit: u64,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<BTreeMap<String, Vec<u8>>> {
+    let mut visible = BTreeMap::<String, Vec<u8>>::new();
+    for mut layer in layers {
+        let mut added = BTreeMap::new();
+        let mut room = limit.saturating_sub(visible.values().map(|content| content.len() as u64).sum());
+        let source = BufReader::with_capacity(128 << 10, decompress(&mut layer)?);
+        for entry in tar::Archive::new(source).entries()? {
+            let mut entry = entry?;
+            let path = entry_path(&entry);
+            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+            if name == ".wh..wh..opq" {
+                visible.retain(|other, _| !other.starts_with(folder));
+            } else if let Some(removed) = name.strip_prefix(".wh.") {
+                let removed = format!("{folder}{removed}");
+                visible.retain(|other, _| {
+                    !other.strip_prefix(&removed).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                });
+            } else if wanted(&path) {
+                visible.remove(&path);
+                if entry.header().entry_type().is_file() {
+                    let content = files::read_limited(&mut entry, room).map_err(|error| error.context(&path))?;
+                    room -= content.len() as u64;
+                    added.insert(path, content);
+                }
+            }
+        }
+        // A layer that streams from a registry is checked at its end.
+        std::io::copy(&mut layer, &mut std::io::sink())?;
+        visible.append(&mut added);
+    }
+    Ok(visible)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layer(entries: &[(&str, &str)]) -> Section {
+        let file = tempfile::tempfile().unwrap();
+        let mut archive = tar::Builder::new(zstd::Encoder::new(file, 1).unwrap());
+        for (name, content) in entries {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(content.len() as u64);
+            archive.append_data(&mut header, name, content.as_bytes()).unwrap();
+        }
+        Section::whole(fs_err::File::from_parts(archive.into_inner().unwrap().finish().unwrap(), "layer")).unwrap()
+    }
+
+    #[test]
+    fn upper_layers_replace_and_remove() {
+        let lower = layer(&[("a/kept", "1"), ("a/gone", "1"), ("a/gone2", "1"), ("b/old", "1"), ("c/d/e", "1")]);
+        let upper =
+            layer(&[("a/kept", "2"), ("a/.wh.gone", ""), ("b/new", "2"), ("b/.wh..wh..opq", ""), (".wh.c", "")]);
+        let files = read_files([lower.clone(), upper], 100, |_| true).unwrap();
+        let expected = [("a/gone2", b"1"), ("a/kept", b"2"), ("b/new", b"2")];
+        assert_eq!(files, expected.map(|(name, content)| (name.to_owned(), content.to_vec())).into());
+        assert!(read_files([lower], 4, |_| true).is_err());
+    }
+}

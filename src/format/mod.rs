@@ -1,0 +1,11 @@
+//! What gpubundle stores: locks, profiles, site files and the cluster's state. No I/O.
+
+pub mod apt;
+pub mod features;
+pub mod lock;
+pub mod mig;
+pub mod profile;
+pub mod site;
+pub mod state;
+
+pub use lock::Lock;

@@ -1,0 +1,3 @@
+//! Kubernetes objects as data. No I/O.
+
+pub mod own;

@@ -1,0 +1,10 @@
+//! The workflows. Each takes options and returns a report.
+
+pub mod agent;
+pub mod check;
+pub mod doctor;
+pub mod install;
+pub mod pack;
+pub mod push;
+pub mod serve;
+pub mod uninstall;

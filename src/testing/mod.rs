@@ -1,0 +1,3 @@
+//! Helpers that only the unit tests use.
+
+pub mod fuzz;

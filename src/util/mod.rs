@@ -1,0 +1,4 @@
+//! Small helpers for asynchronous work.
+
+pub mod concurrent;
+pub mod signals;
