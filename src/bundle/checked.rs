@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use super::reader::{Bundle, damaged};
 use crate::error::Result;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::oci::{Digest, Hasher};
 
 /// A reader that fails in place of giving its last bytes, unless all of them match the digest.
 pub struct Checked {
-    rest: Section,
+    rest: FileRange,
     expected: Digest,
     hasher: Hasher,
     bundle: PathBuf,
@@ -33,7 +33,7 @@ impl Read for Checked {
 }
 
 impl Bundle {
-    pub(super) fn checked(&self, content: Section, expected: Digest) -> Checked {
+    pub(super) fn checked(&self, content: FileRange, expected: Digest) -> Checked {
         Checked { rest: content, expected, hasher: Hasher::default(), bundle: self.path.clone() }
     }
 
@@ -47,8 +47,8 @@ impl Bundle {
     }
 
     /// A private copy of the layer that holds Helm. Unpacking stops before the layer's end, so it could not check it.
-    pub fn helm_layer(&self) -> Result<Section> {
-        Ok(Section::temporary(self.read_blob(self.lock.helm.content.digest)?)?)
+    pub fn helm_layer(&self) -> Result<FileRange> {
+        Ok(FileRange::temporary(self.read_blob(self.lock.helm.content.digest)?)?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::layout;
 use super::layout::BLOCK;
-use super::{Described, parts};
+use super::{LockSource, parts};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Guard;
@@ -16,7 +16,7 @@ const MAX_SIGNATURE_BYTES: u64 = 72;
 pub struct Existing {
     pub forms: Vec<Form>,
     /// From `FILE.lock`.
-    pub lock: Option<Described>,
+    pub lock: Option<LockSource>,
     /// From `FILE.lock.sig`.
     pub signature: Option<Vec<u8>>,
 }
@@ -27,7 +27,7 @@ pub struct Form {
     /// In an order in which they can be removed: what is left at each step is still known to be ours.
     pub files: Vec<PathBuf>,
     /// None if it is damaged, or if parts are missing.
-    pub described: Option<Described>,
+    pub described: Option<LockSource>,
 }
 
 impl Form {
@@ -42,10 +42,10 @@ impl Existing {
         refuse_name_of_part(name)?;
         guard.check(name, "a bundle", starts_as_bundle)?;
         check_beside(name, guard)?;
-        let lock = Described::open(&lock_path(name)).ok();
+        let lock = LockSource::open(&lock_path(name)).ok();
         let mut forms = Vec::new();
         if name.is_file() {
-            forms.push(Form { is_split: false, files: vec![name.into()], described: Described::open(name).ok() });
+            forms.push(Form { is_split: false, files: vec![name.into()], described: LockSource::open(name).ok() });
         }
 
         let our_parts = own_parts(name, lock.is_some());
@@ -63,14 +63,14 @@ impl Existing {
             forms.push(Form {
                 is_split: true,
                 files: in_the_way,
-                described: Described::open(&part_path(name, 0)).ok(),
+                described: LockSource::open(&part_path(name, 0)).ok(),
             });
         }
         Ok(Self { forms, lock, signature: read_signature(&signature_path(name)) })
     }
 
     /// The lock of each form that can be read, and the one beside them.
-    pub fn locks(&self) -> impl Iterator<Item = &Described> {
+    pub fn locks(&self) -> impl Iterator<Item = &LockSource> {
         self.forms.iter().flat_map(|form| &form.described).chain(&self.lock)
     }
 }
@@ -102,7 +102,7 @@ pub fn starts_as_bundle(path: &Path) -> bool {
 }
 
 pub(super) fn is_lock(path: &Path) -> bool {
-    Described::open(path).is_ok()
+    LockSource::open(path).is_ok()
 }
 
 pub(super) fn is_signature(path: &Path) -> bool {

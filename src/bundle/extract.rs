@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::checked::Checked;
 use super::existing::{is_lock, is_signature};
-use super::{Bundle, Described, layout};
+use super::{Bundle, LockSource, layout};
 use crate::error::Result;
 use crate::files;
 use crate::files::layers;
@@ -100,7 +100,7 @@ impl Extraction<'_> {
     pub fn check(&self, guard: &Guard) -> Result<()> {
         let earlier_path = self.folder.join(layout::LOCK);
         guard.check(&earlier_path, "a lock", |path| path.is_symlink() || is_lock(path))?;
-        let earlier = Described::open(&earlier_path).ok().map(|earlier| earlier.lock);
+        let earlier = LockSource::open(&earlier_path).ok().map(|earlier| earlier.lock);
         let mut known = file_digests(&self.bundle.lock);
         known.extend(earlier.iter().flat_map(file_digests));
         for (name, content) in &self.files {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::layout;
 use super::layout::{BLOCK, TRAILER};
-use super::{Bundle, Described};
-use crate::files::range::Section;
+use super::{Bundle, LockSource};
+use crate::files::range::FileRange;
 use crate::format::Lock;
 use crate::packages::openpgp::SigningKey;
 use crate::report::{contents, diff, html, sbom};
@@ -21,7 +21,7 @@ fn sample(name: &str) -> Vec<u8> {
 }
 
 fn read(bytes: &[u8]) -> crate::error::Result<Bundle> {
-    Bundle::read(&Section::temporary(bytes).unwrap(), Path::new("sample.tar"), None, &mut (0..0))
+    Bundle::read(&FileRange::temporary(bytes).unwrap(), Path::new("sample.tar"), None, &mut (0..0))
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn fuzz_the_lock() {
             read(&[&good[..contents_end], &layout::self_checked(layout::LOCK, &bytes).unwrap(), &TRAILER].concat())
                 .ok();
         drop(bundle.as_ref().map(Bundle::package_pool));
-        let described = Described { name: String::new(), digest: lock.helm.content.digest, lock, bundle };
+        let described = LockSource { name: String::new(), digest: lock.helm.content.digest, lock, bundle };
         drop(sbom::document(&described));
         assert!(!html::page(&described).contains("<<"));
         true

@@ -15,5 +15,5 @@ mod verify;
 mod writer;
 
 pub use layout::{DELTA_NOTE, INSTALLER, REPO_CONFIG_MAP, entry_span, header};
-pub use reader::{Bundle, Described};
+pub use reader::{Bundle, LockSource};
 pub use writer::{Writer, fill};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Bundle;
 use super::reader::damaged;
 use crate::error::Result;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::Lock;
 use crate::oci::Digest;
 use crate::packages::PackageManager;
@@ -34,12 +34,12 @@ impl Lock {
 
 impl Bundle {
     /// The package files that are at hand, by path below `/packages/`.
-    pub fn package_pool(&self) -> Result<BTreeMap<String, Section>> {
+    pub fn package_pool(&self) -> Result<BTreeMap<String, FileRange>> {
         Ok(self.package_files()?.into_iter().map(|(path, (content, _))| (path, content)).collect())
     }
 
     /// The same files, each with the digest that the lock gives it.
-    pub(super) fn package_files(&self) -> Result<BTreeMap<String, (Section, Digest)>> {
+    pub(super) fn package_files(&self) -> Result<BTreeMap<String, (FileRange, Digest)>> {
         let mut pool = BTreeMap::new();
         for (repository, packages) in self.lock.stocked() {
             for package in &packages.files {

@@ -10,8 +10,8 @@ use fs_err::{File, OpenOptions};
 use super::layout::checksum_line;
 use crate::error::{Error, Result};
 use crate::files::digest_of;
-use crate::files::range::Section;
-use crate::files::split::{MAX_PARTS, Volume, part_path};
+use crate::files::range::FileRange;
+use crate::files::split::{MAX_PARTS, SplitFile, part_path};
 use crate::oci::Digest;
 use crate::{files, text, ui};
 
@@ -103,7 +103,7 @@ impl Parts {
         commonest.copied().unwrap_or(u64::MAX)
     }
 
-    pub fn open(&self, writable: bool) -> Result<Section> {
+    pub fn open(&self, writable: bool) -> Result<FileRange> {
         let (part_bytes, last) = (self.part_bytes(), self.sizes.len() - 1);
         let fits =
             |index: &usize| self.sizes[*index] == part_bytes || (*index == last && self.sizes[last] < part_bytes);
@@ -117,8 +117,8 @@ impl Parts {
         for index in 0..=last {
             volume.push(OpenOptions::new().read(true).write(writable).open(part_path(&self.stem, index))?);
         }
-        let volume = Arc::new(Volume::split(volume, part_bytes, writable.then_some(&self.stem)));
-        Ok(Section { volume, offset: 0, length: self.sizes.iter().sum() })
+        let volume = Arc::new(SplitFile::split(volume, part_bytes, writable.then_some(&self.stem)));
+        Ok(FileRange { volume, offset: 0, length: self.sizes.iter().sum() })
     }
 
     fn names(&self, indexes: &[usize]) -> String {

@@ -11,7 +11,7 @@ use super::parts::Parts;
 use super::signature::PublicKey;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::lock;
 use crate::format::lock::{Content, Lock};
 use crate::oci::Digest;
@@ -33,18 +33,18 @@ pub struct Bundle {
     pub(super) parts: Option<Parts>,
     pub(super) entries: BTreeMap<String, Entry>,
     /// What a delta left out, as far as it was found elsewhere.
-    supplied: BTreeMap<Digest, Section>,
+    supplied: BTreeMap<Digest, FileRange>,
 }
 
 pub(super) struct Entry {
-    pub section: Section,
+    pub section: FileRange,
     pub digest: Digest,
     /// What it belongs to, for messages.
     pub owner: String,
 }
 
 /// A lock, read from its own file or from a bundle.
-pub struct Described {
+pub struct LockSource {
     /// The bundle's file name.
     pub name: String,
     pub lock: Lock,
@@ -56,10 +56,10 @@ pub(super) fn damaged(path: &Path, what: impl std::fmt::Display) -> Error {
     Error::failed(format!("{} is damaged or was altered: {what}", path.display())).hint(COPY_AGAIN)
 }
 
-impl Described {
+impl LockSource {
     pub fn open(path: &Path) -> Result<Self> {
         let has_lock_name = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("lock"));
-        let start = fs_err::File::open(path).and_then(Section::whole).and_then(|file| file.slice(0, 64).to_vec());
+        let start = fs_err::File::open(path).and_then(FileRange::whole).and_then(|file| file.slice(0, 64).to_vec());
         let is_json = start
             .ok()
             .and_then(|start| text::decode(&start).ok())
@@ -87,7 +87,7 @@ impl Bundle {
             .filter(|stem| !Self::resembles(path) || crate::files::split::part_path(stem, 0).exists());
         let mut suspect = 0..0;
         let Some(stem) = stem else {
-            return Self::read(&Section::whole(fs_err::File::open(path)?)?, path, key, &mut suspect);
+            return Self::read(&FileRange::whole(fs_err::File::open(path)?)?, path, key, &mut suspect);
         };
         let parts = Parts::find(stem)?;
         match Self::read(&parts.open(false)?, &parts.stem, key, &mut suspect) {
@@ -98,7 +98,7 @@ impl Bundle {
 
     /// After an error, `suspect` is the stretch in which the fault lies, if that is known.
     pub(super) fn read(
-        whole: &Section,
+        whole: &FileRange,
         path: &Path,
         key: Option<&PublicKey>,
         suspect: &mut Range<u64>,
@@ -165,7 +165,7 @@ impl Bundle {
 
     /// Whether the file starts as a bundle does, damaged further on or not.
     pub fn resembles(path: &Path) -> bool {
-        let start = fs_err::File::open(path).and_then(Section::whole).and_then(|file| file.slice(0, BLOCK).to_vec());
+        let start = fs_err::File::open(path).and_then(FileRange::whole).and_then(|file| file.slice(0, BLOCK).to_vec());
         let starts_with = |start: &[u8], name: &str| start.starts_with(format!("{name}\0").as_bytes());
         start.is_ok_and(|start| starts_with(&start, layout::INSTALLER) || starts_with(&start, layout::DELTA_NOTE))
     }
@@ -175,12 +175,12 @@ impl Bundle {
     }
 
     /// The blob, if this file holds it. A name proves nothing: what counts is the digest that `verify` checks.
-    fn own_blob(&self, digest: Digest) -> Option<Section> {
+    fn own_blob(&self, digest: Digest) -> Option<FileRange> {
         let entry = self.entries.get(&layout::blob_name(digest))?;
         (entry.digest == digest).then(|| entry.section.clone())
     }
 
-    pub fn blob(&self, digest: Digest) -> Result<Section> {
+    pub fn blob(&self, digest: Digest) -> Result<FileRange> {
         match (self.supplied.get(&digest), self.lock.base.as_ref().filter(|_| self.lock.omits(digest))) {
             (Some(section), _) => Ok(section.clone()),
             (None, Some(base)) => {
@@ -204,7 +204,7 @@ impl Bundle {
     }
 
     /// Makes up for a blob that a delta left out. The caller has checked it.
-    pub fn supply(&mut self, digest: Digest, content: Section) {
+    pub fn supply(&mut self, digest: Digest, content: FileRange) {
         self.supplied.insert(digest, content);
     }
 
@@ -220,7 +220,7 @@ impl Bundle {
     }
 }
 
-fn scan(whole: &Section, path: &Path, suspect: &mut Range<u64>) -> Result<BTreeMap<String, Section>> {
+fn scan(whole: &FileRange, path: &Path, suspect: &mut Range<u64>) -> Result<BTreeMap<String, FileRange>> {
     let truncated = |needed: u64| {
         let message =
             format!("{} is truncated: it ends at byte {}, and needs at least {needed}", path.display(), whole.length);

@@ -7,11 +7,11 @@ use fs_err::OpenOptions;
 use super::existing;
 use super::existing::starts_as_bundle;
 use super::writer::{write_beside, write_end};
-use super::{Bundle, Described, parts};
+use super::{Bundle, LockSource, parts};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Guard;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::files::split::part_path;
 use crate::oci::Digest;
 
@@ -39,7 +39,7 @@ impl Bundle {
         }
         // It may be the only copy, and deltas are made from it.
         let lock = existing::lock_path(&self.path);
-        if Described::open(&lock).is_ok_and(|beside| beside.digest != Digest::of(&self.lock_bytes)) {
+        if LockSource::open(&lock).is_ok_and(|beside| beside.digest != Digest::of(&self.lock_bytes)) {
             let message = format!("will not replace {}: it is the lock of another bundle", lock.display());
             return Err(Error::usage(message).hint("give that lock, or this bundle, another name"));
         }
@@ -52,14 +52,14 @@ impl Bundle {
             Some(parts) => self.sign_parts(&parts.open(true)?, signature)?,
             None => {
                 let file = OpenOptions::new().read(true).write(true).open(&self.path)?;
-                self.end_with(&Section::whole(file)?, signature)?;
+                self.end_with(&FileRange::whole(file)?, signature)?;
             }
         }
         write_beside(&self.path, &self.lock_bytes, Some(signature))
     }
 
     /// The checksums go first. The parts can do without them, but stale ones would call a good part damaged.
-    fn sign_parts(&self, whole: &Section, signature: &[u8]) -> Result<()> {
+    fn sign_parts(&self, whole: &FileRange, signature: &[u8]) -> Result<()> {
         let sums = parts::sums_path(&self.path);
         files::remove_if_present(&sums)?;
         let signed = self.end_with(whole, signature);
@@ -68,7 +68,7 @@ impl Bundle {
     }
 
     /// After a failure, the bundle ends as it did before.
-    fn end_with(&self, whole: &Section, signature: &[u8]) -> Result<()> {
+    fn end_with(&self, whole: &FileRange, signature: &[u8]) -> Result<()> {
         if let Err(error) = write_end(&whole.volume, self.lock_end, Some(signature)) {
             drop(write_end(&whole.volume, self.lock_end, self.signature.as_deref()));
             return Err(error);

@@ -14,19 +14,19 @@ use super::signature::PrivateKey;
 use super::{existing, parts};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::files::range::Section;
-use crate::files::split::{MAX_PARTS, Volume, part_path};
+use crate::files::range::FileRange;
+use crate::files::split::{MAX_PARTS, SplitFile, part_path};
 use crate::format::lock::{Content, Lock};
 use crate::oci::{Digest, Hasher};
 
 pub struct Writer {
     path: PathBuf,
-    pub volume: Arc<Volume>,
+    pub volume: Arc<SplitFile>,
     is_split: bool,
     end: u64,
     /// The blobs that a delta leaves out.
     omitted: BTreeSet<Digest>,
-    blobs: BTreeMap<Digest, Section>,
+    blobs: BTreeMap<Digest, FileRange>,
     files: BTreeMap<String, Content>,
 }
 
@@ -55,8 +55,8 @@ impl Writer {
                 .hint("wait for it to finish, or choose another name with `-o`"));
         }
         let volume = Arc::new(match part_bytes {
-            Some(bytes) => Volume::split(vec![file], bytes, Some(&partial)),
-            None => Volume::single(file),
+            Some(bytes) => SplitFile::split(vec![file], bytes, Some(&partial)),
+            None => SplitFile::single(file),
         });
         Ok(Self {
             path: path.into(),
@@ -70,16 +70,16 @@ impl Writer {
     }
 
     /// Frames an entry, whose content is then written through the section.
-    fn reserve(&mut self, name: &str, length: u64) -> Result<Section> {
+    fn reserve(&mut self, name: &str, length: u64) -> Result<FileRange> {
         let (offset, next) = (self.end + BLOCK, self.end + layout::entry_span(length));
         self.volume.write_all_at(layout::header(name, length, name == layout::INSTALLER)?.as_bytes(), self.end)?;
         self.volume.write_all_at(&TRAILER[..(next - offset - length) as usize], offset + length)?;
         self.end = next;
-        Ok(Section { volume: self.volume.clone(), offset, length })
+        Ok(FileRange { volume: self.volume.clone(), offset, length })
     }
 
     /// None when the blob has a place already, or needs none.
-    pub fn reserve_blob(&mut self, blob: Content) -> Result<Option<Section>> {
+    pub fn reserve_blob(&mut self, blob: Content) -> Result<Option<FileRange>> {
         if self.omitted.contains(&blob.digest) {
             return Ok(None);
         }
@@ -96,11 +96,11 @@ impl Writer {
     }
 
     /// Frames a blob whose digest is known only once it is filled; `name_blob` completes it.
-    pub fn reserve_unnamed(&mut self, size: u64) -> Result<Section> {
+    pub fn reserve_unnamed(&mut self, size: u64) -> Result<FileRange> {
         self.reserve("unnamed", size)
     }
 
-    pub fn name_blob(&mut self, section: Section) -> Result<Digest> {
+    pub fn name_blob(&mut self, section: FileRange) -> Result<Digest> {
         let (digest, size) = Digest::of_reader(section.clone())?;
         self.volume.write_all_at(
             layout::header(&layout::blob_name(digest), size, false)?.as_bytes(),
@@ -110,7 +110,7 @@ impl Writer {
         Ok(digest)
     }
 
-    pub fn blob(&self, digest: Digest) -> Result<Section> {
+    pub fn blob(&self, digest: Digest) -> Result<FileRange> {
         self.blobs
             .get(&digest)
             .cloned()
@@ -132,7 +132,7 @@ impl Writer {
     }
 
     /// Frames a file whose digest may be known only once it is filled; `list_file` completes it.
-    pub fn reserve_file(&mut self, name: &str, size: u64) -> Result<Section> {
+    pub fn reserve_file(&mut self, name: &str, size: u64) -> Result<FileRange> {
         self.reserve(name, size)
     }
 
@@ -189,7 +189,7 @@ impl Writer {
 }
 
 /// Writes all that follows the lock, and returns the bundle's size.
-pub(super) fn write_end(volume: &Volume, lock_end: u64, signature: Option<&[u8]>) -> Result<u64> {
+pub(super) fn write_end(volume: &SplitFile, lock_end: u64, signature: Option<&[u8]>) -> Result<u64> {
     let signed = signature.map(|signature| layout::self_checked(layout::SIGNATURE, signature)).transpose()?;
     let end = [signed.unwrap_or_default(), TRAILER.into()].concat();
     let size = lock_end + end.len() as u64;
@@ -209,7 +209,7 @@ pub(super) fn write_beside(bundle: &Path, lock: &[u8], signature: Option<&[u8]>)
 }
 
 /// Writes `source` into its place, checking it on the way.
-pub fn fill(section: &Section, expected: Content, source: impl Read) -> Result<()> {
+pub fn fill(section: &FileRange, expected: Content, source: impl Read) -> Result<()> {
     let mut source = io::BufReader::with_capacity(256 << 10, source.take(section.length));
     let (mut hasher, mut written) = (Hasher::default(), 0);
     loop {

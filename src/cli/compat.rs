@@ -11,7 +11,7 @@ use crate::catalog::gpus::GPUS;
 use crate::catalog::{Driver, Os, releases, systems};
 use crate::compat;
 use crate::compat::overview::Overview;
-use crate::compat::{Reason, Stack, Taste, Verdict};
+use crate::compat::{Preference, Reason, Stack, Verdict};
 use crate::error::{Error, Result};
 use crate::finding::Severity;
 use crate::net::{Net, Settings};
@@ -144,7 +144,7 @@ pub async fn run(args: Args) -> Result<()> {
     // Each of the two searches judges some hundred stacks.
     let mut choice = None;
     let (overview, mut reasons) = std::thread::scope(|scope| {
-        scope.spawn(|| choice = compat::nearest(&asked, &images, Taste::LongestLived));
+        scope.spawn(|| choice = compat::nearest(&asked, &images, Preference::LongestLived));
         (Overview::of(&asked, &images), compat::answer(&asked, &images))
     });
     reasons.sort_by_key(|reason| (std::cmp::Reverse(reason.verdict), reason.finding.severity()));

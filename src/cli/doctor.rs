@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::access::{ClusterArgs, with_scratch};
 use crate::diagnose::chain;
-use crate::diagnose::support_bundle::Dossier;
+use crate::diagnose::support_bundle::SupportBundle;
 use crate::error::Result;
 use crate::files::Guard;
 use crate::kube::scratch::Scratch;
@@ -39,7 +39,7 @@ pub struct Args {
     cluster: ClusterArgs,
 }
 
-async fn gather(args: &Args) -> Result<(Dossier, Vec<[String; 3]>)> {
+async fn gather(args: &Args) -> Result<(SupportBundle, Vec<[String; 3]>)> {
     if let Some(path) = &args.from {
         return Ok((doctor::read(path)?, Vec::new()));
     }
@@ -60,7 +60,7 @@ async fn gather(args: &Args) -> Result<(Dossier, Vec<[String; 3]>)> {
 
 fn is_support_archive(path: &Path) -> bool {
     // The start alone is an archive that is cut short, which gives an error. Other text gives None.
-    !matches!(Dossier::from_archive(&files::start_text(path)), Ok(None))
+    !matches!(SupportBundle::from_archive(&files::start_text(path)), Ok(None))
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -78,7 +78,7 @@ pub async fn run(args: Args) -> Result<()> {
         files::write_from(path, archive.as_bytes(), files::PRIVATE)?;
         ui::step(format!("Wrote {}; read it before it leaves the site", path.display()));
         // What is shown here is what its reader will see.
-        dossier = Dossier::from_archive(&archive)?.unwrap_or(dossier);
+        dossier = SupportBundle::from_archive(&archive)?.unwrap_or(dossier);
     }
     let findings = chain::diagnose(&dossier);
     ui::listing(&findings)?;

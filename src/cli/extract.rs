@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::opening::Opening;
+use super::bundle_args::BundleArgs;
 use super::package_args::RepoKey;
 use crate::component::gpu_operator::install::package_source;
 use crate::error::Result;
@@ -26,7 +26,7 @@ pub struct Args {
     #[command(flatten)]
     key: RepoKey,
     #[command(flatten)]
-    opening: Opening,
+    opening: BundleArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {

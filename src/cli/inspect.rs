@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::bundle::Described;
+use crate::bundle::LockSource;
 use crate::error::Result;
 use crate::format::apt;
 use crate::report::{contents, diff, html, sbom};
@@ -43,7 +43,7 @@ pub struct DiffArgs {
 }
 
 /// An older gpubundle let more secrets into a lock. The paperwork must not spread them further.
-fn mask_secrets(described: &mut Described) {
+fn mask_secrets(described: &mut LockSource) {
     let lock = &mut described.lock;
     let in_values = redact::tree(&mut lock.values);
     let sources: Vec<_> = lock.apt_sources.iter().map(apt::Source::redacted).collect();
@@ -57,9 +57,9 @@ fn mask_secrets(described: &mut Described) {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut described = Described::open(&args.bundle)?;
+    let mut described = LockSource::open(&args.bundle)?;
     mask_secrets(&mut described);
-    let Described { name, lock, bundle, .. } = &described;
+    let LockSource { name, lock, bundle, .. } = &described;
     match args.format {
         Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&sbom::document(&described))?),
         Format::Html => ui::data(html::page(&described)),
@@ -78,8 +78,8 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 pub fn diff(args: &DiffArgs) -> Result<()> {
-    let old = Described::open(&args.old)?.lock;
-    let new = Described::open(&args.new)?.lock;
+    let old = LockSource::open(&args.old)?.lock;
+    let new = LockSource::open(&args.new)?.lock;
     // The locks are compared as they are, so that a secret which changed is still named.
     let mut changes = diff::between(&old, &new);
     for change in changes.iter_mut().filter(|change| ["selection", "value"].contains(&change.kind)) {

@@ -3,6 +3,7 @@
 mod access;
 mod add_release;
 mod agent;
+mod bundle_args;
 mod check;
 mod compat;
 mod connection;
@@ -14,7 +15,6 @@ mod inspect;
 mod install;
 mod manual;
 mod node_config;
-mod opening;
 mod pack;
 mod package_args;
 mod profiles;

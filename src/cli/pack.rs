@@ -10,14 +10,14 @@ use super::package_args::PackageArgs;
 use super::selection::SelectionArgs;
 use super::signing;
 use crate::bundle::signature::PrivateKey;
-use crate::bundle::{Bundle, Described};
+use crate::bundle::{Bundle, LockSource};
 use crate::catalog::sources::SOURCES;
 use crate::catalog::{Version, releases};
 use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Result};
 use crate::files::Guard;
 use crate::format::Lock;
-use crate::format::lock::{Input, Keeping};
+use crate::format::lock::{Input, MirrorOptions};
 use crate::format::profile::{DevLinks, Profile};
 use crate::helm::chart;
 use crate::helm::chart::FileOrUrl;
@@ -134,8 +134,8 @@ fn part_size(text: &str) -> Result<u64> {
 }
 
 /// A lock's own bundle, where that lies beside it, saves reading the driver's image from upstream again.
-fn open_earlier(path: &Path) -> Result<Described> {
-    let mut earlier = Described::open(path)?;
+fn open_earlier(path: &Path) -> Result<LockSource> {
+    let mut earlier = LockSource::open(path)?;
     let beside = || {
         Bundle::open(&path.with_extension(""), None)
             .ok()
@@ -155,8 +155,8 @@ enum ChartSource {
 
 /// What the flags and the earlier lock ask for. Finding this out takes no network, and reads no bundle through.
 struct Choices {
-    locked: Option<Described>,
-    since: Option<Described>,
+    locked: Option<LockSource>,
+    since: Option<LockSource>,
     selection: Selection,
     chart: ChartSource,
     helm: Option<FileOrUrl>,
@@ -171,7 +171,7 @@ fn source(flag: &str, given: Option<&String>, locked: Option<&Input>) -> Result<
 }
 
 fn choose(args: &Args) -> Result<Choices> {
-    let locked = args.locked.as_deref().map(Described::open).transpose()?;
+    let locked = args.locked.as_deref().map(LockSource::open).transpose()?;
     let since = args.since.as_deref().map(open_earlier).transpose()?;
     let earlier = locked.as_ref().or(since.as_ref()).map(|earlier| &earlier.lock);
     let more = Profile {
@@ -273,7 +273,7 @@ async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
             key: args.sources.cuda_key.clone(),
         },
         keep_paths: args.keep_paths || earlier.is_some_and(|lock| lock.keep_paths),
-        keeping: Keeping {
+        keeping: MirrorOptions {
             all_platforms: args.all_platforms || kept.all_platforms,
             signatures: args.with_signatures || kept.signatures,
         },

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::bundle_args::BundleArgs;
 use super::connection::{Connection, Login};
-use super::opening::Opening;
 use crate::error::{Error, Result};
 use crate::oci::Location;
 use crate::oci::naming::Naming;
@@ -25,12 +25,12 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    pushing: Pushing,
+    pushing: PushArgs,
 }
 
 /// The flags that `push` and `install` share.
 #[derive(clap::Args)]
-pub struct Pushing {
+pub struct PushArgs {
     /// Move tags that already name other images
     #[arg(long)]
     overwrite: bool,
@@ -41,14 +41,14 @@ pub struct Pushing {
     #[arg(long)]
     pub keep_paths: bool,
     #[command(flatten)]
-    pub opening: Opening,
+    pub opening: BundleArgs,
     #[command(flatten)]
     pub connection: Connection,
     #[command(flatten)]
     pub login: Login,
 }
 
-impl Pushing {
+impl PushArgs {
     pub fn permissions(&self) -> push::Permissions {
         push::Permissions { overwrite: self.overwrite, create_project: self.create_project }
     }

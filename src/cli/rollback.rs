@@ -10,7 +10,7 @@ use super::connection::{Connection, Login, PullLogin, duration};
 use super::status::nothing_installed;
 use crate::component::gpu_operator::nodes;
 use crate::error::{Error, Result};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::lock::Role;
 use crate::helm::command::Helm;
 use crate::kube::Cluster;
@@ -71,7 +71,7 @@ async fn fetch_helm(args: &Args, job: &Job<'_>, registry: &Registry, cluster: &C
     let layer = || {
         let layer = own.image.layers.first().ok_or_else(|| Error::failed("the lock has no Helm"))?;
         let repository = job.site.naming().relocate(&own.reference).repository;
-        let content = Section::temporary(registry.read_blob(repository, layer));
+        let content = FileRange::temporary(registry.read_blob(repository, layer));
         content.map_err(|error| Error::from(error).context("cannot get Helm").hint("give one with `--helm FILE`"))
     };
     Helm::unpack(&job.materials.chart.bytes, layer, args.helm.as_deref(), &cluster.access).await

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use super::opening::Opening;
+use super::bundle_args::BundleArgs;
 use super::package_args::RepoKey;
 use crate::component::gpu_operator::install::package_source;
 use crate::error::{Error, Result};
@@ -37,7 +37,7 @@ pub struct Args {
     #[command(flatten)]
     key: RepoKey,
     #[command(flatten)]
-    opening: Opening,
+    opening: BundleArgs,
 }
 
 fn address(text: &str) -> Result<SocketAddr> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::access::{ClusterArgs, with_scratch};
-use super::push::{Pushing, registry_location};
+use super::push::{PushArgs, registry_location};
 use crate::diagnose::survey;
 use crate::error::Result;
 use crate::facts;
@@ -45,7 +45,7 @@ pub struct Args {
     #[command(flatten)]
     cluster: ClusterArgs,
     #[command(flatten)]
-    pushing: Pushing,
+    pushing: PushArgs,
 }
 
 async fn probe<'a>(args: &Args, found: &Found<'_>, scratch: &'a Scratch<'a>) -> Result<Option<Probe<'a>>> {

@@ -3,7 +3,7 @@
 use super::connection::{parse, parse_all};
 use crate::catalog::gpus::Modules;
 use crate::error::Result;
-use crate::format::features::{Rdma, Usage};
+use crate::format::features::{GpuFeatures, Rdma};
 use crate::format::mig::Strategy;
 
 /// Those that need no other image, and so may be given to `install` too.
@@ -25,14 +25,14 @@ pub struct SharingArgs {
 }
 
 impl SharingArgs {
-    pub fn read(&self) -> Result<Usage> {
+    pub fn read(&self) -> Result<GpuFeatures> {
         let Self { time_slicing, mig_strategy, monitoring, .. } = *self;
-        Ok(Usage {
+        Ok(GpuFeatures {
             mig: parse("--mig", self.mig.as_ref())?,
             time_slicing,
             mig_strategy,
             monitoring,
-            ..Usage::default()
+            ..GpuFeatures::default()
         })
     }
 }
@@ -66,8 +66,8 @@ pub struct UsageArgs {
 }
 
 impl UsageArgs {
-    pub fn read(&self) -> Result<Usage> {
-        Ok(Usage {
+    pub fn read(&self) -> Result<GpuFeatures> {
+        Ok(GpuFeatures {
             gpus: parse_all("--gpu", &self.gpu)?,
             rdma: self.rdma,
             host_mofed: self.host_mofed.then_some(true),

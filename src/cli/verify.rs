@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::opening::Opening;
+use super::bundle_args::BundleArgs;
 use crate::error::Result;
 use crate::oci::Digest;
 use crate::ui;
@@ -17,7 +17,7 @@ pub struct Args {
     /// The bundle, or any of its parts
     bundle: PathBuf,
     #[command(flatten)]
-    opening: Opening,
+    opening: BundleArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {

@@ -15,7 +15,7 @@ const USUAL_SYSTEMS: [&str; 2] = ["ubuntu22.04", "ubuntu24.04"];
 
 /// Which driver to take among those that are equally well supported.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Taste {
+pub enum Preference {
     LongestLived,
     Newest,
 }
@@ -91,7 +91,7 @@ fn warnings(reasons: &[Reason]) -> usize {
 }
 
 /// The best supported stack for the GPUs that keeps most of what was asked. None if no stack can drive them all.
-pub fn nearest(asked: &Stack, images: &Images, taste: Taste) -> Option<Choice> {
+pub fn nearest(asked: &Stack, images: &Images, taste: Preference) -> Option<Choice> {
     let host_only = asked.os.as_ref().filter(|os| rules::lacks_any_image(os, images));
     let systems = match host_only {
         Some(os) => vec![os.clone()],
@@ -117,7 +117,8 @@ pub fn nearest(asked: &Stack, images: &Images, taste: Taste) -> Option<Choice> {
                 + moved(asked.driver.as_ref().map(|asked| asked != driver))
                 + 3 * (moved(asked.os.as_ref().map(|asked| asked != os)) + doubts(&site));
             let branch = DRIVERS.branch(driver);
-            let life = branch.and_then(|branch| branch.end_of_life.as_ref()).filter(|_| taste == Taste::LongestLived);
+            let life =
+                branch.and_then(|branch| branch.end_of_life.as_ref()).filter(|_| taste == Preference::LongestLived);
             let fitness = (verdict(&software), doubts(&software), distance, warnings(&software));
             candidates.push(((fitness, Reverse((support.version, life, driver))), support, driver, os));
         }

@@ -12,7 +12,7 @@ use crate::catalog::gpu_names::Family;
 use crate::catalog::gpus::Modules;
 use crate::catalog::{Arch, Dotted, Kernel, Os, Version};
 use crate::finding::Finding;
-pub use choice::{Taste, answer, nearest};
+pub use choice::{Preference, answer, nearest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -70,10 +70,10 @@ fn the_nearest_stack_keeps_what_the_site_runs() {
         ("h20 kubernetes=1.30", "--operator v25.10.1 --driver 580.178.04"),
         ("h20 os=openeuler22.03", "--host-driver 580.173.02 --os openeuler22.03"),
     ] {
-        let command = nearest(&stack(words), &Images::known(), Taste::LongestLived).unwrap().command;
+        let command = nearest(&stack(words), &Images::known(), Preference::LongestLived).unwrap().command;
         assert!(command.contains(expected), "{words}: {command}");
     }
-    assert!(nearest(&stack("k80 b200"), &Images::known(), Taste::LongestLived).is_none());
+    assert!(nearest(&stack("k80 b200"), &Images::known(), Preference::LongestLived).is_none());
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn what_is_offered_has_the_verdict_that_it_claims_and_only_errors_are_impossible
         let asked =
             stack(&format!("10de:{} driver={}", random.choice(&all).unwrap().id, random.choice(&drivers).unwrap().0));
         assert!(answer(&asked, &images).iter().all(|reason| reason.finding.blocks() == (reason.verdict == Impossible)));
-        let choice = nearest(&asked, &images, Taste::LongestLived).unwrap();
+        let choice = nearest(&asked, &images, Preference::LongestLived).unwrap();
         let offered =
             Stack { driver: Some(choice.driver), operator: Some(choice.operator), os: Some(choice.os), ..asked };
         assert_eq!(verdict(&answer(&offered, &images)), choice.verdict, "{offered:?}");

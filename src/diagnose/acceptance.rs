@@ -6,7 +6,7 @@ use super::checklist::Checklist;
 use crate::component::gpu_operator::features::{DMA_BUF_KERNEL, GPU_RESOURCE};
 use crate::facts::Node;
 use crate::finding::Finding;
-use crate::format::features::Usage;
+use crate::format::features::GpuFeatures;
 use crate::format::mig;
 use crate::format::mig::Strategy;
 use crate::text::join;
@@ -42,7 +42,7 @@ fn nic_distance(output: &str) -> Option<&'static str> {
 }
 
 /// What a node with `cards` GPUs should offer.
-fn expected(node: &Node, usage: &Usage, cards: u32) -> Option<BTreeMap<String, u64>> {
+fn expected(node: &Node, usage: &GpuFeatures, cards: u32) -> Option<BTreeMap<String, u64>> {
     let whole = BTreeMap::from([(GPU_RESOURCE.to_owned(), u64::from(cards))]);
     let mut devices = match usage
         .mig
@@ -63,7 +63,7 @@ fn expected(node: &Node, usage: &Usage, cards: u32) -> Option<BTreeMap<String, u
     Some(devices)
 }
 
-pub fn allocatable(list: &mut Checklist, node: &Node, usage: &Usage, cards: Option<u32>) {
+pub fn allocatable(list: &mut Checklist, node: &Node, usage: &GpuFeatures, cards: Option<u32>) {
     let show = |devices: &BTreeMap<String, u64>| {
         if devices.is_empty() {
             "0".into()
@@ -186,7 +186,12 @@ mod tests {
             Some([("nvidia.com/mig-3g.48gb".into(), 16)].into())
         );
         let mut list = Checklist::default();
-        allocatable(&mut list, &Node { gpus: [(GPU_RESOURCE.into(), 7)].into(), ..node }, &Usage::default(), None);
+        allocatable(
+            &mut list,
+            &Node { gpus: [(GPU_RESOURCE.into(), 7)].into(), ..node },
+            &GpuFeatures::default(),
+            None,
+        );
         assert_eq!(names(&list.findings), ["allocatable-differs"]);
     }
 

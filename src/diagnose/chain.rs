@@ -1,10 +1,10 @@
 //! Walks from the node labels to the application, and names the first broken link.
 
-use super::support_bundle::{Dossier, Text};
+use super::support_bundle::{SupportBundle, Text};
 use super::{signatures, workload};
 use crate::component::gpu_operator::readiness;
-use crate::component::gpu_operator::readiness::{Expected, Stuck, is_operand};
-use crate::facts::host::Duties;
+use crate::component::gpu_operator::readiness::{Expected, NotReady, is_operand};
+use crate::facts::host::NodeRole;
 use crate::facts::{Node, Owner, Pod, Snapshot};
 use crate::finding::Finding;
 use crate::object::own::PACKAGES;
@@ -13,7 +13,7 @@ use crate::text::{excerpt, redact, unique};
 /// Where the chain stops, on one node or for the whole cluster.
 pub struct Suspect<'a> {
     pub node: Option<&'a Node>,
-    pub stuck: Stuck,
+    pub stuck: NotReady,
     /// Other pods there that have failed. They may only be waiting on the first.
     pub others: Vec<&'a Pod>,
 }
@@ -33,11 +33,11 @@ pub fn suspects<'a>(snapshot: &'a Snapshot, only: Option<&str>) -> Vec<Suspect<'
     }
     // An operator that is down, or the drivers' package server, explains every node.
     let operator_is_down =
-        |stuck: &Stuck| stuck.pod.as_ref().is_some_and(|pod| !pod.ready && is_operand(pod, "gpu-operator"));
+        |stuck: &NotReady| stuck.pod.as_ref().is_some_and(|pod| !pod.ready && is_operand(pod, "gpu-operator"));
     let whole = match assessment.stuck {
         Some(stuck) if operator_is_down(&stuck) => Some(stuck),
         _ if server_is_down => {
-            readiness::awaited(PACKAGES, snapshot).or(Some(Stuck::new(format!("{PACKAGES} has no pod"))))
+            readiness::awaited(PACKAGES, snapshot).or(Some(NotReady::new(format!("{PACKAGES} has no pod"))))
         }
         stuck => stuck.filter(|_| found.is_empty() && only.is_none()),
     };
@@ -56,7 +56,7 @@ fn last_line(log: &str) -> Option<String> {
     redact::secrets(log).lines().rfind(|line| !line.trim().is_empty()).map(str::to_owned)
 }
 
-fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &Dossier) -> Vec<Finding> {
+fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &SupportBundle) -> Vec<Finding> {
     let Suspect { node, stuck, others } = suspect;
     if node.is_some_and(|node| !node.ready) {
         return vec![Finding::of("node-not-ready")];
@@ -72,11 +72,11 @@ fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &Dossier) -> Vec
     findings.extend(in_texts(past).into_iter().filter(is_cause));
     if let Some((host, policy)) = node.and_then(|node| node.host.as_ref()).zip(snapshot.policy.as_ref()) {
         let runs = |key: &str| !policy.disabled.iter().any(|other| other == key);
-        let duties = Duties {
+        let duties = NodeRole {
             driver: runs("driver"),
             builds_driver: runs("driver") && !policy.precompiled,
             toolkit: runs("toolkit"),
-            ..Duties::default()
+            ..NodeRole::default()
         };
         let obstacles = host.obstacles(duties).into_iter().filter(Finding::blocks);
         let is_explained = findings.iter().any(is_cause);
@@ -103,7 +103,7 @@ fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &Dossier) -> Vec
     [vec![fallback], findings].concat()
 }
 
-fn of_cluster(snapshot: &Snapshot, dossier: &Dossier, only: Option<&str>) -> Vec<Finding> {
+fn of_cluster(snapshot: &Snapshot, dossier: &SupportBundle, only: Option<&str>) -> Vec<Finding> {
     if snapshot.policy.is_none() && !snapshot.workloads.iter().any(|workload| workload.owner != Owner::Gpubundle) {
         return Vec::from_iter(
             only.is_none().then(|| Finding::of("operator-absent").with("namespace", &dossier.namespace)),
@@ -125,7 +125,7 @@ fn of_cluster(snapshot: &Snapshot, dossier: &Dossier, only: Option<&str>) -> Vec
     findings
 }
 
-pub fn diagnose(dossier: &Dossier) -> Vec<Finding> {
+pub fn diagnose(dossier: &SupportBundle) -> Vec<Finding> {
     match (&dossier.snapshot, &dossier.subject) {
         (None, _) => signatures::ranked(in_texts(&dossier.texts)),
         (Some(snapshot), None) => of_cluster(snapshot, dossier, None),
@@ -148,7 +148,7 @@ mod tests {
     const NO_HANDLER: &str = r#"failed to get sandbox runtime: no runtime for "nvidia" is configured"#;
 
     /// The driver has failed with `log`, and the pods after it wait.
-    fn broken(log: &str) -> Dossier {
+    fn broken(log: &str) -> SupportBundle {
         let mut snapshot = healthy();
         snapshot.pods.iter_mut().for_each(|pod| hold(pod, "CrashLoopBackOff", true));
         let text = |(number, pod): (usize, &Pod)| Text {
@@ -156,16 +156,16 @@ mod tests {
             source: format!("log of {}", pod.name),
             body: if number == 0 { log } else { NO_HANDLER }.into(),
         };
-        Dossier {
+        SupportBundle {
             texts: snapshot.pods.iter().enumerate().map(text).collect(),
             snapshot: Some(snapshot),
-            ..Dossier::default()
+            ..SupportBundle::default()
         }
     }
 
     #[test]
     fn the_first_broken_link_is_named_alone_and_an_unknown_one_is_called_unknown() {
-        assert!(diagnose(&Dossier { snapshot: Some(healthy()), ..Dossier::default() }).is_empty());
+        assert!(diagnose(&SupportBundle { snapshot: Some(healthy()), ..SupportBundle::default() }).is_empty());
         assert_eq!(names(&diagnose(&broken("Could not resolve Linux kernel version"))), ["kernel-headers-absent"]);
         let mut dossier = broken("the moon is in the wrong phase");
         assert_eq!(names(&diagnose(&dossier)), ["failure-unknown"]);
@@ -194,7 +194,10 @@ mod tests {
         pod.labels.insert("apiKey".into(), "hunter22".into());
         let archive = dossier.to_archive().unwrap();
         assert!(!archive.contains("hunter22") && !archive.contains("10.1.2.3"), "{archive}");
-        assert_eq!(names(&diagnose(&Dossier::from_archive(&archive).unwrap().unwrap())), ["kernel-headers-absent"]);
+        assert_eq!(
+            names(&diagnose(&SupportBundle::from_archive(&archive).unwrap().unwrap())),
+            ["kernel-headers-absent"]
+        );
     }
 
     #[test]
@@ -209,9 +212,12 @@ mod tests {
         let dossier = broken("=== facts\nproxy http://me:hunter22@10.1.2.3/\nCould not resolve Linux kernel version");
         let archive = dossier.to_archive().unwrap();
         assert!(!archive.contains("hunter22") && !archive.contains("10.1.2.3"), "{archive}");
-        assert_eq!(diagnose(&Dossier::from_archive(&archive).unwrap().unwrap()), diagnose(&dossier));
-        assert!(Dossier::from_archive(&archive[..archive.len() - 9]).is_err());
+        assert_eq!(diagnose(&SupportBundle::from_archive(&archive).unwrap().unwrap()), diagnose(&dossier));
+        assert!(SupportBundle::from_archive(&archive[..archive.len() - 9]).is_err());
         let sample = std::fs::read_to_string("tests/data/formats/support-1.txt").unwrap();
-        assert_eq!(names(&diagnose(&Dossier::from_archive(&sample).unwrap().unwrap())), ["kernel-headers-absent"]);
+        assert_eq!(
+            names(&diagnose(&SupportBundle::from_archive(&sample).unwrap().unwrap())),
+            ["kernel-headers-absent"]
+        );
     }
 }

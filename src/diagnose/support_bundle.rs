@@ -14,7 +14,7 @@ const FACTS: &str = "facts";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Dossier {
+pub struct SupportBundle {
     pub namespace: String,
     /// None when there are only pasted logs.
     pub snapshot: Option<Snapshot>,
@@ -40,7 +40,7 @@ impl Text {
     }
 }
 
-impl Dossier {
+impl SupportBundle {
     pub fn about<'a>(&'a self, uid: &'a str) -> impl Iterator<Item = &'a Text> {
         self.texts.iter().filter(move |text| text.about == uid)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::support_bundle::Dossier;
+use super::support_bundle::SupportBundle;
 use super::{acceptance, chain, signatures};
 use crate::facts::{Node, Pod, Taint};
 use crate::finding::Finding;
@@ -160,7 +160,7 @@ fn scheduling(subject: &Subject, nodes: &[Node]) -> Vec<Finding> {
     findings
 }
 
-pub fn explain(subject: &Subject, nodes: &[Node], dossier: &Dossier) -> Vec<Finding> {
+pub fn explain(subject: &Subject, nodes: &[Node], dossier: &SupportBundle) -> Vec<Finding> {
     let (pod, traits) = (&subject.pod, &subject.traits);
     let is_well = pod.ready || (pod.finished && !pod.faulty);
     let is_qgpu = traits.keys().any(|name| name.contains("limits.tke.cloud.tencent.com/qgpu"));

@@ -44,7 +44,7 @@ pub struct Host {
 
 /// What the operator is to do on the node.
 #[derive(Clone, Copy, Default)]
-pub struct Duties {
+pub struct NodeRole {
     pub driver: bool,
     pub builds_driver: bool,
     pub toolkit: bool,
@@ -58,7 +58,7 @@ impl Host {
         self.modules.iter().any(|module| module == name)
     }
 
-    pub fn obstacles(&self, duties: Duties) -> Vec<Finding> {
+    pub fn obstacles(&self, duties: NodeRole) -> Vec<Finding> {
         let (has_gpus, installed) = (!self.gpus.is_empty(), join(&self.installed_driver, ""));
         let holders = || self.gpu_drivers.iter().filter(|name| !["nvidia", "nouveau"].contains(&name.as_str()));
         let differs = self.installed_driver.is_some()

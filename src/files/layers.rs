@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{BufReader, Read};
 
 use super::compression::decompress;
-use super::range::Section;
+use super::range::FileRange;
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -13,7 +13,7 @@ pub fn entry_path<R: Read>(entry: &tar::Entry<'_, R>) -> String {
 }
 
 /// Hands the program called `name` in a layer or release archive to `consume`.
-pub fn with_program<T>(layer: Section, name: &str, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+pub fn with_program<T>(layer: FileRange, name: &str, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
     for entry in tar::Archive::new(decompress(layer)?).entries()? {
         let mut entry = entry?;
         if entry.header().entry_type().is_file() && entry_path(&entry).rsplit('/').next() == Some(name) {
@@ -65,7 +65,7 @@ pub fn read_files(
 mod tests {
     use super::*;
 
-    fn layer(entries: &[(&str, &str)]) -> Section {
+    fn layer(entries: &[(&str, &str)]) -> FileRange {
         let file = tempfile::tempfile().unwrap();
         let mut archive = tar::Builder::new(zstd::Encoder::new(file, 1).unwrap());
         for (name, content) in entries {
@@ -73,7 +73,7 @@ mod tests {
             header.set_size(content.len() as u64);
             archive.append_data(&mut header, name, content.as_bytes()).unwrap();
         }
-        Section::whole(fs_err::File::from_parts(archive.into_inner().unwrap().finish().unwrap(), "layer")).unwrap()
+        FileRange::whole(fs_err::File::from_parts(archive.into_inner().unwrap().finish().unwrap(), "layer")).unwrap()
     }
 
     #[test]

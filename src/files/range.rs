@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use fs_err::File;
 
-use super::split::Volume;
+use super::split::SplitFile;
 
 #[derive(Clone)]
-pub struct Section {
-    pub volume: Arc<Volume>,
+pub struct FileRange {
+    pub volume: Arc<SplitFile>,
     pub offset: u64,
     pub length: u64,
 }
 
-impl Section {
+impl FileRange {
     pub fn whole(file: File) -> io::Result<Self> {
-        Ok(Self { length: file.metadata()?.len(), volume: Arc::new(Volume::single(file)), offset: 0 })
+        Ok(Self { length: file.metadata()?.len(), volume: Arc::new(SplitFile::single(file)), offset: 0 })
     }
 
     /// A copy of `source` in a file that has no name.
@@ -43,7 +43,7 @@ impl Section {
     }
 }
 
-impl Read for Section {
+impl Read for FileRange {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = buffer.len().min(usize::try_from(self.length).unwrap_or(usize::MAX));
         let count = self.volume.read_at(&mut buffer[..wanted], self.offset)?;

@@ -13,7 +13,7 @@ use crate::files;
 
 pub const MAX_PARTS: usize = 999;
 
-pub struct Volume {
+pub struct SplitFile {
     parts: Mutex<Vec<Arc<File>>>,
     part_bytes: u64,
     /// What further parts are named after, if they may be made.
@@ -25,7 +25,7 @@ pub fn part_path(stem: &Path, index: usize) -> PathBuf {
     files::with_suffix(stem, &format!(".{:03}", index + 1))
 }
 
-impl Volume {
+impl SplitFile {
     pub fn single(file: File) -> Self {
         Self { parts: Mutex::new(vec![Arc::new(file)]), part_bytes: u64::MAX, stem: None }
     }
@@ -102,7 +102,7 @@ mod tests {
     use std::io::Read;
 
     use super::*;
-    use crate::files::range::Section;
+    use crate::files::range::FileRange;
 
     #[test]
     fn parts_behave_as_one_file() {
@@ -110,7 +110,7 @@ mod tests {
         for _ in 0..20 {
             let folder = tempfile::tempdir().unwrap();
             let (stem, part_bytes) = (folder.path().join("a"), random.u64(10..60));
-            let volume = Arc::new(Volume::split(Vec::new(), part_bytes, Some(&stem)));
+            let volume = Arc::new(SplitFile::split(Vec::new(), part_bytes, Some(&stem)));
             let mut model = vec![0; 200];
             for _ in 0..10 {
                 let start = random.usize(..200);
@@ -121,7 +121,7 @@ mod tests {
             model.truncate(random.usize(1..=200));
             volume.settle(model.len() as u64).unwrap();
             let mut read = Vec::new();
-            Section { volume, offset: 0, length: model.len() as u64 }.read_to_end(&mut read).unwrap();
+            FileRange { volume, offset: 0, length: model.len() as u64 }.read_to_end(&mut read).unwrap();
             let on_disk: Vec<_> = (0..).map_while(|index| std::fs::read(part_path(&stem, index)).ok()).collect();
             assert_eq!(on_disk, model.chunks(part_bytes as usize).collect::<Vec<_>>());
             assert_eq!(read, model);

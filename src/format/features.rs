@@ -10,7 +10,7 @@ use crate::catalog::gpus::Modules;
 /// None leaves a choice to the layer below, and in the end to the chart.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Usage {
+pub struct GpuFeatures {
     pub gpus: Vec<Family>,
     pub time_slicing: Option<u32>,
     pub mig: Option<Layout>,
@@ -41,7 +41,7 @@ pub fn or_list<T>(given: Vec<T>, inherited: Vec<T>) -> Vec<T> {
     if given.is_empty() { inherited } else { given }
 }
 
-impl Usage {
+impl GpuFeatures {
     pub fn over(self, base: Self) -> Self {
         Self {
             gpus: or_list(self.gpus, base.gpus),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::apt;
-use super::features::Usage;
+use super::features::GpuFeatures;
 use super::profile::DevLinks;
 use crate::catalog::systems::PackageManager;
 use crate::catalog::{Arch, Kernel, Os, Target, Version};
@@ -30,12 +30,12 @@ pub struct Lock {
     pub targets: Vec<Target>,
     /// The profile's and the user's values, as they were given.
     pub values: Value,
-    #[serde(default, skip_serializing_if = "Usage::is_default")]
-    pub usage: Usage,
+    #[serde(default, skip_serializing_if = "GpuFeatures::is_default")]
+    pub usage: GpuFeatures,
     pub test_image: Option<Reference>,
     pub dev_links: DevLinks,
     pub keep_paths: bool,
-    pub upstream: Keeping,
+    pub upstream: MirrorOptions,
     /// The site's own mirror.
     pub apt_sources: Vec<apt::Source>,
     /// One for each OS whose package manager we know.
@@ -55,7 +55,7 @@ pub struct Lock {
 
 /// What is kept of an image besides the nodes' platforms.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Keeping {
+pub struct MirrorOptions {
     pub all_platforms: bool,
     pub signatures: bool,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::features::Usage;
+use super::features::GpuFeatures;
 use super::features::or_list;
 use crate::catalog::{Arch, Dotted, Driver, Kernel, Os, Version};
 use crate::error::{Error, Result};
@@ -56,7 +56,7 @@ pub struct Profile {
     pub apt_sources: Vec<super::apt::Source>,
     pub host_packages: Vec<String>,
     #[serde(flatten)]
-    pub usage: Usage,
+    pub usage: GpuFeatures,
     pub values: serde_json::Map<String, Value>,
 }
 

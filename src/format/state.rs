@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::apt;
-use super::features::Usage;
+use super::features::GpuFeatures;
 use super::profile::DevLinks;
 use crate::catalog::Version;
 use crate::error::{Error, Result};
@@ -22,19 +22,19 @@ pub struct State {
     pub release_name: String,
     /// What the last run set out to install.
     pub site: Site,
-    pub bundle: Installed,
+    pub bundle: BundleRef,
     /// None until Helm has succeeded.
     pub release: Option<Release>,
     /// The installs that were seen to work, the latest last.
-    pub working: Vec<Working>,
+    pub working: Vec<Revision>,
     /// A rollback to the last of those has begun, and not ended.
     pub rolling_back: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Working {
+pub struct Revision {
     pub site: Site,
-    pub bundle: Installed,
+    pub bundle: BundleRef,
 }
 
 /// The choices made at `install`, which the next one starts from.
@@ -52,12 +52,12 @@ pub struct Site {
     pub packages_url: Option<String>,
     /// From `install -f` and `--set`.
     pub values: Value,
-    pub usage: Usage,
+    pub usage: GpuFeatures,
     pub dev_links: Option<DevLinks>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Installed {
+pub struct BundleRef {
     /// The bundle's file.
     pub name: String,
     /// It names the Secret that has the lock and the chart; the lock names Helm in the registry by digest.
@@ -84,7 +84,7 @@ impl Site {
 
 impl State {
     /// At the start of a run that is to bring `goal` about.
-    pub fn aiming_at(goal: Working, last: Option<&Self>, release_name: &str, rolling_back: bool) -> Self {
+    pub fn aiming_at(goal: Revision, last: Option<&Self>, release_name: &str, rolling_back: bool) -> Self {
         let mut working = last.map(|last| last.working.clone()).unwrap_or_default();
         if let Some(place) = working.iter().rposition(|known| rolling_back && known.is(&goal)) {
             working.truncate(place + 1);
@@ -93,8 +93,8 @@ impl State {
         Self { format: FORMAT, release_name, site: goal.site, bundle: goal.bundle, release, working, rolling_back }
     }
 
-    pub fn goal(&self) -> Working {
-        Working { site: self.site.clone(), bundle: self.bundle.clone() }
+    pub fn goal(&self) -> Revision {
+        Revision { site: self.site.clone(), bundle: self.bundle.clone() }
     }
 
     /// Whether the last run got to its end.
@@ -111,7 +111,7 @@ impl State {
     }
 
     /// Where `rollback` goes.
-    pub fn previous(&self) -> Option<&Working> {
+    pub fn previous(&self) -> Option<&Revision> {
         self.working.iter().rev().nth(usize::from(self.is_settled()))
     }
 
@@ -128,7 +128,7 @@ impl State {
     }
 }
 
-impl Working {
+impl Revision {
     /// A bundle is the same under any file name.
     fn is(&self, other: &Self) -> bool {
         self.bundle.lock == other.bundle.lock && serde_json::json!(self.site) == serde_json::json!(other.site)
@@ -142,8 +142,8 @@ mod tests {
     #[test]
     fn rollback_goes_to_the_last_state_that_worked_even_after_a_kill() {
         let sample = State::parse(&std::fs::read("tests/data/formats/state-1.json").unwrap()).unwrap();
-        let goal = |name: &str| Working {
-            bundle: Installed { name: name.into(), lock: Digest::of(name), ..sample.bundle.clone() },
+        let goal = |name: &str| Revision {
+            bundle: BundleRef { name: name.into(), lock: Digest::of(name), ..sample.bundle.clone() },
             ..sample.goal()
         };
         let mut state: Option<State> = None;

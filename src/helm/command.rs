@@ -15,7 +15,7 @@ use crate::catalog::Version;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::layers;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::kube::Access;
 use crate::text::{excerpt, join, yaml};
 use crate::values::secrets;
@@ -44,7 +44,7 @@ impl Helm {
     /// `program` replaces the bundle's own Helm, which is in `layer`.
     pub async fn unpack(
         chart: &[u8],
-        layer: impl FnOnce() -> Result<Section>,
+        layer: impl FnOnce() -> Result<FileRange>,
         program: Option<&Path>,
         access: &Access,
     ) -> Result<Self> {

@@ -10,7 +10,7 @@ use super::install::gpu_test::PASSED;
 use super::install::job::Job;
 use super::install::probe::Probe;
 use super::install::wait::Waiter;
-use crate::component::gpu_operator::readiness::{Stuck, gpu_nodes, is_operand};
+use crate::component::gpu_operator::readiness::{NotReady, gpu_nodes, is_operand};
 use crate::diagnose::acceptance;
 use crate::diagnose::checklist::Checklist;
 use crate::diagnose::signatures;
@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::facts;
 use crate::facts::Node;
 use crate::finding::Finding;
-use crate::format::features::Usage;
+use crate::format::features::GpuFeatures;
 use crate::kube::AT_ONCE;
 use crate::kube::scratch::Scratch;
 use crate::object::own::Pods;
@@ -44,7 +44,7 @@ struct Run<'a> {
     found: &'a Found<'a>,
     scratch: &'a Scratch<'a>,
     pods: Pods,
-    usage: Usage,
+    usage: GpuFeatures,
 }
 
 pub async fn run<'a>(found: &'a Found<'a>, scratch: &'a Scratch<'a>, mut settings: Settings) -> Result<Checklist> {
@@ -69,7 +69,7 @@ pub async fn run<'a>(found: &'a Found<'a>, scratch: &'a Scratch<'a>, mut setting
             settings.runtime_class = settings.runtime_class.or(design.needed_class);
             (probe.pods, design.usage)
         }
-        None => (scratch.open(&[]).await?, Usage::default()),
+        None => (scratch.open(&[]).await?, GpuFeatures::default()),
     };
     ui::step(format!("Checking {}", count(nodes.len(), "GPU node")));
     let run = Run { settings, found, scratch, pods, usage };
@@ -126,7 +126,7 @@ impl Run<'_> {
         let waiter = Waiter::new(place, self.settings.timeout);
         let failure = match gpu_test::await_end(name, &waiter).await {
             Ok((pod, log)) if gpu_test::has_passed(&pod, &log) => None,
-            Ok((pod, _)) => Some(waiter.explain(&Stuck::on_pod(&pod)).await.message),
+            Ok((pod, _)) => Some(waiter.explain(&NotReady::on_pod(&pod)).await.message),
             Err(error) => Some(error.message),
         };
         match failure {

@@ -6,7 +6,7 @@ use super::install::found::Found;
 use super::install::job::Job;
 use super::install::probe::Probe;
 use crate::diagnose::chain;
-use crate::diagnose::support_bundle::{Dossier, Text};
+use crate::diagnose::support_bundle::{SupportBundle, Text};
 use crate::diagnose::workload::Subject;
 use crate::error::{Error, Result};
 use crate::facts;
@@ -107,9 +107,9 @@ pub async fn subject(cluster: &Cluster, name: &str, nodes: &[Node]) -> Result<(S
 }
 
 /// With `scratch`, the nodes that are broken are probed too.
-pub async fn gather(found: &Found<'_>, pod: Option<&str>, scratch: Option<&Scratch<'_>>) -> Result<Dossier> {
+pub async fn gather(found: &Found<'_>, pod: Option<&str>, scratch: Option<&Scratch<'_>>) -> Result<SupportBundle> {
     let (cluster, mut snapshot) = (found.cluster, found.snapshot.clone());
-    let mut dossier = Dossier { namespace: cluster.namespace().into(), ..Dossier::default() };
+    let mut dossier = SupportBundle { namespace: cluster.namespace().into(), ..SupportBundle::default() };
     if let Some(name) = pod {
         let (subject, texts) = subject(cluster, name, &snapshot.nodes).await?;
         (dossier.subject, dossier.texts) = (Some(subject), texts);
@@ -128,7 +128,7 @@ pub async fn gather(found: &Found<'_>, pod: Option<&str>, scratch: Option<&Scrat
         }
         facts::add_hosts(&mut snapshot.nodes, hosts);
     }
-    Ok(Dossier { snapshot: Some(snapshot), ..dossier })
+    Ok(SupportBundle { snapshot: Some(snapshot), ..dossier })
 }
 
 fn add_file(path: &Path, level: usize, texts: &mut Vec<Text>, room: &mut u64) -> Result<()> {
@@ -160,7 +160,7 @@ fn add_file(path: &Path, level: usize, texts: &mut Vec<Text>, room: &mut u64) ->
 }
 
 /// Logs in a file, a folder or stdin; or a support archive.
-pub fn read(path: &Path) -> Result<Dossier> {
+pub fn read(path: &Path) -> Result<SupportBundle> {
     let mut texts = Vec::new();
     add_file(path, 0, &mut texts, &mut MAX_LOG_BYTES.clone())?;
     match &texts[..] {
@@ -168,10 +168,10 @@ pub fn read(path: &Path) -> Result<Dossier> {
             .hint("give the output of `kubectl logs` or `kubectl describe`")),
         [only]
             if let Some(dossier) =
-                Dossier::from_archive(&only.body).map_err(|error| error.context(path.display()))? =>
+                SupportBundle::from_archive(&only.body).map_err(|error| error.context(path.display()))? =>
         {
             Ok(dossier)
         }
-        _ => Ok(Dossier { texts, ..Dossier::default() }),
+        _ => Ok(SupportBundle { texts, ..SupportBundle::default() }),
     }
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::files;
 use crate::files::compression::decompress;
 use crate::files::layers::entry_path;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::oci::Digest;
 
 const MAX_STANZA_BYTES: u64 = 4 << 20;
@@ -114,7 +114,7 @@ pub fn installed(status: &[u8], arch: Arch) -> Result<Vec<Package>> {
 }
 
 /// The first file that `wanted` picks in a .deb's `control.tar` or `data.tar`.
-fn member_file(deb: Section, member: &str, wanted: impl Fn(&str) -> bool) -> Result<Option<String>> {
+fn member_file(deb: FileRange, member: &str, wanted: impl Fn(&str) -> bool) -> Result<Option<String>> {
     let mut archive = ar::Archive::new(deb);
     while let Some(entry) = archive.next_entry() {
         let entry = entry?;
@@ -132,7 +132,7 @@ fn member_file(deb: Section, member: &str, wanted: impl Fn(&str) -> bool) -> Res
     Ok(None)
 }
 
-fn control(deb: Section) -> Result<String> {
+fn control(deb: FileRange) -> Result<String> {
     let control = member_file(deb, "control.tar", |path| path == "control").ok().flatten();
     let complete = |control: &String| {
         ["Package", "Version", "Architecture"].iter().all(|name| !Stanza::parse(control).get(name).is_empty())
@@ -140,17 +140,17 @@ fn control(deb: Section) -> Result<String> {
     control.filter(complete).ok_or_else(|| malformed(".deb file"))
 }
 
-pub fn from_file(deb: Section) -> Result<Package> {
+pub fn from_file(deb: FileRange) -> Result<Package> {
     Ok(Stanza::parse(&control(deb)?).package(None))
 }
 
 /// The gcc that built the kernel, from its headers package.
-pub fn kernel_compiler(headers: Section) -> Option<String> {
+pub fn kernel_compiler(headers: FileRange) -> Option<String> {
     compiler_in_config(&member_file(headers, "data.tar", |path| path.ends_with("/.config")).ok()??)
 }
 
 /// A package's entry in our own `Packages`.
-pub fn stanza(deb: Section, path: &str, digest: Digest) -> Result<String> {
+pub fn stanza(deb: FileRange, path: &str, digest: Digest) -> Result<String> {
     let (size, control) = (deb.length, control(deb)?);
     let own = Stanza::parse(control.trim_start().split("\n\n").next().unwrap_or_default()).0.into_iter();
     let own = own.filter(|(name, _)| !FILE_FIELDS.iter().any(|field| field.eq_ignore_ascii_case(name)));

@@ -24,7 +24,7 @@ fn search(manager: PackageManager, good: &str) {
             assert!(!package.file_name(manager).contains('/'));
             drop((index.versions(&package.name), kernels::kernel_of(package, false)));
         }
-        closure(&[Need::name("a")], &index, &Index::new(manager, Vec::new())).is_ok()
+        closure(&[Dependency::name("a")], &index, &Index::new(manager, Vec::new())).is_ok()
     });
 }
 

@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::need::{Need, compare};
+use super::need::{Dependency, compare};
 use super::{Index, Package, PackageManager, rpm};
 use crate::catalog::{Kernel, Latest, Os};
 use crate::error::{Error, Result};
 use crate::text::join;
 
 /// What the driver container fetches for one kernel, as names with a version where that matters.
-pub struct Wants {
+pub struct KernelPackages {
     /// Installed, so their dependencies count.
     pub installed: Vec<(String, String)>,
     /// Only unpacked.
@@ -18,7 +18,7 @@ pub struct Wants {
     pub with_config: String,
 }
 
-impl Wants {
+impl KernelPackages {
     pub fn of(kernel: &Kernel, os: &Os, manager: PackageManager) -> Self {
         if manager == PackageManager::Apt {
             let [headers, image, modules] =
@@ -42,10 +42,14 @@ impl Wants {
         Self { installed, unpacked: Vec::new(), with_config: format!("{stem}-devel") }
     }
 
-    pub fn needs(&self) -> Vec<Need<'_>> {
+    pub fn needs(&self) -> Vec<Dependency<'_>> {
         self.installed
             .iter()
-            .map(|(name, version)| if version.is_empty() { Need::name(name) } else { Need::exactly(name, version) })
+            .map(
+                |(name, version)| {
+                    if version.is_empty() { Dependency::name(name) } else { Dependency::exactly(name, version) }
+                },
+            )
             .collect()
     }
 

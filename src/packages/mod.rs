@@ -24,10 +24,10 @@ use url::Url;
 
 pub use crate::catalog::systems::PackageManager;
 use crate::error::{Error, Result};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::oci::Digest;
 use crate::text;
-pub use need::Need;
+pub use need::Dependency;
 pub use solver::closure;
 
 const MAX_APT_INDEX_BYTES: u64 = 512 << 20;
@@ -64,7 +64,7 @@ pub enum Place {
         path: Box<str>,
     },
     /// With the name of the user's file.
-    Local(Section, String),
+    Local(FileRange, String),
 }
 
 impl Package {

@@ -17,16 +17,16 @@ pub struct Atom<'a> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Need<'a> {
+pub enum Dependency<'a> {
     /// One package must meet all of these. There are several only for rpm's `with`.
     One(Vec<Atom<'a>>),
-    Any(Vec<Need<'a>>),
-    All(Vec<Need<'a>>),
+    Any(Vec<Dependency<'a>>),
+    All(Vec<Dependency<'a>>),
     /// The condition, what is needed when it holds, and what otherwise.
-    If(Box<[Need<'a>; 3]>),
+    If(Box<[Dependency<'a>; 3]>),
 }
 
-impl<'a> Need<'a> {
+impl<'a> Dependency<'a> {
     pub fn name(name: &'a str) -> Self {
         Self::One(vec![Atom { name, operator: "", version: "" }])
     }
@@ -65,9 +65,9 @@ fn atom(text: &str, manager: PackageManager) -> Atom<'_> {
 }
 
 /// Reads `(a or (b if c))`. Names may hold brackets of their own, as in `perl(strict)`.
-fn boolean(text: &str, nesting: usize) -> Need<'_> {
+fn boolean(text: &str, nesting: usize) -> Dependency<'_> {
     let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|_| nesting < MAX_NESTING);
-    let Some(inner) = inner else { return Need::One(vec![atom(text, PackageManager::Dnf)]) };
+    let Some(inner) = inner else { return Dependency::One(vec![atom(text, PackageManager::Dnf)]) };
     let (mut operands, mut keyword) = (Vec::new(), None);
     let (mut depth, mut start, mut position) = (0_isize, 0, 0);
     for word in inner.split(' ') {
@@ -80,16 +80,16 @@ fn boolean(text: &str, nesting: usize) -> Need<'_> {
         position += word.len() + 1;
     }
     operands.push(boolean(inner[start..].trim(), nesting + 1));
-    let operand = |position: usize| operands.get(position).cloned().unwrap_or(Need::All(Vec::new()));
+    let operand = |position: usize| operands.get(position).cloned().unwrap_or(Dependency::All(Vec::new()));
     match keyword {
-        Some("and") => Need::All(operands),
-        Some("or") => Need::Any(operands),
-        Some("if") => Need::If(Box::new([operand(1), operand(0), operand(2)])),
-        Some("unless") => Need::If(Box::new([operand(1), operand(2), operand(0)])),
-        Some("with") => Need::One(
+        Some("and") => Dependency::All(operands),
+        Some("or") => Dependency::Any(operands),
+        Some("if") => Dependency::If(Box::new([operand(1), operand(0), operand(2)])),
+        Some("unless") => Dependency::If(Box::new([operand(1), operand(2), operand(0)])),
+        Some("with") => Dependency::One(
             operands
                 .into_iter()
-                .flat_map(|need| if let Need::One(atoms) = need { atoms } else { Vec::new() })
+                .flat_map(|need| if let Dependency::One(atoms) = need { atoms } else { Vec::new() })
                 .collect(),
         ),
         _ => operand(0),
@@ -145,7 +145,7 @@ impl fmt::Display for Atom<'_> {
     }
 }
 
-impl fmt::Display for Need<'_> {
+impl fmt::Display for Dependency<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match self {
             Self::One(atoms) => join(atoms, " with "),

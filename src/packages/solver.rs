@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::need::Need;
+use super::need::Dependency;
 use super::{Index, Package};
 use crate::error::{Error, Result};
 
@@ -26,7 +26,7 @@ struct Solver<'a> {
     steps: usize,
 }
 
-pub fn closure<'a>(needs: &[Need<'_>], offered: &'a Index, installed: &'a Index) -> Result<Vec<&'a Package>> {
+pub fn closure<'a>(needs: &[Dependency<'_>], offered: &'a Index, installed: &'a Index) -> Result<Vec<&'a Package>> {
     let mut solver = Solver { offered, installed, chosen: BTreeMap::new(), trail: Vec::new(), steps: 0 };
     let solved = needs.iter().try_for_each(|need| solver.meet(need, 0)).and_then(|()| solver.repair());
     solved.map_err(|chain| {
@@ -37,25 +37,25 @@ pub fn closure<'a>(needs: &[Need<'_>], offered: &'a Index, installed: &'a Index)
 }
 
 impl<'a> Solver<'a> {
-    fn needs(&self, list: &'a str) -> impl Iterator<Item = Need<'a>> + use<'a> {
-        Need::list(list, self.offered.manager)
+    fn needs(&self, list: &'a str) -> impl Iterator<Item = Dependency<'a>> + use<'a> {
+        Dependency::list(list, self.offered.manager)
     }
 
     /// Whether `need` holds among the packages that `present` gives for a name.
-    fn holds(&self, need: &Need<'_>, present: &dyn Fn(&str) -> Vec<&'a Package>) -> bool {
+    fn holds(&self, need: &Dependency<'_>, present: &dyn Fn(&str) -> Vec<&'a Package>) -> bool {
         match need {
-            Need::One(atoms) => atoms.first().is_none_or(|first| {
+            Dependency::One(atoms) => atoms.first().is_none_or(|first| {
                 present(first.name)
                     .iter()
                     .any(|package| atoms.iter().all(|atom| atom.is_met_by(package, self.offered.manager)))
             }),
-            Need::Any(needs) => needs.iter().any(|need| self.holds(need, present)),
-            Need::All(needs) => needs.iter().all(|need| self.holds(need, present)),
-            Need::If(parts) => self.holds(&parts[if self.holds(&parts[0], present) { 1 } else { 2 }], present),
+            Dependency::Any(needs) => needs.iter().any(|need| self.holds(need, present)),
+            Dependency::All(needs) => needs.iter().all(|need| self.holds(need, present)),
+            Dependency::If(parts) => self.holds(&parts[if self.holds(&parts[0], present) { 1 } else { 2 }], present),
         }
     }
 
-    fn is_met(&self, need: &Need<'_>) -> bool {
+    fn is_met(&self, need: &Dependency<'_>) -> bool {
         self.holds(need, &|name| {
             let kept = self.installed.offering(name).filter(|package| !self.chosen.contains_key(&*package.name));
             let is_chosen = |package: &&'a Package| {
@@ -72,12 +72,12 @@ impl<'a> Solver<'a> {
         a.name != b.name && (refuses(a, b) || refuses(b, a))
     }
 
-    fn meet(&mut self, need: &Need<'_>, depth: usize) -> Result<(), Chain> {
+    fn meet(&mut self, need: &Dependency<'_>, depth: usize) -> Result<(), Chain> {
         if self.is_met(need) {
             return Ok(());
         }
         let outcome = match need {
-            Need::One(atoms) => {
+            Dependency::One(atoms) => {
                 let name = atoms.first().map_or("", |atom| atom.name);
                 let fits = |package: &&Package| atoms.iter().all(|atom| atom.is_met_by(package, self.offered.manager));
                 let mut candidates: Vec<_> = self.offered.offering(name).filter(fits).collect();
@@ -94,19 +94,19 @@ impl<'a> Solver<'a> {
                 });
                 self.first_that_works(candidates, |solver, package| solver.choose(package, depth))
             }
-            Need::Any(needs) => self
+            Dependency::Any(needs) => self
                 .first_that_works(needs, |solver, need| solver.meet(need, depth))
                 .map_err(|chain| if chain.len() > 1 { chain } else { Chain::new() }),
-            Need::All(needs) => needs.iter().try_for_each(|need| self.meet(need, depth)),
-            Need::If(parts) => self.meet(&parts[if self.is_met(&parts[0]) { 1 } else { 2 }], depth),
+            Dependency::All(needs) => needs.iter().try_for_each(|need| self.meet(need, depth)),
+            Dependency::If(parts) => self.meet(&parts[if self.is_met(&parts[0]) { 1 } else { 2 }], depth),
         };
         outcome.map_err(|chain| if chain.is_empty() { vec![format!("{need}, {}", self.why_not(need))] } else { chain })
     }
 
-    fn why_not(&self, need: &Need<'_>) -> String {
+    fn why_not(&self, need: &Dependency<'_>) -> String {
         let name = match need {
-            Need::One(atoms) => atoms.first().map_or("", |atom| atom.name),
-            Need::Any(needs) if needs.len() == 1 => return self.why_not(&needs[0]),
+            Dependency::One(atoms) => atoms.first().map_or("", |atom| atom.name),
+            Dependency::Any(needs) if needs.len() == 1 => return self.why_not(&needs[0]),
             _ => "",
         };
         match (self.chosen.get(name), self.offered.versions(name).first()) {
@@ -176,7 +176,7 @@ impl<'a> Solver<'a> {
 
     /// Where nothing helps, the package manager removes the installed package, which takes no download.
     fn mend(&mut self, installed: &'a Package) {
-        let held_before = |need: &Need<'_>| self.holds(need, &|name| self.installed.offering(name).collect());
+        let held_before = |need: &Dependency<'_>| self.holds(need, &|name| self.installed.offering(name).collect());
         let broken: Vec<_> =
             self.needs(&installed.requires).filter(|need| !self.is_met(need) && held_before(need)).collect();
         let clashes = self.trail.iter().any(|chosen| self.clash(chosen, installed));

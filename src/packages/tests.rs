@@ -30,7 +30,7 @@ fn index(text: &[u8]) -> Result<Index> {
 fn solve(offered: &str, installed: &str) -> Result<String> {
     let (offered, installed) =
         (index(stanzas(offered).as_bytes())?, deb::installed(stanzas(installed).as_bytes(), Arch::Amd64)?);
-    Ok(text::join(closure(&[Need::name("a")], &offered, &Index::new(PackageManager::Apt, installed))?, ", "))
+    Ok(text::join(closure(&[Dependency::name("a")], &offered, &Index::new(PackageManager::Apt, installed))?, ", "))
 }
 
 #[test]
@@ -73,11 +73,11 @@ fn a_random_closure_is_complete_or_refused() {
             .collect();
         let (offered, nothing) =
             (index(stanzas(&lines.join("\n")).as_bytes()).unwrap(), Index::new(PackageManager::Apt, Vec::new()));
-        if let Ok(found) = closure(&[Need::name("a")], &offered, &nothing) {
+        if let Ok(found) = closure(&[Dependency::name("a")], &offered, &nothing) {
             solved += 1;
             let system = Index::new(PackageManager::Apt, found.iter().copied().cloned().collect());
             let needs: Vec<_> =
-                found.iter().flat_map(|package| Need::list(&package.requires, PackageManager::Apt)).collect();
+                found.iter().flat_map(|package| Dependency::list(&package.requires, PackageManager::Apt)).collect();
             assert!(closure(&needs, &nothing, &system).is_ok(), "{lines:?}");
         }
     }
@@ -101,7 +101,7 @@ fn damaged_indexes_never_panic() {
             let parse = if manager == PackageManager::Apt { deb::offered } else { rpm::primary::offered };
             parse(bytes, &root(), Arch::Amd64, &mut packages)?;
             let (offered, nothing) = (Index::new(manager, packages), Index::new(manager, Vec::new()));
-            drop(closure(&[Need::name("a")], &offered, &nothing));
+            drop(closure(&[Dependency::name("a")], &offered, &nothing));
             Ok::<_, Error>(offered.packages.len())
         };
         assert!(read(sample.as_bytes()).unwrap() > 0);
@@ -136,8 +136,12 @@ fn closures_agree_with_apt_on_a_real_index() {
     assert!(offered.packages.len() > 5000);
 
     // Installed: a minimal system, as in a container image.
-    let required: Vec<_> =
-        offered.packages.iter().filter(|package| package.rank == 0).map(|package| Need::name(&package.name)).collect();
+    let required: Vec<_> = offered
+        .packages
+        .iter()
+        .filter(|package| package.rank == 0)
+        .map(|package| Dependency::name(&package.name))
+        .collect();
     let nothing = Index::new(PackageManager::Apt, Vec::new());
     let base: BTreeSet<_> = closure(&required, &offered, &nothing)
         .unwrap()
@@ -174,7 +178,7 @@ fn closures_agree_with_apt_on_a_real_index() {
     let difference = |name: &&str| {
         let answer = String::from_utf8(apt(&["install", "--print-uris", "-qq", name]).stdout).unwrap();
         let theirs: BTreeSet<_> = answer.lines().filter_map(|line| line.split(' ').nth(1)?.split('_').next()).collect();
-        let ours: BTreeSet<_> = closure(&[Need::name(name)], &offered, &installed)
+        let ours: BTreeSet<_> = closure(&[Dependency::name(name)], &offered, &installed)
             .unwrap_or_default()
             .iter()
             .map(|package| &*package.name)

@@ -12,7 +12,7 @@ use url::Url;
 use super::sessions::Note;
 use super::{Registry, pull_scope, push_scope};
 use crate::error::{Error, Kind, Result, or_none};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::net;
 use crate::net::header;
 use crate::oci::{Descriptor, Digest};
@@ -36,7 +36,7 @@ pub struct Chunking {
 struct Upload<'a> {
     repository: &'a str,
     digest: Digest,
-    content: &'a Section,
+    content: &'a FileRange,
     row: &'a Row,
     /// Where the upload goes on. It changes with every answer.
     session: Option<Url>,
@@ -91,7 +91,7 @@ impl Registry {
         &self,
         repository: &str,
         digest: Digest,
-        content: &Section,
+        content: &FileRange,
         holder: Option<&str>,
         row: &Row,
     ) -> Result<()> {

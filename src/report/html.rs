@@ -3,7 +3,7 @@
 use quick_xml::escape::escape;
 
 use super::contents;
-use crate::bundle::Described;
+use crate::bundle::LockSource;
 use crate::catalog::advisories::ADVISORIES;
 use crate::catalog::privileges::{PRIVILEGES, Workload};
 use crate::format::Lock;
@@ -44,7 +44,7 @@ fn is_used(workload: &Workload, lock: &Lock) -> bool {
     }
 }
 
-pub fn page(Described { name, lock, digest, bundle }: &Described) -> String {
+pub fn page(LockSource { name, lock, digest, bundle }: &LockSource) -> String {
     let mut facts = contents::facts(lock);
     facts.extend(lock.base.iter().map(|base| ("Delta on".into(), format!("{}\n{}", base.name, base.lock))));
     facts.extend(bundle.iter().flat_map(|bundle| {

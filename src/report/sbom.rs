@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::contents;
-use crate::bundle::Described;
+use crate::bundle::LockSource;
 use crate::catalog::advisories::ADVISORIES;
 use crate::catalog::systems::PackageManager;
 use crate::format::lock::{Content, Input, LockedImage};
@@ -41,7 +41,7 @@ fn image(locked: &LockedImage) -> Value {
     component
 }
 
-pub fn document(Described { name, lock, digest, .. }: &Described) -> Value {
+pub fn document(LockSource { name, lock, digest, .. }: &LockSource) -> Value {
     let mut components: Vec<_> = contents::images(lock).map(image).collect();
     components.extend(
         contents::programs(lock)

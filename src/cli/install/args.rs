@@ -9,7 +9,7 @@ use crate::catalog::runtimes::Runtime;
 use crate::cli::access::{ClusterArgs, object_name};
 use crate::cli::connection::{PullLogin, parse, parse_all};
 use crate::cli::package_args::RepoKey;
-use crate::cli::push::{Pushing, registry_location};
+use crate::cli::push::{PushArgs, registry_location};
 use crate::cli::selection::ValuesArgs;
 use crate::cli::usage::SharingArgs;
 use crate::component::gpu_operator::install::package_source;
@@ -66,7 +66,7 @@ pub struct SiteArgs {
     #[arg(long, value_name = "FILE")]
     pub helm: Option<PathBuf>,
     #[command(flatten)]
-    pub pushing: Pushing,
+    pub pushing: PushArgs,
     #[command(flatten)]
     pub pull_login: PullLogin,
     #[command(flatten)]

@@ -22,7 +22,7 @@ use crate::ops::install::found::Found;
 use crate::ops::install::job;
 use crate::ops::install::job::{Job, Manner, Rendered};
 use crate::ops::install::logins::Remembered;
-use crate::ops::install::materials::Materials;
+use crate::ops::install::materials::StoredBundle;
 use crate::ops::install::probe::Probe;
 use crate::ops::install::{preflight, upgrade};
 use crate::ops::push;
@@ -98,7 +98,7 @@ impl<'a> Setup<'a> {
         push::delta::fetch_programs(&mut bundle, &registry, &naming).await?;
         let access = found.map_or(args.cluster.access(), |found| found.cluster.access.clone());
         let job = Job {
-            materials: Materials::of_bundle(&bundle)?,
+            materials: StoredBundle::of_bundle(&bundle)?,
             namespace: access.namespace.clone(),
             repo_key: match found.filter(|_| !args.key.is_given()) {
                 Some(found) => found.repo_key().await?,

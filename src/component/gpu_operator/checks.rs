@@ -1,25 +1,25 @@
 //! What `pack` and `preflight` say of a selection: its verdict, its known-bad components and their advisories.
 
 use super::features;
-use super::resolve::{Plan, Plans, slots};
+use super::resolve::{ResolvedChart, ResolvedRelease, slots};
 use crate::catalog::advisories;
 use crate::catalog::drivers::Images;
 use crate::catalog::gpu_names::Family;
 use crate::catalog::rules::RULES;
 use crate::catalog::runtimes::RUNTIMES;
 use crate::catalog::{Dotted, Driver, Version};
-use crate::compat::{Reason, Stack, Taste, Verdict, nearest, rules};
+use crate::compat::{Preference, Reason, Stack, Verdict, nearest, rules};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Severity};
-use crate::format::features::Usage;
+use crate::format::features::GpuFeatures;
 use crate::format::profile::Profile;
 use crate::text::{join, unique};
 
-fn version_of(plan: &Plan, key: &str) -> Option<Version> {
+fn version_of(plan: &ResolvedChart, key: &str) -> Option<Version> {
     Version::leading(plan.active(key)?.named.tag.as_deref()?)
 }
 
-pub fn stack(plan: &Plan, usage: &Usage, gpus: &[Family]) -> Stack {
+pub fn stack(plan: &ResolvedChart, usage: &GpuFeatures, gpus: &[Family]) -> Stack {
     let driver_is_on_hosts = plan.active("driver").is_none();
     Stack {
         gpus: gpus.to_vec(),
@@ -51,10 +51,10 @@ pub fn doubts(stack: &Stack) -> Vec<Finding> {
     findings(stack, |reason| reason.verdict != Verdict::Supported)
 }
 
-pub fn judge(plans: &Plans, profile: &Profile) -> Vec<Finding> {
+pub fn judge(plans: &ResolvedRelease, profile: &Profile) -> Vec<Finding> {
     let containerd =
         profile.runtimes.iter().filter_map(|runtime| runtime.strip_prefix("containerd")?.parse::<Dotted>().ok()).max();
-    let of = |plan: &Plan| {
+    let of = |plan: &ResolvedChart| {
         let stack = stack(plan, &profile.usage, &profile.usage.gpus);
         // Each kernel is given to every OS, and belongs to one.
         let kernels = if plans.systems().len() > 1 { Vec::new() } else { stack.kernels.clone() };
@@ -70,7 +70,7 @@ pub fn judge(plans: &Plans, profile: &Profile) -> Vec<Finding> {
     unique(plans.iter().flat_map(of))
 }
 
-pub fn faults(plan: &Plan) -> Vec<Finding> {
+pub fn faults(plan: &ResolvedChart) -> Vec<Finding> {
     let system = join(plan.target.os.iter().map(|os| format!("{}{}", os.id, os.major())), "");
     let found = RULES.fault.iter().filter_map(|fault| {
         let version =
@@ -83,7 +83,7 @@ pub fn faults(plan: &Plan) -> Vec<Finding> {
 }
 
 /// Blocks for a runtime that the site is known to have, and warns of the others.
-fn toolkit_faults(plan: &Plan, at_site: &[String]) -> Vec<Finding> {
+fn toolkit_faults(plan: &ResolvedChart, at_site: &[String]) -> Vec<Finding> {
     let Some(toolkit) = version_of(plan, "toolkit") else { return Vec::new() };
     let faults = RUNTIMES.toolkit_fault.iter().filter(|fault| toolkit.within(fault.since, fault.before));
     let finding = |fault: &'static crate::catalog::runtimes::ToolkitFault| {
@@ -100,7 +100,7 @@ fn toolkit_faults(plan: &Plan, at_site: &[String]) -> Vec<Finding> {
     faults.map(finding).collect()
 }
 
-fn vulnerabilities(plan: &Plan) -> Vec<Finding> {
+fn vulnerabilities(plan: &ResolvedChart) -> Vec<Finding> {
     let Some(toolkit) = plan.active("toolkit") else { return Vec::new() };
     let affecting = advisories::affecting("toolkit", &toolkit.named);
     let finding = |fixed: Version| {
@@ -124,7 +124,7 @@ pub fn latest(wanted: &Profile) -> Result<Profile> {
         kubernetes: wanted.kubernetes.clone(),
         ..Stack::default()
     };
-    let choice = nearest(&asked, &Images::known(), Taste::Newest)
+    let choice = nearest(&asked, &Images::known(), Preference::Newest)
         .filter(|choice| asked.os.as_ref().is_none_or(|os| *os == choice.os));
     let choice = choice.ok_or_else(|| {
         Error::usage("`--latest` knows no supported stack for these GPUs on this OS")

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::resolve::{Plan, Plans};
+use super::resolve::{ResolvedChart, ResolvedRelease};
 use crate::catalog::gpus::Modules;
 use crate::catalog::rules::RULES;
 use crate::catalog::{Target, Version, releases};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::format::features::{Rdma, Usage};
+use crate::format::features::{GpuFeatures, Rdma};
 use crate::format::mig::{Layout, Strategy};
 use crate::object::own;
 use crate::oci::Digest;
@@ -27,14 +27,14 @@ const MAX_REPLICAS: u32 = 1000;
 const SHARING_KEYS: [&str; 3] = ["renameByDefault", "failRequestsGreaterThanOne", "timeSlicing"];
 
 /// The modules that a plan's driver will load, unless it chooses for itself.
-pub fn modules_in(plan: &Plan) -> Option<Modules> {
+pub fn modules_in(plan: &ResolvedChart) -> Option<Modules> {
     if plan.operator >= RULES.module_type_since {
         return serde_json::from_value(plan.effective["driver"]["kernelModuleType"].clone()).ok();
     }
     plan.is_on("driver.useOpenKernelModules").then_some(Modules::Open)
 }
 
-impl Usage {
+impl GpuFeatures {
     pub fn replicas(&self) -> u32 {
         self.time_slicing.unwrap_or(1)
     }
@@ -74,7 +74,7 @@ impl Usage {
     }
 
     /// Resolves `given` over the values that these choices stand for.
-    pub fn resolve(&self, chart: &Chart, given: &Value, targets: &[Target]) -> Result<Plans> {
+    pub fn resolve(&self, chart: &Chart, given: &Value, targets: &[Target]) -> Result<ResolvedRelease> {
         let release = Version::leading(&chart.app_version).unwrap_or_else(releases::newest);
         let (mut tree, mut findings) = (json!({}), Vec::new());
         let mut set = |key: &str, value: Value| {
@@ -118,7 +118,7 @@ impl Usage {
             .hint("install them on the hosts too, and leave these flags out"));
         }
 
-        let mut plans = Plans::resolve(chart, &values::merged(&tree, given), targets)?;
+        let mut plans = ResolvedRelease::resolve(chart, &values::merged(&tree, given), targets)?;
         findings.extend(self.mig.iter().flat_map(|layout| layout.check(&self.gpus)));
         let kernels = targets.iter().flat_map(|target| &target.kernels).filter(|_| self.rdma == Some(Rdma::DmaBuf));
         let too_old = kernels.filter(|kernel| kernel.series().is_some_and(|series| series < DMA_BUF_KERNEL));
@@ -145,7 +145,7 @@ impl Usage {
     }
 }
 
-fn misplaced_sharing(plan: &Plan) -> Vec<Finding> {
+fn misplaced_sharing(plan: &ResolvedChart) -> Vec<Finding> {
     let entries =
         plan.effective["devicePlugin"]["config"]["data"].as_object().into_iter().flat_map(|data| data.values());
     let mut findings = Vec::new();

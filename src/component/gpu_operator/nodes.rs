@@ -1,6 +1,6 @@
 //! Compares the nodes with what the bundle was packed for.
 
-use super::resolve::{Plan, Plans};
+use super::resolve::{ResolvedChart, ResolvedRelease};
 use crate::catalog::{Os, systems};
 use crate::facts::Node;
 use crate::finding::Finding;
@@ -13,7 +13,7 @@ pub fn candidates(nodes: &[Node]) -> Vec<&Node> {
 
 /// What a bundle can drive.
 pub struct Coverage {
-    pub plans: Plans,
+    pub plans: ResolvedRelease,
     /// The bundle serves only its own kernels; otherwise a mirror may serve more.
     pub kernels_are_fixed: bool,
     /// The bundle's file.
@@ -36,12 +36,12 @@ impl Coverage {
     }
 }
 
-fn same_tag(os: Option<&Os>, plan: &Plan) -> bool {
+fn same_tag(os: Option<&Os>, plan: &ResolvedChart) -> bool {
     let tag = |os: Option<&Os>| os.map(|os| systems::tag(os, plan.operator));
     tag(os) == tag(plan.target.os.as_ref())
 }
 
-pub fn has_kernel(plan: &Plan, release: &str) -> bool {
+pub fn has_kernel(plan: &ResolvedChart, release: &str) -> bool {
     plan.target.kernels.iter().any(|kernel| kernel.as_str().eq_ignore_ascii_case(release) || kernel.label() == release)
 }
 
@@ -58,10 +58,11 @@ pub fn check(nodes: &[Node], coverage: &Coverage) -> Vec<Finding> {
     checked.into_iter().flat_map(judge).collect()
 }
 
-pub fn nearest_plan<'a>(node: &Node, plans: &'a Plans) -> &'a Plan {
+pub fn nearest_plan<'a>(node: &Node, plans: &'a ResolvedRelease) -> &'a ResolvedChart {
     let os = node.os();
-    let distance =
-        |plan: &&Plan| (node.arch != plan.target.arch.as_str(), !same_tag(os.as_ref(), plan), os != plan.target.os);
+    let distance = |plan: &&ResolvedChart| {
+        (node.arch != plan.target.arch.as_str(), !same_tag(os.as_ref(), plan), os != plan.target.os)
+    };
     plans.iter().min_by_key(distance).unwrap_or(&plans.first)
 }
 

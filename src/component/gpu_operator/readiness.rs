@@ -3,14 +3,14 @@
 //! The ClusterPolicy says `ready` with no GPU nodes, and while the driver is still building, so the
 //! answer comes from the pods and the nodes.
 
-use super::resolve::Plan;
+use super::resolve::ResolvedChart;
 use crate::catalog::rules::{Component, Operand, RULES};
 use crate::facts::{Node, Owner, Pod, Snapshot, UPGRADE_LABEL, Workload};
 use crate::format::mig;
 use crate::text::join;
 
 #[derive(Debug, Clone)]
-pub struct Stuck {
+pub struct NotReady {
     pub what: String,
     /// The pod whose events and log say more.
     pub pod: Option<Pod>,
@@ -20,7 +20,7 @@ pub struct Stuck {
     pub no_gpus: bool,
 }
 
-impl Stuck {
+impl NotReady {
     pub fn new(what: impl Into<String>) -> Self {
         Self { what: what.into(), pod: None, uid: None, no_gpus: false }
     }
@@ -37,9 +37,9 @@ impl Stuck {
 
 pub struct Assessment {
     /// Each GPU node's name and stage, and what holds it up.
-    pub stages: Vec<(String, String, Option<Stuck>)>,
+    pub stages: Vec<(String, String, Option<NotReady>)>,
     /// None when everything is ready.
-    pub stuck: Option<Stuck>,
+    pub stuck: Option<NotReady>,
 }
 
 pub fn gpu_nodes(nodes: &[Node]) -> impl Iterator<Item = &Node> {
@@ -55,7 +55,7 @@ pub struct Expected {
 
 impl Expected {
     /// `plan` is resolved from the rewritten values, so that its images are the site's.
-    pub fn of_plan(plan: &Plan) -> Self {
+    pub fn of_plan(plan: &ResolvedChart) -> Self {
         let operand =
             |rule: &'static Component| Some((rule.operand.as_ref()?, Some(plan.active(&rule.key)?.named.to_string())));
         Self {
@@ -103,25 +103,25 @@ pub fn assess(snapshot: &Snapshot, expected: &Expected) -> Assessment {
 }
 
 /// What holds up the workload called `name`.
-pub fn awaited(name: &str, snapshot: &Snapshot) -> Option<Stuck> {
+pub fn awaited(name: &str, snapshot: &Snapshot) -> Option<NotReady> {
     match snapshot.workloads.iter().find(|workload| workload.name == name) {
         Some(workload) => workload_stuck(workload, snapshot, &Expected::of_cluster(snapshot)),
-        None => Some(Stuck::new(format!("{name} does not exist"))),
+        None => Some(NotReady::new(format!("{name} does not exist"))),
     }
 }
 
-fn no_gpu_nodes(nodes: &[Node]) -> Stuck {
+fn no_gpu_nodes(nodes: &[Node]) -> NotReady {
     if nodes.is_empty() || nodes.iter().any(|node| node.ready && !node.is_discovered()) {
-        return Stuck::new("no GPU node is known: NFD has not labelled every node");
+        return NotReady::new("no GPU node is known: NFD has not labelled every node");
     }
-    Stuck {
+    NotReady {
         no_gpus: true,
-        ..Stuck::new("there is no GPU node: NFD found no NVIDIA device on any node that is open to the operator")
+        ..NotReady::new("there is no GPU node: NFD found no NVIDIA device on any node that is open to the operator")
     }
 }
 
 /// When the operator has not done its part, its own log and the ClusterPolicy say why.
-fn on_operator(what: &str, snapshot: &Snapshot) -> Stuck {
+fn on_operator(what: &str, snapshot: &Snapshot) -> NotReady {
     let error = snapshot
         .policy
         .as_ref()
@@ -132,7 +132,7 @@ fn on_operator(what: &str, snapshot: &Snapshot) -> Stuck {
         .pods
         .iter()
         .find(|pod| pod.labels.get("app").is_some_and(|app| app == "gpu-operator") && !pod.finished);
-    Stuck { pod: operator.cloned(), ..Stuck::new(format!("{what}{error}")) }
+    NotReady { pod: operator.cloned(), ..NotReady::new(format!("{what}{error}")) }
 }
 
 /// A driver's `app` label varies with its kernel and pool; its component label does not.
@@ -142,9 +142,9 @@ pub fn is_operand(pod: &Pod, app: &str) -> bool {
         .any(|key| pod.labels.get(*key).is_some_and(|value| value == app || *value == format!("{app}-daemonset")))
 }
 
-fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expected) -> (String, Option<Stuck>) {
+fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expected) -> (String, Option<NotReady>) {
     if !node.ready {
-        return ("node not Ready".into(), Some(Stuck::new(format!("node {} is not Ready", node.name))));
+        return ("node not Ready".into(), Some(NotReady::new(format!("node {} is not Ready", node.name))));
     }
     let expected: Vec<_> = expected
         .operands
@@ -174,13 +174,15 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
         .first()
         .map(|first| if first.1.is_some_and(merely_waits) { failed_later().unwrap_or(first) } else { first })
     {
-        Some((operand, Some(pod))) => return (format!("{} ({})", operand.deploy, pod.state), Some(Stuck::on_pod(pod))),
+        Some((operand, Some(pod))) => {
+            return (format!("{} ({})", operand.deploy, pod.state), Some(NotReady::on_pod(pod)));
+        }
         Some((operand, None)) => {
             let what = format!("node {} has no {} pod", node.name, operand.deploy);
             let stuck = match snapshot.workloads.iter().find(|workload| workload.name.starts_with(&operand.app)) {
-                Some(workload) => Stuck {
+                Some(workload) => NotReady {
                     uid: Some(workload.uid.clone()),
-                    ..Stuck::new(format!("{what}, although DaemonSet {} exists", workload.name))
+                    ..NotReady::new(format!("{what}, although DaemonSet {} exists", workload.name))
                 },
                 None => on_operator(&what, snapshot),
             };
@@ -191,20 +193,20 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
     if let Some(state) = node.upgrade_state() {
         return (
             format!("driver ({state})"),
-            Some(Stuck::new(format!("node {} is labelled {UPGRADE_LABEL}={state}", node.name))),
+            Some(NotReady::new(format!("node {} is labelled {UPGRADE_LABEL}={state}", node.name))),
         );
     }
     let manager = expected.iter().find(|operand| operand.deploy == "mig-manager");
     if let Some((manager, state)) = manager.zip(node.label(mig::STATE_LABEL).filter(|state| *state != "success")) {
         let what = format!("node {} is labelled {}={state}", node.name, mig::STATE_LABEL);
-        return (format!("MIG {state}"), Some(Stuck { pod: pod_of(manager).cloned(), ..Stuck::new(what) }));
+        return (format!("MIG {state}"), Some(NotReady { pod: pod_of(manager).cloned(), ..NotReady::new(what) }));
     }
     let plugin = expected.iter().find(|operand| operand.deploy.ends_with("device-plugin"));
     match plugin.filter(|_| node.gpus.is_empty()) {
         Some(plugin) => {
-            let stuck = Stuck {
+            let stuck = NotReady {
                 pod: pod_of(plugin).cloned(),
-                ..Stuck::new(format!("node {} has no allocatable GPU", node.name))
+                ..NotReady::new(format!("node {} has no allocatable GPU", node.name))
             };
             ("no allocatable GPU yet".into(), Some(stuck))
         }
@@ -218,19 +220,19 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
     }
 }
 
-fn workload_stuck(workload: &Workload, snapshot: &Snapshot, expected: &Expected) -> Option<Stuck> {
+fn workload_stuck(workload: &Workload, snapshot: &Snapshot, expected: &Expected) -> Option<NotReady> {
     // A dead node without a GPU keeps its NFD pod unready for ever, and does not matter.
     let dead = |pod: &Pod| {
         snapshot.nodes.iter().any(|node| pod.node.as_ref() == Some(&node.name) && !node.ready && !node.has_gpu())
     };
     let pods = || snapshot.pods.iter().filter(|pod| workload.owns(pod) && !pod.finished);
     if let Some(pod) = pods().find(|pod| !pod.ready && !dead(pod)) {
-        return Some(Stuck::on_pod(pod));
+        return Some(NotReady::on_pod(pod));
     }
     if !workload.rolled_out && !pods().any(dead) {
-        return Some(Stuck {
+        return Some(NotReady {
             uid: Some(workload.uid.clone()),
-            ..Stuck::new(format!("{} has not rolled out to all its pods", workload.name))
+            ..NotReady::new(format!("{} has not rolled out to all its pods", workload.name))
         });
     }
     // Just after an upgrade the old pods are all still ready.

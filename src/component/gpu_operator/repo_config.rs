@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::resolve::rewrite::RepoConfig;
-use super::resolve::{Plan, Plans};
+use super::resolve::{ResolvedChart, ResolvedRelease};
 use crate::catalog::systems;
 use crate::catalog::systems::PackageManager;
 use crate::error::{Error, Result};
@@ -43,22 +43,22 @@ pub fn keyring_path(manager: PackageManager) -> String {
 }
 
 /// The package manager that this selection's driver pods run.
-pub fn manager(plan: &Plan) -> Option<PackageManager> {
+pub fn manager(plan: &ResolvedChart) -> Option<PackageManager> {
     plan.target.os.as_ref().filter(|_| plan.builds_driver()).and_then(systems::package_manager)
 }
 
 /// The name of a repository ConfigMap that the user's values bring.
-pub fn users_config_map(plan: &Plan) -> Option<&str> {
+pub fn users_config_map(plan: &ResolvedChart) -> Option<&str> {
     Some(plan.text("driver.repoConfig.configMapName")).filter(|name| !name.is_empty() && !name.starts_with(CONFIG_MAP))
 }
 
-fn host_repo_until(plan: &Plan) -> Option<crate::catalog::Version> {
+fn host_repo_until(plan: &ResolvedChart) -> Option<crate::catalog::Version> {
     plan.target.os.as_ref().and_then(systems::find)?.host_repo_until.filter(|until| plan.operator < *until)
 }
 
 /// The source files to turn off: the usual ones of this OS and those found in the images, but none that
 /// names only local sources.
-pub fn masks<'a>(plan: &Plan, found: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<String> {
+pub fn masks<'a>(plan: &ResolvedChart, found: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<String> {
     let usual = plan.target.os.iter().flat_map(|os| systems::source_files(os, plan.target.arch));
     let mut masked: BTreeMap<String, bool> = usual.map(|name| (name, true)).collect();
     for (name, content) in found {
@@ -115,7 +115,11 @@ pub fn settings(manager: PackageManager, repository_folder: Option<&str>) -> Rep
 }
 
 /// Judges where the driver will get its packages: from `sources`, from the bundle or by the user's ConfigMap.
-pub fn judge(plans: &Plans, sources: &[Source], bundled: impl Fn(&Plan) -> bool) -> Result<Vec<Finding>> {
+pub fn judge(
+    plans: &ResolvedRelease,
+    sources: &[Source],
+    bundled: impl Fn(&ResolvedChart) -> bool,
+) -> Result<Vec<Finding>> {
     if !sources.is_empty() && plans.systems().len() > 1 {
         return Err(Error::usage("`--apt-source` is for one OS, and there are several")
             .hint("leave it out, and the packages of each are carried"));
@@ -123,7 +127,7 @@ pub fn judge(plans: &Plans, sources: &[Source], bundled: impl Fn(&Plan) -> bool)
     Ok(plans.iter().map(|plan| judge_one(plan, sources, bundled(plan))).collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn judge_one(plan: &Plan, sources: &[Source], bundled: bool) -> Result<Vec<Finding>> {
+fn judge_one(plan: &ResolvedChart, sources: &[Source], bundled: bool) -> Result<Vec<Finding>> {
     if !sources.is_empty() && manager(plan) != Some(PackageManager::Apt) {
         return Err(Error::usage("`--apt-source` was given, but no driver in this selection runs apt")
             .hint("it is for a driver that is compiled on Ubuntu or Debian: check `--os`, or leave it out"));

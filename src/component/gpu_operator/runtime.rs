@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::nodes::candidates;
-use super::resolve::Plan;
+use super::resolve::ResolvedChart;
 use crate::catalog::Version;
 use crate::catalog::runtimes::{RUNTIMES, Runtime, ToolkitFault};
 use crate::facts::Node;
@@ -19,7 +19,7 @@ pub fn recognise(node: &Node) -> Option<&'static Runtime> {
     })
 }
 
-fn toolkit_variable<'a>(plan: &'a Plan, name: &str) -> Option<&'a str> {
+fn toolkit_variable<'a>(plan: &'a ResolvedChart, name: &str) -> Option<&'a str> {
     plan.effective["toolkit"]["env"].as_array()?.iter().find(|variable| variable["name"] == name)?["value"].as_str()
 }
 
@@ -27,7 +27,7 @@ fn toolkit_variable<'a>(plan: &'a Plan, name: &str) -> Option<&'a str> {
 pub fn detect(
     nodes: &[Node],
     chosen: Option<&'static Runtime>,
-    plan: &Plan,
+    plan: &ResolvedChart,
 ) -> (Option<&'static Runtime>, Vec<Finding>) {
     let mut nodes = candidates(nodes);
     let gpus_are_known = nodes.iter().any(|node| node.has_gpu());
@@ -76,13 +76,13 @@ fn applies(fault: &ToolkitFault, toolkit: Version, runtime: &Runtime) -> bool {
 }
 
 /// The RuntimeClass that the operator creates, unless it works without one.
-pub fn runtime_class(plan: &Plan) -> Option<&str> {
+pub fn runtime_class(plan: &ResolvedChart) -> Option<&str> {
     let name = Some(plan.text("operator.runtimeClass")).filter(|name| !name.is_empty()).unwrap_or("nvidia");
     (!plan.is_on("cdi.nriPluginEnabled") && !plan.is_on("gpuCluster.deployCR")).then_some(name)
 }
 
 /// Whether a pod gets its GPU only by naming the RuntimeClass. CRI-O and Docker have no such handler.
-pub fn pods_need_class(plan: &Plan, runtime: Option<&Runtime>) -> bool {
+pub fn pods_need_class(plan: &ResolvedChart, runtime: Option<&Runtime>) -> bool {
     let Some(runtime) = runtime.filter(|runtime| runtime.engine == "containerd") else { return false };
     let injected_by_cdi = plan.is_on("cdi.enabled") && !runtime.needs_runtime_class;
     let not_default = ["CONTAINERD_SET_AS_DEFAULT", "NVIDIA_RUNTIME_SET_AS_DEFAULT"]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::resolve::Plans;
+use super::resolve::ResolvedRelease;
 use crate::catalog::runtimes::Runtime;
 use crate::catalog::{Arch, Target, Version, releases, systems};
 use crate::error::{Error, Result};
@@ -89,7 +89,7 @@ impl Selection {
         self.profile.test_image.as_ref()?.0.as_ref()
     }
 
-    pub fn resolve(&self, chart: &Chart) -> Result<Plans> {
+    pub fn resolve(&self, chart: &Chart) -> Result<ResolvedRelease> {
         let mut plans = self.profile.usage.resolve(chart, &self.values, &self.targets)?;
         // A driver on the hosts, or one that the user built, can be for any system.
         let from_nvidia = plans.first.active("driver").is_some()
@@ -111,7 +111,7 @@ impl Selection {
     }
 
     /// The release's images, the test image and the extra ones, each with what asks for it.
-    pub fn images(&self, plans: &Plans) -> BTreeMap<Reference, BTreeSet<String>> {
+    pub fn images(&self, plans: &ResolvedRelease) -> BTreeMap<Reference, BTreeSet<String>> {
         let mut images = plans.images();
         let extras = self.profile.images.iter().map(|image| (image, "--image"));
         for (image, flag) in extras.chain(self.test_image().map(|image| (image, "--test-image"))) {

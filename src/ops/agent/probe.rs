@@ -115,7 +115,7 @@ pub fn look(root: &Path) -> Host {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::host::Duties;
+    use crate::facts::host::NodeRole;
     use crate::finding::names;
 
     const H20: &str = "sys/bus/pci/devices/a/vendor=0x10de;sys/bus/pci/devices/a/device=0x2329;sys/bus/pci/devices/a/class=0x030200;\
@@ -148,17 +148,17 @@ mod tests {
 
     #[test]
     fn each_obstacle_is_found_and_a_clean_host_has_none() {
-        let all = Duties { driver: true, builds_driver: true, toolkit: true, ..Duties::default() };
-        let on_hosts = Duties::default();
+        let all = NodeRole { driver: true, builds_driver: true, toolkit: true, ..NodeRole::default() };
+        let on_hosts = NodeRole::default();
         for (files, duties, expected) in [
             (String::new(), all, vec![]),
             ("proc/modules=nouveau 1 0 - Live".into(), all, vec!["host-nouveau"]),
             (format!("{SECURE_BOOT}=\x06\0\0\0\x01"), all, vec!["host-secure-boot"]),
             (format!("{SECURE_BOOT}=\x06\0\0\0\0"), all, vec![]),
-            (format!("{SECURE_BOOT}=\x06\0\0\0\x01"), Duties { builds_driver: false, ..all }, vec![]),
+            (format!("{SECURE_BOOT}=\x06\0\0\0\x01"), NodeRole { builds_driver: false, ..all }, vec![]),
             (
                 "sys/fs/selinux/enforce=1".into(),
-                Duties { mounts_subscription: true, ..all },
+                NodeRole { mounts_subscription: true, ..all },
                 vec!["host-selinux", "host-subscription"],
             ),
             (String::new(), on_hosts, vec!["host-lacks-driver", "host-lacks-toolkit"]),
@@ -168,7 +168,7 @@ mod tests {
                 on_hosts,
                 vec!["host-driver-differs"],
             ),
-            ("var/lib/x=".into(), Duties { image_bytes: 1 << 55, ..all }, vec!["host-disk"]),
+            ("var/lib/x=".into(), NodeRole { image_bytes: 1 << 55, ..all }, vec!["host-disk"]),
         ] {
             assert_eq!(names(&host(&files).obstacles(duties)), expected, "{files}");
         }

@@ -13,14 +13,14 @@ use super::gpu_test::Verdict;
 use super::job::Rendered;
 use super::logins::Remembered;
 use super::materials;
-use super::materials::Materials;
+use super::materials::StoredBundle;
 use super::report;
 use super::report::Report;
 use super::wait::Waiter;
 use super::{ownership, workarounds};
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::component::gpu_operator::readiness;
-use crate::component::gpu_operator::readiness::Stuck;
+use crate::component::gpu_operator::readiness::NotReady;
 use crate::component::gpu_operator::repo_config;
 use crate::error::{Error, Result};
 use crate::format::profile::DevLinks;
@@ -38,9 +38,9 @@ use crate::ui;
 const LEAST_TEST_TIME: Duration = Duration::from_secs(120);
 
 pub struct Installer<'a> {
-    pub design: &'a Design,
+    pub design: &'a InstallPlan,
     pub rendered: &'a Rendered,
-    pub materials: &'a Materials,
+    pub materials: &'a StoredBundle,
     pub cluster: &'a Cluster,
     pub found: &'a Found<'a>,
     pub logins: &'a Remembered,
@@ -245,7 +245,7 @@ impl Installer<'_> {
                     Ok(if established {
                         Break(())
                     } else {
-                        Continue(Some(Stuck::new(format!("{} is not established", describe(&crd)))))
+                        Continue(Some(NotReady::new(format!("{} is not established", describe(&crd)))))
                     })
                 })
                 .await?;
@@ -262,7 +262,7 @@ impl Installer<'_> {
             .filter(|_| error.message.contains("hook"))
         {
             Some(pod) => {
-                waiter.explain(&Stuck::on_pod(pod)).await.context(format!("{}\nthe hook is stuck", error.message))
+                waiter.explain(&NotReady::on_pod(pod)).await.context(format!("{}\nthe hook is stuck", error.message))
             }
             None => error,
         }

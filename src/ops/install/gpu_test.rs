@@ -4,8 +4,8 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::report::Outcome;
 use super::wait::Waiter;
-use crate::component::gpu_operator::install::plan::Design;
-use crate::component::gpu_operator::readiness::{Stuck, gpu_nodes};
+use crate::component::gpu_operator::install::plan::InstallPlan;
+use crate::component::gpu_operator::readiness::{NotReady, gpu_nodes};
 use crate::error::{Error, Result};
 use crate::facts::{Node, Pod};
 use crate::kube::{Cluster, named};
@@ -47,7 +47,9 @@ pub async fn remove(name: &str, waiter: &Waiter<'_>) -> Result<()> {
     let cluster = waiter.cluster;
     cluster.delete(&named("v1", "Pod", Some(cluster.namespace()), name)).await?;
     waiter
-        .until(async || Ok(cluster.pod(name).await?.map_or(Break(()), |(pod, _)| Continue(Some(Stuck::on_pod(&pod))))))
+        .until(async || {
+            Ok(cluster.pod(name).await?.map_or(Break(()), |(pod, _)| Continue(Some(NotReady::on_pod(&pod)))))
+        })
         .await
 }
 
@@ -58,7 +60,7 @@ pub async fn await_end(name: &str, waiter: &Waiter<'_>) -> Result<(Pod, Vec<Stri
             || Error::failed(format!("pod {name} was deleted while it ran")).hint("run the same command again");
         let (pod, _) = waiter.cluster.pod(name).await?.ok_or_else(deleted)?;
         if !pod.finished && !lacks_device_nodes(&pod, &[]) {
-            return Ok(Continue(Some(Stuck::on_pod(&pod))));
+            return Ok(Continue(Some(NotReady::on_pod(&pod))));
         }
         // A pod that never started has no log.
         let log = waiter
@@ -75,7 +77,7 @@ pub fn has_passed(pod: &Pod, log: &[String]) -> bool {
     !pod.faulty && log.iter().any(|line| line.contains(PASSED))
 }
 
-pub async fn run(design: &Design, nodes: &[Node], waiter: &Waiter<'_>) -> Result<Verdict> {
+pub async fn run(design: &InstallPlan, nodes: &[Node], waiter: &Waiter<'_>) -> Result<Verdict> {
     let Some(image) = &design.test_image else {
         return Ok(not_run("the bundle has no test image, so no pod was seen to get a GPU"));
     };
@@ -95,8 +97,10 @@ pub async fn run(design: &Design, nodes: &[Node], waiter: &Waiter<'_>) -> Result
             Ok(Verdict::Done(Outcome::new("GPU pod", true, action).seen(true, format!("it printed `{PASSED}`"))))
         }
         Ok((pod, log)) => {
-            let error =
-                waiter.explain(&Stuck::on_pod(&pod)).await.context(format!("the test pod did not end with `{PASSED}`"));
+            let error = waiter
+                .explain(&NotReady::on_pod(&pod))
+                .await
+                .context(format!("the test pod did not end with `{PASSED}`"));
             if lacks_device_nodes(&pod, &log) { Ok(Verdict::LacksDeviceNodes(error)) } else { Err(error) }
         }
         Err(error) => Err(error),

@@ -8,21 +8,21 @@ use serde_json::Value;
 use super::apply::Installer;
 use super::found::Found;
 use super::logins::{Login, Remembered};
-use super::materials::Materials;
+use super::materials::StoredBundle;
 use super::report::Report;
-use super::upgrade::Upgrade;
-use crate::component::gpu_operator::install::plan::{Design, Surroundings};
+use super::upgrade::ReleaseDiff;
+use crate::component::gpu_operator::install::plan::{InstallPlan, Surroundings};
 use crate::diagnose::rendered;
 use crate::error::{Error, Kind, Result};
 use crate::facts::Node;
-use crate::format::state::{Site, State, Working};
+use crate::format::state::{Revision, Site, State};
 use crate::helm::command::Helm;
 use crate::packages::openpgp::SigningKey;
 use crate::text::count;
 use crate::ui;
 
 pub struct Job<'a> {
-    pub materials: Materials,
+    pub materials: StoredBundle,
     pub site: Site,
     pub namespace: String,
     /// The one with which nodes pull.
@@ -37,7 +37,7 @@ pub struct Job<'a> {
 
 /// A design, and what Helm makes of it.
 pub struct Rendered {
-    pub design: Design,
+    pub design: InstallPlan,
     pub release: Vec<Value>,
     /// The NVIDIADriver of each pool.
     pub pools: Vec<Value>,
@@ -45,10 +45,10 @@ pub struct Rendered {
 
 impl<'a> Job<'a> {
     /// For an install that the cluster remembers.
-    pub async fn remembered(found: &'a Found<'a>, working: Working) -> Result<Self> {
+    pub async fn remembered(found: &'a Found<'a>, working: Revision) -> Result<Self> {
         let logins = Remembered::read(found).await?;
         Ok(Self {
-            materials: Materials::from_cluster(found.cluster, &working.bundle).await?,
+            materials: StoredBundle::from_cluster(found.cluster, &working.bundle).await?,
             namespace: found.cluster.namespace().into(),
             login: logins.of(&working.site).cloned().flatten(),
             logins,
@@ -61,12 +61,12 @@ impl<'a> Job<'a> {
     }
 
     /// The design of the last install, if it was ours.
-    pub async fn installed(found: &'a Found<'a>) -> Result<Option<Design>> {
+    pub async fn installed(found: &'a Found<'a>) -> Result<Option<InstallPlan>> {
         let Some(state) = &found.state else { return Ok(None) };
         Self::remembered(found, state.goal()).await?.design(&found.snapshot.nodes).map(Some)
     }
 
-    pub fn design(&self, nodes: &[Node]) -> Result<Design> {
+    pub fn design(&self, nodes: &[Node]) -> Result<InstallPlan> {
         let around = Surroundings {
             namespace: &self.namespace,
             nodes,
@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
             packages_ip: self.packages_ip,
             check_nodes: self.check_nodes,
         };
-        Design::new(&self.materials, &self.site, &around)
+        InstallPlan::new(&self.materials, &self.site, &around)
     }
 
     /// Refuses the release if anything would be pulled from outside.
@@ -102,7 +102,7 @@ impl<'a> Job<'a> {
     }
 
     /// Shows what would change, if there is a release already.
-    pub async fn plan(&self, design: &Design, found: &Found<'_>) -> Result<Option<Upgrade>> {
+    pub async fn plan(&self, design: &InstallPlan, found: &Found<'_>) -> Result<Option<ReleaseDiff>> {
         let Some(record) = &found.record else { return Ok(None) };
         let mut remounts = false;
         for wanted in
@@ -115,7 +115,7 @@ impl<'a> Job<'a> {
         }
         let holders = found.cluster.gpu_holders(None).await?;
         let upgrade =
-            Upgrade::plan(record, design, &self.materials.chart.chart.version, remounts, &found.snapshot, &holders);
+            ReleaseDiff::plan(record, design, &self.materials.chart.chart.version, remounts, &found.snapshot, &holders);
         ui::step(if found.state.is_some() {
             "Plan".into()
         } else {
@@ -131,10 +131,10 @@ impl<'a> Job<'a> {
         rendered: &Rendered,
         helm: &Helm,
         found: &Found<'_>,
-        plan: Option<Upgrade>,
+        plan: Option<ReleaseDiff>,
         manner: Manner,
     ) -> Result<Report> {
-        let goal = Working { site: self.site.clone(), bundle: self.materials.installed.clone() };
+        let goal = Revision { site: self.site.clone(), bundle: self.materials.installed.clone() };
         let state = State::aiming_at(goal, found.state.as_ref(), &found.cluster.access.release, manner.is_rollback);
         let installer = Installer {
             design: &rendered.design,
@@ -157,7 +157,7 @@ pub struct Manner {
     pub is_rollback: bool,
 }
 
-pub async fn ask_to_evict(upgrade: Option<&Upgrade>) -> Result<()> {
+pub async fn ask_to_evict(upgrade: Option<&ReleaseDiff>) -> Result<()> {
     match upgrade.map_or(0, |upgrade| upgrade.evictions.len()) {
         0 => Ok(()),
         pods => ui::confirm(format!("{} would be evicted", count(pods, "GPU pod")), "stop those pods first").await,

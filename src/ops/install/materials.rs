@@ -6,7 +6,7 @@ use crate::bundle::Bundle;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::compression;
-use crate::format::state::{Installed, State};
+use crate::format::state::{BundleRef, State};
 use crate::format::{Lock, lock};
 use crate::helm::chart;
 use crate::helm::chart::Archive;
@@ -20,20 +20,20 @@ const SECRET_PREFIX: &str = "gpubundle-bundle-";
 const LOCK_KEY: &str = "lock.gz";
 const CHART_KEY: &str = "chart.tgz";
 
-pub struct Materials {
-    pub installed: Installed,
+pub struct StoredBundle {
+    pub installed: BundleRef,
     pub lock: Lock,
     lock_bytes: Vec<u8>,
     pub chart: Archive,
 }
 
 /// The name of the first Secret, and the start of the others' names.
-fn secret_name(installed: &Installed) -> String {
+fn secret_name(installed: &BundleRef) -> String {
     format!("{SECRET_PREFIX}{}", installed.lock.short())
 }
 
 /// What does not fit in one Secret goes on in `NAME-2`, `NAME-3` and so on.
-fn piece_name(installed: &Installed, index: usize) -> String {
+fn piece_name(installed: &BundleRef, index: usize) -> String {
     let name = secret_name(installed);
     if index == 0 { name } else { format!("{name}-{}", index + 1) }
 }
@@ -50,7 +50,7 @@ fn pieces<'a>(mut lock: &'a [u8], mut chart: &'a [u8]) -> Vec<[&'a [u8]; 2]> {
     pieces
 }
 
-impl Materials {
+impl StoredBundle {
     pub fn of_bundle(bundle: &Bundle) -> Result<Self> {
         let chart = Archive::parse(files::read_limited(
             bundle.read_blob(bundle.lock.chart.input.content.digest)?,
@@ -60,11 +60,11 @@ impl Materials {
             .trim_end_matches(|c: char| c.is_ascii_digit())
             .trim_end_matches('.')
             .to_owned();
-        let installed = Installed { name, lock: Digest::of(&bundle.lock_bytes), operator: bundle.lock.operator };
+        let installed = BundleRef { name, lock: Digest::of(&bundle.lock_bytes), operator: bundle.lock.operator };
         Ok(Self { installed, lock: bundle.lock.clone(), lock_bytes: bundle.lock_bytes.clone(), chart })
     }
 
-    pub async fn from_cluster(cluster: &Cluster, installed: &Installed) -> Result<Self> {
+    pub async fn from_cluster(cluster: &Cluster, installed: &BundleRef) -> Result<Self> {
         let name = secret_name(installed);
         let lost = || {
             Error::failed(format!("Secret {name} is missing or damaged"))

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::ownership;
 use crate::component::gpu_operator::install::mig;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::component::gpu_operator::readiness::gpu_nodes;
 use crate::error::{Error, Result};
 use crate::facts::{Node, Snapshot, UPGRADE_LABEL};
@@ -15,9 +15,9 @@ use crate::kube::{Cluster, Eviction, named};
 use crate::text::join;
 use crate::ui;
 
-pub struct Nudger<'a> {
+pub struct NodeReconciler<'a> {
     cluster: &'a Cluster,
-    design: &'a Design,
+    design: &'a InstallPlan,
     /// The nodes from which the user has agreed to evict.
     agreed: &'a BTreeSet<String>,
     /// The nodes that were cleared for their driver, and are to try again once they are empty.
@@ -38,8 +38,8 @@ pub async fn name_cordons(error: &mut Error, cluster: &Cluster) {
     }
 }
 
-impl<'a> Nudger<'a> {
-    pub fn new(cluster: &'a Cluster, design: &'a Design, agreed: &'a BTreeSet<String>) -> Self {
+impl<'a> NodeReconciler<'a> {
+    pub fn new(cluster: &'a Cluster, design: &'a InstallPlan, agreed: &'a BTreeSet<String>) -> Self {
         Self { cluster, design, agreed, cleared: Vec::new(), obstacles: Vec::new() }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::found::Found;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::error::Result;
 use crate::facts::Labels;
 use crate::finding::Finding;
@@ -17,7 +17,7 @@ use crate::util::concurrent::each;
 const SHARED_PREFIXES: [&str; 2] = ["nvidia.com/", "feature.node.kubernetes.io/"];
 
 /// With `psa.enabled`, the operator would set all three itself, and keep no note of their old values.
-fn namespace_labels(design: &Design) -> Labels {
+fn namespace_labels(design: &InstallPlan) -> Labels {
     let mut keys = vec![ENFORCE];
     if design.plan.is_on("psa.enabled") {
         keys.extend(["pod-security.kubernetes.io/audit", "pod-security.kubernetes.io/warn"]);
@@ -45,7 +45,7 @@ pub async fn findings(objects: &[Value], cluster: &Cluster) -> Result<Vec<Findin
 }
 
 /// Makes the namespace, or lets the operator's pods into one that is there.
-pub async fn prepare_namespace(design: &Design, found: &Found<'_>) -> Result<()> {
+pub async fn prepare_namespace(design: &InstallPlan, found: &Found<'_>) -> Result<()> {
     let cluster = found.cluster;
     let mut wanted = own::namespace(cluster.namespace())?;
     let live = match cluster.find(&wanted).await? {

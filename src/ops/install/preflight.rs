@@ -11,14 +11,14 @@ use crate::catalog::gpu_names::Family;
 use crate::catalog::{Version, systems};
 use crate::compat::Stack;
 use crate::component::gpu_operator::checks;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::component::gpu_operator::nodes;
 use crate::component::gpu_operator::nodes::nearest_plan;
 use crate::component::gpu_operator::repo_config;
 use crate::diagnose::checklist::Checklist;
 use crate::error::Result;
 use crate::facts::Node;
-use crate::facts::host::Duties;
+use crate::facts::host::NodeRole;
 use crate::finding::Finding;
 use crate::format::Lock;
 use crate::format::lock::{LockedImage, Role};
@@ -75,7 +75,7 @@ pub async fn conflicts(rendered: &Rendered, found: &Found<'_>) -> Result<Vec<Fin
     Ok(findings)
 }
 
-pub async fn of_cluster(design: &Design, found: &Found<'_>) -> Result<Checklist> {
+pub async fn of_cluster(design: &InstallPlan, found: &Found<'_>) -> Result<Checklist> {
     let (cluster, mut list) = (found.cluster, Checklist::default());
     let mut lacking = Vec::new();
     for [verb, group, resource] in RIGHTS {
@@ -103,11 +103,11 @@ pub async fn of_cluster(design: &Design, found: &Found<'_>) -> Result<Checklist>
     Ok(list)
 }
 
-fn duties(node: &Node, design: &Design, lock: &Lock) -> Duties {
+fn duties(node: &Node, design: &InstallPlan, lock: &Lock) -> NodeRole {
     let plan = nearest_plan(node, &design.coverage.plans);
     let is_managed = |key: &str, label: &str| plan.active(key).is_some() && node.deploy_label(label) != Some("false");
     let until = plan.target.os.as_ref().and_then(systems::find).and_then(|system| system.host_repo_until);
-    Duties {
+    NodeRole {
         driver: is_managed("driver", "driver"),
         builds_driver: plan.builds_driver(),
         toolkit: is_managed("toolkit", "container-toolkit") || plan.is_on("gpuCluster.deployCR"),
@@ -119,7 +119,7 @@ fn duties(node: &Node, design: &Design, lock: &Lock) -> Duties {
 }
 
 /// No I/O.
-pub fn of_nodes(design: &Design, lock: &Lock, nodes: &[Node]) -> Checklist {
+pub fn of_nodes(design: &InstallPlan, lock: &Lock, nodes: &[Node]) -> Checklist {
     let (mut list, mut mismatches) = (Checklist::default(), BTreeMap::<_, Vec<_>>::new());
     nodes::check(nodes, &design.coverage)
         .into_iter()

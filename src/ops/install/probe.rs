@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::diagnose::checklist::Checklist;
 use crate::diagnose::signatures;
 use crate::error::{Kind, Result};
@@ -38,7 +38,7 @@ pub struct Probed {
 }
 
 /// The Docker configs with which the operator's pods pull.
-async fn logins(design: &Design, cluster: &Cluster) -> Result<Vec<Vec<u8>>> {
+async fn logins(design: &InstallPlan, cluster: &Cluster) -> Result<Vec<Vec<u8>>> {
     let mut logins = Vec::from_iter(design.login.clone());
     for name in design.pods.pull_secrets.iter().filter(|name| *name != own::PULL_SECRET || design.login.is_none()) {
         logins.extend(cluster.secret(name, DOCKER_CONFIG).await?);
@@ -47,7 +47,7 @@ async fn logins(design: &Design, cluster: &Cluster) -> Result<Vec<Vec<u8>>> {
 }
 
 impl<'a> Probe<'a> {
-    pub async fn open(design: &Design, cluster: &Cluster, scratch: &'a Scratch<'a>) -> Result<Self> {
+    pub async fn open(design: &InstallPlan, cluster: &Cluster, scratch: &'a Scratch<'a>) -> Result<Self> {
         let pods = scratch.open(&logins(design, cluster).await?).await?;
         Ok(Self { scratch, pods, agent: design.agent.clone(), arches: design.coverage.plans.arches() })
     }

@@ -48,7 +48,7 @@ pub struct Report {
     /// What GPU pods must give as `runtimeClassName`.
     pub runtime_class: Option<String>,
     /// None for a first install.
-    pub plan: Option<super::upgrade::Upgrade>,
+    pub plan: Option<super::upgrade::ReleaseDiff>,
 }
 
 #[derive(Serialize)]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::catalog::rules::RULES;
 use crate::catalog::{Version, releases};
 use crate::component::gpu_operator::install::mig;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::component::gpu_operator::readiness::is_operand;
 use crate::facts::{Pod, Snapshot};
 use crate::finding::Finding;
@@ -23,7 +23,7 @@ const IMAGE_PARTS: [&str; 4] = ["repository", "image", "version", "tag"];
 const PODS_SHOWN: usize = 40;
 
 #[derive(Serialize)]
-pub struct Upgrade {
+pub struct ReleaseDiff {
     /// The chart, the operator and the driver.
     pub versions: Vec<Change>,
     pub values: Vec<Change>,
@@ -84,7 +84,7 @@ fn path(from: Version, to: Version) -> Vec<Version> {
     path
 }
 
-pub fn refusals(record: &Record, design: &Design) -> Vec<Finding> {
+pub fn refusals(record: &Record, design: &InstallPlan) -> Vec<Finding> {
     let (Some(from), to) = (operator(record), design.plan.operator) else { return Vec::new() };
     let (steps, key) = (path(from, to), "driver.nvidiaDriverCRD.enabled");
     let moves =
@@ -133,11 +133,11 @@ fn changed_values(record: &Record, given: &Value, effective: &Value) -> Vec<Chan
     changes
 }
 
-impl Upgrade {
+impl ReleaseDiff {
     /// `remounts` says that the drivers' ConfigMap gains a key. `holders` are the pods that have GPUs.
     pub fn plan(
         record: &Record,
-        design: &Design,
+        design: &InstallPlan,
         chart: &str,
         remounts: bool,
         snapshot: &Snapshot,
@@ -232,7 +232,7 @@ mod tests {
             })
         };
         let record = Record { defaults: json!({}), values: values("hunter-old"), ..Record::default() };
-        let upgrade = Upgrade {
+        let upgrade = ReleaseDiff {
             values: changed_values(&record, &values("hunter-new"), &values("hunter-new")),
             versions: Vec::new(),
             driver_restarts: Vec::new(),

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use crate::component::gpu_operator::install::mig;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::component::gpu_operator::nodes;
-use crate::component::gpu_operator::readiness::{Expected, Stuck, assess};
+use crate::component::gpu_operator::readiness::{Expected, NotReady, assess};
 use crate::diagnose::signatures;
 use crate::error::{Error, Kind, Result};
 use crate::facts::Snapshot;
@@ -34,7 +34,7 @@ impl<'a> Waiter<'a> {
     }
 
     /// Calls `look` until it breaks with a value. It continues with what is stuck, or with None if it only wants another look.
-    pub async fn until<T>(&self, mut look: impl AsyncFnMut() -> Result<ControlFlow<T, Option<Stuck>>>) -> Result<T> {
+    pub async fn until<T>(&self, mut look: impl AsyncFnMut() -> Result<ControlFlow<T, Option<NotReady>>>) -> Result<T> {
         let mut outage = false;
         loop {
             let started = Instant::now();
@@ -71,8 +71,8 @@ impl<'a> Waiter<'a> {
     }
 
     /// `agreed` are the nodes from which GPU pods may be evicted.
-    pub async fn ready(&self, design: &Design, agreed: &BTreeSet<String>) -> Result<Snapshot> {
-        let mut nudger = super::nudge::Nudger::new(self.cluster, design, agreed);
+    pub async fn ready(&self, design: &InstallPlan, agreed: &BTreeSet<String>) -> Result<Snapshot> {
+        let mut nudger = super::nudge::NodeReconciler::new(self.cluster, design, agreed);
         let mut shown = BTreeMap::new();
         let (mut ready_since, mut no_gpus_since) = (None, None);
         self.until(async || {
@@ -125,7 +125,7 @@ impl<'a> Waiter<'a> {
     }
 
     /// Adds the events and last log lines of what is stuck, and the next step if the words are known.
-    pub async fn explain(&self, stuck: &Stuck) -> Error {
+    pub async fn explain(&self, stuck: &NotReady) -> Error {
         let mut message = stuck.what.clone();
         let mut findings = signatures::in_text(&stuck.what);
         let mut add = |title: &str, lines: Vec<String>| {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::report::Outcome;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::component::gpu_operator::readiness::is_operand;
 use crate::component::gpu_operator::repo_config;
 use crate::component::gpu_operator::runtime::runtime_class;
@@ -17,7 +17,7 @@ use crate::object::own::DEV_LINKS;
 use crate::text::count;
 
 /// What `apply` will do about each.
-pub fn planned(design: &Design) -> [Outcome; 3] {
+pub fn planned(design: &InstallPlan) -> [Outcome; 3] {
     let plan = &design.plan;
     let (operator, validator) = (plan.text("operator.version"), plan.text("validator.version"));
     let pinned = if operator == validator {
@@ -69,7 +69,7 @@ pub fn linking(reason: &str) -> Outcome {
     )
 }
 
-pub async fn prove_runtime_class(outcome: Outcome, design: &Design, cluster: &Cluster) -> Result<Outcome> {
+pub async fn prove_runtime_class(outcome: Outcome, design: &InstallPlan, cluster: &Cluster) -> Result<Outcome> {
     let Some(class) = runtime_class(&design.plan) else {
         return Ok(outcome.seen(true, "the operator runs, and needs no RuntimeClass in this mode"));
     };
@@ -80,7 +80,7 @@ pub async fn prove_runtime_class(outcome: Outcome, design: &Design, cluster: &Cl
     }
 }
 
-pub fn prove_kernel(outcome: Outcome, design: &Design, snapshot: &Snapshot) -> Outcome {
+pub fn prove_kernel(outcome: Outcome, design: &InstallPlan, snapshot: &Snapshot) -> Outcome {
     match snapshot.pods.iter().filter(|pod| pod.ready && is_operand(pod, "nvidia-driver")).count() {
         _ if design.plan.active("driver").is_none() => outcome,
         0 => outcome.seen(false, "no node runs a driver pod"),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::bundle::Described;
+use crate::bundle::LockSource;
 use crate::files;
 use crate::format::lock::Base;
 use crate::oci::Digest;
@@ -17,7 +17,7 @@ pub struct Bases {
 
 impl Bases {
     /// Follows the chain from `first`. A lock names only the bundle just below it, so each is sought in `folders`.
-    pub fn trace(first: Option<Base>, known: Option<&Described>, folders: &[&Path]) -> Self {
+    pub fn trace(first: Option<Base>, known: Option<&LockSource>, folders: &[&Path]) -> Self {
         let mut bases = Self::default();
         let mut next = first;
         while let Some(base) = next {
@@ -38,7 +38,7 @@ impl Bases {
 
     /// Whether the new delta builds on `other`. Below a lost link, any bundle counts that holds a blob which the
     /// chain leaves out.
-    pub fn include(&self, other: &Described) -> bool {
+    pub fn include(&self, other: &LockSource) -> bool {
         if self.locks.contains(&other.digest) {
             return true;
         }
@@ -49,13 +49,13 @@ impl Bases {
     }
 }
 
-fn find(base: &Base, folders: &[&Path]) -> Option<Described> {
+fn find(base: &Base, folders: &[&Path]) -> Option<LockSource> {
     let name = Path::new(&base.name).file_name()?;
     for folder in folders {
         for suffix in [".lock", "", ".001"] {
             let path = files::with_suffix(&folder.join(name), suffix);
             if path.is_file()
-                && let Ok(found) = Described::open(&path)
+                && let Ok(found) = LockSource::open(&path)
                 && found.digest == base.lock
             {
                 return Some(found);

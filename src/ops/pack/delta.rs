@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::bundle::Described;
+use crate::bundle::LockSource;
 use crate::format::Lock;
 use crate::format::lock::{Base, LockedImage, Role};
 use crate::oci::Reference;
 
 /// With every blob that the earlier lock names, those that it left out itself included.
-pub fn base(earlier: &Described) -> Base {
+pub fn base(earlier: &LockSource) -> Base {
     let omitted = earlier.lock.blobs().into_iter().map(|(digest, (_, image))| (digest, image.clone())).collect();
     Base { name: earlier.name.clone(), lock: earlier.digest, omitted }
 }

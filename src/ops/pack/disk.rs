@@ -10,7 +10,7 @@ use super::Output;
 use crate::bundle::Writer;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::files::split::{MAX_PARTS, Volume};
+use crate::files::split::{MAX_PARTS, SplitFile};
 use crate::text::size;
 
 const FAT_MAGIC: u32 = 0x4d44;
@@ -53,7 +53,7 @@ pub fn require_room(Output { path: output, split, .. }: &Output, needed: u64) ->
 }
 
 /// Claims the space now where the file system can, which also keeps parallel writes from fragmenting the file.
-pub fn claim(volume: &Volume, bytes: u64) -> Result<()> {
+pub fn claim(volume: &SplitFile, bytes: u64) -> Result<()> {
     Ok(volume.each_piece(0, bytes, |file, offset, length| {
         match rustix::fs::fallocate(file.file(), FallocateFlags::empty(), offset, length) {
             Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => {

@@ -15,7 +15,7 @@ use url::Url;
 
 use super::journal::{Journal, Record};
 use crate::error::{Error, Result};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::net::{Net, header};
 use crate::oci::{Digest, Host};
 use crate::registry::Registry;
@@ -44,7 +44,7 @@ pub struct Wanted {
     /// What it belongs to, for messages.
     pub label: String,
     pub digest: Digest,
-    pub section: Section,
+    pub section: FileRange,
     pub source: Source,
     /// It will be read again, so it should stay in the page cache.
     pub needed_again: bool,
@@ -90,7 +90,7 @@ pub async fn fetch_all(mut wanted: Vec<Wanted>, net: &Net, journal: &Journal) ->
 
 impl<'a> Download<'a> {
     fn new(wanted: &'a Wanted, net: &'a Net, journal: &'a Journal, progress: &Progress) -> Result<Self> {
-        let Section { offset, length, .. } = wanted.section;
+        let FileRange { offset, length, .. } = wanted.section;
         let part = |start: u64| {
             let span = start..length.min(start + PART_BYTES);
             let (record, done) = journal.claim(wanted.digest, offset + start, span.end - start)?;
@@ -247,7 +247,7 @@ impl Part<'_> {
 
 /// Starts writing `section` to the disk, so that the last sync has little left to do. Pages that are
 /// on the disk already leave the cache.
-fn start_flush(section: Section) {
+fn start_flush(section: FileRange) {
     tokio::task::spawn_blocking(move || {
         section.volume.each_piece(section.offset, section.length, |file, offset, length| {
             Ok(rustix::fs::fadvise(file.file(), offset, NonZeroU64::new(length), rustix::fs::Advice::DontNeed)?)

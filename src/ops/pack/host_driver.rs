@@ -8,15 +8,15 @@ use super::Request;
 use super::download;
 use super::download::Source;
 use super::journal::Journal;
-use super::packages::store::{From, Pick};
+use super::packages::store::{From, SelectedPackage};
 use crate::bundle;
 use crate::bundle::{Writer, entry_span};
 use crate::catalog::gpus::Modules;
 use crate::catalog::sources::SOURCES;
 use crate::catalog::{Dotted, Target, releases, systems};
-use crate::component::gpu_operator::resolve::{Plan, Plans};
+use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Result};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::finding::Finding;
 use crate::format::lock::{Content, HostFile, Input};
 use crate::helm::chart::FileOrUrl;
@@ -49,7 +49,7 @@ pub struct Wanted {
 
 enum Place {
     Download(Source),
-    Local(Section),
+    Local(FileRange),
     /// An earlier bundle brought it.
     AtSite,
 }
@@ -64,12 +64,12 @@ impl Wanted {
     }
 }
 
-fn local(folder: &str, file: &str, origin: String, section: Section) -> Result<Wanted> {
+fn local(folder: &str, file: &str, origin: String, section: FileRange) -> Result<Wanted> {
     let (digest, size) = Digest::of_reader(section.clone())?;
     Ok(Wanted::new(folder, file, Input { origin, content: Content { digest, size } }, Place::Local(section)))
 }
 
-pub async fn settle(request: &Request, plans: &Plans, net: &Net) -> Result<Vec<Wanted>> {
+pub async fn settle(request: &Request, plans: &ResolvedRelease, net: &Net) -> Result<Vec<Wanted>> {
     let usage = &request.selection.profile.usage;
     let Some(version) = &usage.host_driver else { return Ok(Vec::new()) };
     if version.is_major_only() || plans.systems().is_empty() {
@@ -102,7 +102,7 @@ pub async fn settle(request: &Request, plans: &Plans, net: &Net) -> Result<Vec<W
             files.extend(packages(request, version, plan, &folder, net).await?);
         }
         let script = SCRIPT.replace("@VERSION@", &version.to_string()).replace("@MODULES@", modules);
-        files.push(local(&folder, "install.sh", "gpubundle".into(), Section::temporary(script.as_bytes())?)?);
+        files.push(local(&folder, "install.sh", "gpubundle".into(), FileRange::temporary(script.as_bytes())?)?);
         wanted.extend(files);
     }
     let profile = &request.selection.profile;
@@ -118,7 +118,7 @@ async fn installer(sources: &Sources, version: &Dotted, target: &Target, folder:
     let name = usual.rsplit('/').next().unwrap_or_default();
     let url = match &sources.run_file {
         Some(FileOrUrl::File(path)) => {
-            return local(folder, name, files::name_of(path), Section::whole(fs_err::File::open(path)?)?);
+            return local(folder, name, files::name_of(path), FileRange::whole(fs_err::File::open(path)?)?);
         }
         Some(FileOrUrl::Url(url)) => url.clone(),
         None => net::parse_url(&usual)?,
@@ -150,7 +150,13 @@ async fn keyring(sources: &Sources, root: &Url, repository: &str, net: &Net) -> 
     Ok(keyring)
 }
 
-async fn packages(request: &Request, version: &Dotted, plan: &Plan, folder: &str, net: &Net) -> Result<Vec<Wanted>> {
+async fn packages(
+    request: &Request,
+    version: &Dotted,
+    plan: &ResolvedChart,
+    folder: &str,
+    net: &Net,
+) -> Result<Vec<Wanted>> {
     let (sources, arch) = (&request.host_sources, plan.target.arch);
     let repository = plan.target.os.as_ref().and_then(|os| systems::cuda_repo(os, arch)).unwrap_or_default();
     let root = match &sources.repository {
@@ -196,12 +202,12 @@ async fn packages(request: &Request, version: &Dotted, plan: &Plan, folder: &str
     if plan.active("toolkit").is_none() {
         chosen.extend(toolkit(&index).ok_or_else(|| lacks("whole release of the container toolkit"))?);
     }
-    let wanted = |Pick { locked, from }| {
+    let wanted = |SelectedPackage { locked, from }| {
         let From::Url(url) = from else { return None };
         let signers = (manager == PackageManager::Dnf).then(|| keyring.clone());
         Some(Wanted { signers, ..Wanted::new(folder, &locked.file, locked.input, Place::Download(Source::Url(url))) })
     };
-    Ok(chosen.into_iter().filter_map(|package| wanted(Pick::new(package, manager, "")?)).collect())
+    Ok(chosen.into_iter().filter_map(|package| wanted(SelectedPackage::new(package, manager, "")?)).collect())
 }
 
 fn fabric_manager<'a>(index: &'a Index, driver: &Dotted) -> Option<&'a Package> {
@@ -261,7 +267,7 @@ pub async fn store(wanted: &[Wanted], writer: &mut Writer, net: &Net, journal: &
     Ok(files)
 }
 
-fn inspect(wanted: &Wanted, section: &Section) -> Result<()> {
+fn inspect(wanted: &Wanted, section: &FileRange) -> Result<()> {
     if let Some(name) = wanted.locked.file.strip_suffix(".run") {
         // The installer's header names the folder that it unpacks to, which is its own name.
         if !String::from_utf8_lossy(&section.slice(0, 64 << 10).to_vec()?).contains(name) {

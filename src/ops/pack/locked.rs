@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::packages::store::{From, Pick};
+use super::packages::store::{From, SelectedPackage};
 use super::packages::{Sources, local_package};
 use crate::catalog::Version;
 use crate::component::gpu_operator::selection::Selection;
@@ -47,17 +47,17 @@ pub fn origin(input: &Input, flag: &str) -> Result<Url> {
 }
 
 /// The locked packages that the bundle itself holds, a layer at a time.
-pub fn package_groups(lock: &Lock, packages: &Packages, sources: &Sources) -> Result<Vec<Vec<Pick>>> {
+pub fn package_groups(lock: &Lock, packages: &Packages, sources: &Sources) -> Result<Vec<Vec<SelectedPackage>>> {
     let mut given = Vec::new();
     for arch in lock.arches() {
         let usable = sources.files.iter().filter_map(|path| local_package(path, packages.manager, arch).ok());
-        given.extend(usable.filter_map(|package| Pick::new(&package, packages.manager, "")));
+        given.extend(usable.filter_map(|package| SelectedPackage::new(&package, packages.manager, "")));
     }
     let pick = |locked: &LockedPackage| {
         let local =
             given.iter().find(|pick| pick.locked.input.content == locked.input.content).map(|pick| pick.from.clone());
         let from = local.map_or_else(|| origin(&locked.input, "--package").map(From::Url), Ok)?;
-        Ok(Pick { locked: locked.clone(), from })
+        Ok(SelectedPackage { locked: locked.clone(), from })
     };
     let layer = |package: &LockedPackage| package.stored.map(|stored| stored.layer);
     let groups = packages.files.chunk_by(|a, b| layer(a) == layer(b));

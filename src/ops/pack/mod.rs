@@ -20,15 +20,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::bundle::{Described, entry_span};
+use crate::bundle::{LockSource, entry_span};
 use crate::catalog::sources::SOURCES;
 use crate::component::gpu_operator::repo_config;
-use crate::component::gpu_operator::resolve::{Plan, Plans};
+use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::format::lock;
-use crate::format::lock::{Input, Keeping, Lock};
+use crate::format::lock::{Input, Lock, MirrorOptions};
 use crate::helm::chart::{Fetched, FileOrUrl};
 use crate::net::Net;
 use crate::oci::naming;
@@ -55,16 +55,16 @@ pub struct Request {
     /// The bundle to make again.
     pub locked: Option<Lock>,
     /// The bundle that this one is a delta on.
-    pub since: Option<Described>,
+    pub since: Option<LockSource>,
     pub keep_paths: bool,
-    pub keeping: Keeping,
+    pub keeping: MirrorOptions,
     pub force: bool,
 }
 
 pub struct Prepared {
     /// Complete but for what depends on the downloads. Until then, a delta's `omitted` is all that the site has.
     pub lock: Lock,
-    plans: Plans,
+    plans: ResolvedRelease,
     net: Arc<Net>,
     upstream: Upstream,
     /// Blobs that are in memory already: indexes, manifests, configs and the chart.
@@ -76,11 +76,11 @@ pub struct Prepared {
     host_files: Vec<host_driver::Wanted>,
     sources: packages::Sources,
     locked: Option<Lock>,
-    since: Option<Described>,
+    since: Option<LockSource>,
 }
 
 /// Resolves the selection, and stops at what is known not to work.
-fn judge(request: &Request) -> Result<Plans> {
+fn judge(request: &Request) -> Result<ResolvedRelease> {
     let selection = &request.selection;
     secrets::refuse_in_values(&selection.values)?;
     for source in &selection.profile.apt_sources {
@@ -88,7 +88,9 @@ fn judge(request: &Request) -> Result<Plans> {
     }
     let plans = selection.resolve(&request.chart.archive.chart)?;
     request.chart.archive.crds(true)?;
-    let bundled = |plan: &Plan| match request.earlier().is_some_and(|lock| lock.serves_driver(plan.target.os.as_ref()))
+    let bundled = |plan: &ResolvedChart| match request
+        .earlier()
+        .is_some_and(|lock| lock.serves_driver(plan.target.os.as_ref()))
     {
         served if request.locked.is_some() => served,
         served => request.packages.serve_driver(plan, selection, served),

@@ -9,7 +9,7 @@ use super::bases::Bases;
 use super::journal::Journal;
 use crate::bundle::existing::{Existing, Form, lock_path, starts_as_bundle};
 use crate::bundle::signature::PrivateKey;
-use crate::bundle::{Described, Writer};
+use crate::bundle::{LockSource, Writer};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Guard;
@@ -150,10 +150,10 @@ fn describe(path: &Path, form: &Form) -> Option<String> {
     }
     let name = if form.is_split { format!("the parts of {}", path.display()) } else { path.display().to_string() };
     Some(match &form.described {
-        Some(Described { digest, .. }) if form.signature().is_some() => {
+        Some(LockSource { digest, .. }) if form.signature().is_some() => {
             format!("{name} (signed, lock {})", digest.short())
         }
-        Some(Described { digest, .. }) => format!("{name} (lock {})", digest.short()),
+        Some(LockSource { digest, .. }) => format!("{name} (lock {})", digest.short()),
         None => format!("{name} (damaged or incomplete)"),
     })
 }

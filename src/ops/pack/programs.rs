@@ -13,7 +13,7 @@ use crate::catalog::Arch;
 use crate::catalog::sources::SOURCES;
 use crate::error::{Error, Result};
 use crate::files::layers;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::lock::{Content, Input};
 use crate::helm::chart::FileOrUrl;
 use crate::net;
@@ -24,12 +24,12 @@ use crate::{files, text};
 /// A plain tar of one file. It is not compressed, so its digest depends on no library's version.
 pub struct FileLayer {
     header: Vec<u8>,
-    pub file: Section,
+    pub file: FileRange,
     pub descriptor: Descriptor,
 }
 
 impl FileLayer {
-    pub fn new(name: &str, file: Section) -> Result<Self> {
+    pub fn new(name: &str, file: FileRange) -> Result<Self> {
         let header = bundle::header(name, file.length, true)?.as_bytes().to_vec();
         let mut layer = Self { header, file, descriptor: Descriptor::of(media::LAYER, b"") };
         (layer.descriptor.digest, layer.descriptor.size) = Digest::of_reader(layer.reader())?;
@@ -73,7 +73,7 @@ impl Installers {
         let mut programs = Vec::new();
         for path in given.iter().map(Some).chain([None]) {
             // Unlike its path, this stays the running program even if that is replaced meanwhile.
-            let section = Section::whole(fs_err::File::open(path.map_or(Path::new("/proc/self/exe"), |path| path))?)?;
+            let section = FileRange::whole(fs_err::File::open(path.map_or(Path::new("/proc/self/exe"), |path| path))?)?;
             let name = path.map_or("this gpubundle".into(), |path| path.display().to_string());
             let found = linkage(&section.slice(0, 16 << 10).to_vec()?);
             let (arch, is_dynamic) =
@@ -121,7 +121,7 @@ pub struct Helm {
 /// A release archive is a valid layer as it stands, so it keeps the checksum that Helm publishes.
 pub enum HelmForm {
     Binary(FileLayer),
-    Archive(Section),
+    Archive(FileRange),
     Remote(Url),
     /// An earlier bundle brought it.
     AtSite,
@@ -151,7 +151,7 @@ impl Helm {
     }
 
     fn local(path: &Path) -> Result<Self> {
-        let section = Section::whole(fs_err::File::open(path)?)?;
+        let section = FileRange::whole(fs_err::File::open(path)?)?;
         let origin = files::name_of(path);
         let not_helm = || {
             Error::usage(format!("{} is neither a Linux program nor Helm's release archive", path.display()))

@@ -13,7 +13,7 @@ use crate::catalog::systems;
 use crate::catalog::systems::PackageManager;
 use crate::component::gpu_operator::repo_config;
 use crate::component::gpu_operator::repo_config::Content;
-use crate::component::gpu_operator::resolve::Plan;
+use crate::component::gpu_operator::resolve::ResolvedChart;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::format::lock::{LockedImage, Repository, Role};
@@ -23,7 +23,7 @@ use crate::text::{excerpt, unique, yaml};
 use crate::ui;
 
 /// The images that run the package manager; for the hosts' packages alone, a precompiled driver, for its keys.
-fn images_to_read(plan: &Plan, has_packages: bool) -> Vec<&Reference> {
+fn images_to_read(plan: &ResolvedChart, has_packages: bool) -> Vec<&Reference> {
     let builders: Vec<_> = plan.builders().flat_map(|slot| &slot.pulls).collect();
     let driver =
         plan.active("driver").and_then(|slot| slot.pulls.first()).filter(|_| builders.is_empty() && has_packages);
@@ -110,7 +110,7 @@ impl Prepared {
     fn read_images(
         &self,
         wanted: &[&Reference],
-        plan: &Plan,
+        plan: &ResolvedChart,
         manager: PackageManager,
         must: bool,
         writer: &Writer,

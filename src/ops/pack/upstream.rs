@@ -7,7 +7,7 @@ use futures::StreamExt;
 
 use super::download::Source;
 use super::{Request, delta};
-use crate::component::gpu_operator::resolve::{Plan, Plans};
+use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Kind, Result};
 use crate::format::lock::{LockedImage, Role};
 use crate::net::Net;
@@ -51,7 +51,7 @@ pub struct Upstream {
 impl Upstream {
     pub fn new<'a>(
         images: impl Iterator<Item = &'a Reference>,
-        plan: &Plan,
+        plan: &ResolvedChart,
         net: &Arc<Net>,
         login: Option<Login>,
     ) -> Result<Self> {
@@ -87,7 +87,7 @@ impl Upstream {
     pub async fn resolve(
         &self,
         wanted: BTreeMap<Reference, BTreeSet<String>>,
-        plans: &Plans,
+        plans: &ResolvedRelease,
         request: &Request,
     ) -> Result<Found> {
         let resolve = async |(image, used_by): (&Reference, &BTreeSet<String>)| {
@@ -112,7 +112,7 @@ impl Upstream {
         ))
     }
 
-    async fn resolve_one(&self, image: &Reference, plans: &Plans, request: &Request) -> Result<Found> {
+    async fn resolve_one(&self, image: &Reference, plans: &ResolvedRelease, request: &Request) -> Result<Found> {
         let (arches, keeping) = (plans.arches(), request.keeping);
         let family = request.earlier().map(|lock| delta::family(lock, image)).unwrap_or_default();
         let is_at_site = match (&request.since, &request.locked) {
@@ -203,7 +203,7 @@ impl Upstream {
         Ok(())
     }
 
-    async fn explain(&self, error: Error, image: &Reference, plans: &Plans) -> Error {
+    async fn explain(&self, error: Error, image: &Reference, plans: &ResolvedRelease) -> Error {
         let (registry, repository) = self.place(image);
         match error.kind {
             Kind::NotFound => {

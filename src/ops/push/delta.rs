@@ -3,7 +3,7 @@
 use super::{Action, Push, Transfer};
 use crate::bundle::Bundle;
 use crate::error::{Error, Kind, Result, or_none};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::lock::Role;
 use crate::oci::naming::Naming;
 use crate::oci::{Descriptor, Digest};
@@ -37,7 +37,7 @@ pub async fn fetch_programs(bundle: &mut Bundle, registry: &Registry, naming: &N
     for role in [Role::Chart, Role::Helm] {
         for layer in bundle.lock.own_image(role)?.image.layers.clone() {
             let Some(holder) = holder(bundle, naming, layer.digest) else { continue };
-            let fetched = Section::temporary(registry.read_blob(holder, &layer)).map_err(Error::from);
+            let fetched = FileRange::temporary(registry.read_blob(holder, &layer)).map_err(Error::from);
             let content = or_none(fetched)?.ok_or_else(|| needs_base(bundle, naming, &[layer.digest]))?;
             bundle.supply(layer.digest, content);
         }
@@ -84,7 +84,7 @@ impl Push<'_> {
     pub(super) async fn copy_within(&self, transfer: &Transfer<'_>, holder: &str, row: &Row) -> Result<()> {
         for repository in &transfer.lacking {
             if !self.registry.try_mount(repository, transfer.blob.digest, holder).await {
-                let content = Section::temporary(self.registry.read_blob(holder.into(), transfer.blob))?;
+                let content = FileRange::temporary(self.registry.read_blob(holder.into(), transfer.blob))?;
                 self.registry.put_blob(repository, transfer.blob.digest, &content, None, row).await?;
             }
         }

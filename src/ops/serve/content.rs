@@ -6,7 +6,7 @@ use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 
 const PIECE: u64 = 128 << 10;
 
@@ -24,7 +24,7 @@ fn range(header: &str, length: u64) -> Option<Range<u64>> {
     Some(start.min(length)..end.min(length))
 }
 
-pub fn respond(content: &Section, media_type: &str, request: &HeaderMap) -> Response {
+pub fn respond(content: &FileRange, media_type: &str, request: &HeaderMap) -> Response {
     let length = content.length;
     match request.get(header::RANGE).and_then(|header| range(header.to_str().ok()?, length)) {
         None => stream(content.clone(), media_type),
@@ -38,7 +38,7 @@ pub fn respond(content: &Section, media_type: &str, request: &HeaderMap) -> Resp
     }
 }
 
-fn stream(section: Section, media_type: &str) -> Response {
+fn stream(section: FileRange, media_type: &str) -> Response {
     let headers = [
         (header::CONTENT_LENGTH, section.length.to_string()),
         (header::CONTENT_TYPE, media_type.into()),

@@ -11,12 +11,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
 use super::content;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 
 /// Where the files are, by path below `/packages/`.
 pub enum Store {
     /// Read in place.
-    Bundle { index: BTreeMap<String, Vec<u8>>, pool: BTreeMap<String, Section> },
+    Bundle { index: BTreeMap<String, Vec<u8>>, pool: BTreeMap<String, FileRange> },
     /// The first folder that has the file.
     Folders(Vec<PathBuf>),
 }
@@ -33,7 +33,7 @@ async fn answer(State(store): State<Arc<Store>>, Path(path): Path<String>, reque
         Store::Folders(_) if path.split('/').any(|segment| segment.is_empty() || segment.starts_with('.')) => None,
         Store::Folders(roots) => {
             let file = roots.iter().map(|root| root.join(&path)).find(|file| file.is_file());
-            file.and_then(|file| fs_err::File::open(file).and_then(Section::whole).ok())
+            file.and_then(|file| fs_err::File::open(file).and_then(FileRange::whole).ok())
         }
     };
     section.map_or(StatusCode::NOT_FOUND.into_response(), |file| {

@@ -8,7 +8,7 @@ use super::namespace;
 use super::namespace::Fate;
 use super::plan::Removal;
 use super::restore::Restore;
-use crate::component::gpu_operator::readiness::Stuck;
+use crate::component::gpu_operator::readiness::NotReady;
 use crate::error::Result;
 use crate::facts::{Snapshot, Workload};
 use crate::kube::{AT_ONCE, Cluster, describe, named};
@@ -24,7 +24,7 @@ pub async fn delete_all(objects: &[Value], waiter: &Waiter<'_>) -> Result<()> {
         let look = async || match waiter.cluster.find(object).await? {
             None => Ok(Break(())),
             Some(_) => {
-                Ok(Continue(Some(Stuck::new(format!("{} has not gone; it may have a finalizer", describe(object))))))
+                Ok(Continue(Some(NotReady::new(format!("{} has not gone; it may have a finalizer", describe(object))))))
             }
         };
         waiter.until(look).await?;
@@ -41,12 +41,12 @@ pub async fn restore_all(restores: &[Restore], cluster: &Cluster) -> Result<()> 
 }
 
 /// A pod that has lost its owner is known by what it was, or by being on its way out.
-fn lingering_pod(now: &Snapshot, workloads: &[Workload]) -> Option<Stuck> {
+fn lingering_pod(now: &Snapshot, workloads: &[Workload]) -> Option<NotReady> {
     for pod in &now.pods {
         let is_ours = pod.terminating || workloads.iter().any(|workload| workload.owns(pod));
         // The pods of a dead node never end.
         if is_ours && now.nodes.iter().any(|node| node.ready && pod.node.as_ref() == Some(&node.name)) {
-            return Some(Stuck::on_pod(pod));
+            return Some(NotReady::on_pod(pod));
         }
     }
     None

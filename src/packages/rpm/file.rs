@@ -6,7 +6,7 @@ use super::header::Header;
 use crate::error::Result;
 use crate::files;
 use crate::files::compression::decompress;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::packages::{Package, compiler_in_config, malformed};
 
 const LEAD_BYTES: u64 = 96;
@@ -19,10 +19,10 @@ pub struct Rpm {
     signature: Vec<u8>,
     /// With its magic, as it was signed.
     pub signed_header: Vec<u8>,
-    payload: Section,
+    payload: FileRange,
 }
 
-fn read_header(file: &Section, start: u64) -> Result<Vec<u8>> {
+fn read_header(file: &FileRange, start: u64) -> Result<Vec<u8>> {
     let intro = file.slice(start, 16).to_vec()?;
     let length = intro
         .get(8..)
@@ -34,7 +34,7 @@ fn read_header(file: &Section, start: u64) -> Result<Vec<u8>> {
 }
 
 impl Rpm {
-    pub fn read(file: &Section) -> Result<Self> {
+    pub fn read(file: &FileRange) -> Result<Self> {
         let signature = read_header(file, LEAD_BYTES)?;
         let start = LEAD_BYTES + (signature.len() as u64).next_multiple_of(8);
         let signed_header = read_header(file, start)?;

@@ -1,7 +1,7 @@
 //! Which nodes must be told to divide their GPUs, and when. No I/O.
 
-use super::plan::Design;
-use crate::component::gpu_operator::readiness::{Stuck, gpu_nodes, is_operand};
+use super::plan::InstallPlan;
+use crate::component::gpu_operator::readiness::{NotReady, gpu_nodes, is_operand};
 use crate::error::{Error, Result};
 use crate::facts::{Node, Snapshot};
 use crate::format::mig::{CONFIG_LABEL, DISABLED, Layout, NAME_PREFIX, STATE_LABEL};
@@ -11,7 +11,7 @@ const CAPABLE: &str = "nvidia.com/mig.capable";
 pub const HELD_LABEL: &str = "gpubundle-cordon";
 
 /// Each with its new label. A layout of ours that is no longer wanted is undone; anyone else's is left alone.
-pub fn due<'a>(nodes: &'a [Node], design: &Design) -> Vec<(&'a Node, String)> {
+pub fn due<'a>(nodes: &'a [Node], design: &InstallPlan) -> Vec<(&'a Node, String)> {
     let wanted = |node: &'a Node| {
         let now = node.label(CONFIG_LABEL).unwrap_or(DISABLED);
         let label =
@@ -22,7 +22,7 @@ pub fn due<'a>(nodes: &'a [Node], design: &Design) -> Vec<(&'a Node, String)> {
 }
 
 /// Whether the node's MIG manager knows the layout yet. An older one would report a failure.
-pub fn can_take(node: &Node, snapshot: &Snapshot, design: &Design) -> bool {
+pub fn can_take(node: &Node, snapshot: &Snapshot, design: &InstallPlan) -> bool {
     let mut managers = snapshot
         .pods
         .iter()
@@ -31,16 +31,16 @@ pub fn can_take(node: &Node, snapshot: &Snapshot, design: &Design) -> bool {
 }
 
 /// Whether our cordon has done its job.
-pub fn can_release(node: &Node, design: &Design) -> bool {
+pub fn can_release(node: &Node, design: &InstallPlan) -> bool {
     node.label(HELD_LABEL).is_some()
         && node.label(STATE_LABEL) != Some("pending")
         && due(std::slice::from_ref(node), design).is_empty()
 }
 
 /// For a cluster that is otherwise ready.
-pub fn outstanding(snapshot: &Snapshot, design: &Design) -> Result<Option<Stuck>> {
+pub fn outstanding(snapshot: &Snapshot, design: &InstallPlan) -> Result<Option<NotReady>> {
     if let Some((node, _)) = due(&snapshot.nodes, design).first() {
-        return Ok(Some(Stuck::new(format!(
+        return Ok(Some(NotReady::new(format!(
             "node {} waits for its MIG manager, or for its GPU pods to end",
             node.name
         ))));
@@ -49,7 +49,7 @@ pub fn outstanding(snapshot: &Snapshot, design: &Design) -> Result<Option<Stuck>
         return Ok(None);
     }
     if let Some(node) = gpu_nodes(&snapshot.nodes).find(|node| node.label(CAPABLE).is_none()) {
-        return Ok(Some(Stuck::new(format!(
+        return Ok(Some(NotReady::new(format!(
             "node {} has no label {CAPABLE}, which GPU feature discovery sets",
             node.name
         ))));

@@ -10,7 +10,7 @@ use crate::catalog::systems::PackageManager;
 use crate::component::gpu_operator::repo_config;
 use crate::component::gpu_operator::repo_config::Content;
 use crate::component::gpu_operator::resolve::rewrite::RepoConfig;
-use crate::component::gpu_operator::resolve::{Plan, Plans};
+use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::format::Lock;
@@ -92,18 +92,19 @@ impl PackageSource {
     pub fn choose(
         lock: &Lock,
         site: &Site,
-        plans: &Plans,
+        plans: &ResolvedRelease,
         around: &Surroundings<'_>,
         findings: &mut Vec<Finding>,
     ) -> Result<Option<Self>> {
-        let ours_to_give =
-            |plan: &Plan| repo_config::manager(plan).is_some() && repo_config::users_config_map(plan).is_none();
+        let ours_to_give = |plan: &ResolvedChart| {
+            repo_config::manager(plan).is_some() && repo_config::users_config_map(plan).is_none()
+        };
         let sources = if site.apt_sources.is_empty() && ours_to_give(&plans.first) {
             &lock.apt_sources
         } else {
             &site.apt_sources
         };
-        let is_bundled = |plan: &Plan| ours_to_give(plan) && lock.serves_driver(plan.target.os.as_ref());
+        let is_bundled = |plan: &ResolvedChart| ours_to_give(plan) && lock.serves_driver(plan.target.os.as_ref());
         let bundled = plans.iter().any(is_bundled).then(|| lock.package_index(around.repo_key)).transpose()?;
         findings.extend(repo_config::judge(plans, sources, is_bundled)?);
         let kind = match (bundled, &site.packages_url) {
@@ -116,7 +117,7 @@ impl PackageSource {
     }
 
     /// What the values of this plan's drivers must say, if they have a source.
-    pub fn settings(&self, plan: &Plan) -> Option<RepoConfig> {
+    pub fn settings(&self, plan: &ResolvedChart) -> Option<RepoConfig> {
         let os = plan.target.os.as_ref();
         let folder =
             self.lock.repository(os).and_then(|repository| repository.folder.as_deref()).filter(|_| self.is_bundled());

@@ -12,12 +12,12 @@ use crate::catalog::Version;
 use crate::catalog::runtimes::Runtime;
 use crate::component::gpu_operator::nodes::Coverage;
 use crate::component::gpu_operator::resolve;
-use crate::component::gpu_operator::resolve::{Plan, rewrite};
+use crate::component::gpu_operator::resolve::{ResolvedChart, rewrite};
 use crate::component::gpu_operator::runtime;
 use crate::error::Result;
 use crate::facts::Node;
 use crate::finding::Finding;
-use crate::format::features::Usage;
+use crate::format::features::GpuFeatures;
 use crate::format::lock::Role;
 use crate::format::profile::DevLinks;
 use crate::format::state::Site;
@@ -25,7 +25,7 @@ use crate::object::own;
 use crate::object::own::Pods;
 use crate::oci::naming::Naming;
 use crate::oci::{Digest, Reference};
-use crate::ops::install::materials::Materials;
+use crate::ops::install::materials::StoredBundle;
 use crate::packages::openpgp::SigningKey;
 use crate::values;
 use crate::values::Key;
@@ -44,12 +44,12 @@ pub struct Surroundings<'a> {
     pub check_nodes: bool,
 }
 
-pub struct Design {
+pub struct InstallPlan {
     /// Resolved from the rewritten values, so its images are the site's.
-    pub plan: Plan,
+    pub plan: ResolvedChart,
     /// For each kind of node, before the rewriting.
     pub coverage: Coverage,
-    pub usage: Usage,
+    pub usage: GpuFeatures,
     /// With several systems, the drivers of each.
     pub pools: Vec<Pool>,
     /// The Docker config in our pull secret.
@@ -76,8 +76,8 @@ pub struct Design {
     pub findings: Vec<Finding>,
 }
 
-impl Design {
-    pub fn new(materials: &Materials, site: &Site, around: &Surroundings<'_>) -> Result<Self> {
+impl InstallPlan {
+    pub fn new(materials: &StoredBundle, site: &Site, around: &Surroundings<'_>) -> Result<Self> {
         let (lock, chart) = (&materials.lock, &materials.chart.chart);
         let usage = site.usage.clone().over(lock.usage.clone());
         let mut given = values::merged(&lock.values, &site.values);
@@ -121,7 +121,7 @@ impl Design {
 
         let bundled: BTreeMap<Reference, Digest> =
             lock.images.iter().map(|locked| (locked.reference.clone(), locked.top().digest)).collect();
-        let rewritten = |plan: &Plan| {
+        let rewritten = |plan: &ResolvedChart| {
             let repo_config = package_source.as_ref().and_then(|source| source.settings(plan));
             rewrite::for_site(
                 plan,

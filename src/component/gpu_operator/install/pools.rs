@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::catalog::systems;
-use crate::component::gpu_operator::resolve::Plans;
+use crate::component::gpu_operator::resolve::ResolvedRelease;
 use crate::error::{Error, Result};
 use crate::object::own;
 use crate::values;
@@ -19,7 +19,7 @@ pub struct Pool {
 }
 
 /// `each` has the rewritten values of each plan. A user who switches the default object off brings their own.
-pub fn of(plans: &Plans, each: &[Value]) -> Vec<Pool> {
+pub fn of(plans: &ResolvedRelease, each: &[Value]) -> Vec<Pool> {
     let (first, systems) = (&plans.first, plans.systems());
     if systems.len() < 2
         || !first.is_on("driver.nvidiaDriverCRD.enabled")

@@ -19,11 +19,11 @@ use crate::finding::Finding;
 use crate::oci::Reference;
 use crate::values::Key;
 use crate::values::{self, Chart};
-pub use release::Plans;
+pub use release::ResolvedRelease;
 use slots::Slot;
 
 #[derive(Debug)]
-pub struct Plan {
+pub struct ResolvedChart {
     /// The release whose rules apply.
     pub operator: Version,
     pub target: Target,
@@ -35,7 +35,7 @@ pub struct Plan {
     pub findings: Vec<Finding>,
 }
 
-pub fn resolve(chart: &Chart, values: &Value, target: &Target) -> Result<Plan> {
+pub fn resolve(chart: &Chart, values: &Value, target: &Target) -> Result<ResolvedChart> {
     let mut target = target.clone();
     let mut overrides = values.clone();
     let mut findings = conform::to_chart(&mut overrides, chart)?;
@@ -44,10 +44,10 @@ pub fn resolve(chart: &Chart, values: &Value, target: &Target) -> Result<Plan> {
     let effective = values::merged(&chart.defaults, &overrides);
     findings.extend(pins::stale(chart, &effective));
     let slots = slots::resolve(chart, &effective, &target, operator, &mut findings)?;
-    Ok(Plan { operator, target, overrides, effective, slots, findings })
+    Ok(ResolvedChart { operator, target, overrides, effective, slots, findings })
 }
 
-impl Plan {
+impl ResolvedChart {
     /// Every image that the release can pull, with the keys that ask for it.
     pub fn images(&self) -> BTreeMap<Reference, BTreeSet<String>> {
         let mut images = BTreeMap::<_, BTreeSet<_>>::new();

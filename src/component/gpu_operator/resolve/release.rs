@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::Plan;
+use super::ResolvedChart;
 use crate::catalog::{Arch, Os, Target};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
@@ -14,19 +14,19 @@ use crate::values::Chart;
 
 /// A plan for each target. They differ only in what depends on the OS and the kernels.
 #[derive(Debug)]
-pub struct Plans {
-    pub first: Plan,
-    others: Vec<Plan>,
+pub struct ResolvedRelease {
+    pub first: ResolvedChart,
+    others: Vec<ResolvedChart>,
 }
 
-impl Plans {
+impl ResolvedRelease {
     pub fn resolve(chart: &Chart, values: &Value, targets: &[Target]) -> Result<Self> {
         let mut plans = targets.iter().map(|target| super::resolve(chart, values, target));
         let first = plans.next().ok_or_else(|| Error::failed("internal error: there is no target"))??;
         Ok(Self { first, others: plans.collect::<Result<_>>()? })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Plan> {
+    pub fn iter(&self) -> impl Iterator<Item = &ResolvedChart> {
         [&self.first].into_iter().chain(&self.others)
     }
 
@@ -47,7 +47,7 @@ impl Plans {
     }
 
     /// One for each architecture.
-    pub fn on<'a>(&'a self, os: &'a Os) -> impl Iterator<Item = &'a Plan> {
+    pub fn on<'a>(&'a self, os: &'a Os) -> impl Iterator<Item = &'a ResolvedChart> {
         self.iter().filter(move |plan| plan.target.os.as_ref() == Some(os))
     }
 
@@ -56,13 +56,13 @@ impl Plans {
     }
 
     pub fn images(&self) -> BTreeMap<Reference, BTreeSet<String>> {
-        self.iter().flat_map(Plan::images).collect()
+        self.iter().flat_map(ResolvedChart::images).collect()
     }
 }
 
 #[cfg(test)]
-impl From<Plan> for Plans {
-    fn from(first: Plan) -> Self {
+impl From<ResolvedChart> for ResolvedRelease {
+    fn from(first: ResolvedChart) -> Self {
         Self { first, others: Vec::new() }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Plan;
+use super::ResolvedChart;
 use super::slots::Slot;
 use crate::catalog::Version;
 use crate::catalog::rules::{Form, RULES};
@@ -67,7 +67,7 @@ impl Editor<'_> {
     }
 }
 
-pub fn for_site(plan: &Plan, site: &Site<'_>) -> Result<Value> {
+pub fn for_site(plan: &ResolvedChart, site: &Site<'_>) -> Result<Value> {
     require_bundled(plan, site)?;
     let mut editor = Editor { overrides: plan.overrides.clone(), effective: &plan.effective };
     for slot in &plan.slots {
@@ -95,7 +95,7 @@ pub fn for_site(plan: &Plan, site: &Site<'_>) -> Result<Value> {
 }
 
 /// Older charts print an NVIDIADriver's version bare, so a branch must bring its own quotes.
-pub fn quote_driver_branch(values: &mut Value, plan: &Plan, chart: Option<Version>) {
+pub fn quote_driver_branch(values: &mut Value, plan: &ResolvedChart, chart: Option<Version>) {
     let version = plan.text("driver.version");
     let printed_bare = plan.is_on("driver.nvidiaDriverCRD.enabled")
         && chart.is_some_and(|chart| chart < RULES.driver_crd_quotes_version);
@@ -116,7 +116,7 @@ fn in_registry(upstream: &Reference, pushed: Option<Digest>, site: &Site<'_>) ->
     Reference { digest: upstream.digest.map(|pinned| pushed.unwrap_or(pinned)), ..site.naming.relocate(upstream) }
 }
 
-fn require_bundled(plan: &Plan, site: &Site<'_>) -> Result<()> {
+fn require_bundled(plan: &ResolvedChart, site: &Site<'_>) -> Result<()> {
     let missing: Vec<String> = plan
         .images()
         .into_iter()

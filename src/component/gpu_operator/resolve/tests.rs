@@ -18,21 +18,21 @@ fn target(os: &str, kernel: &str) -> Target {
     Target { os: Some(os.parse().unwrap()), kernels: vec![kernel.parse().unwrap()], arch: Arch::Amd64 }
 }
 
-fn try_plan(chart: &Chart, settings: &str) -> Result<Plan> {
+fn try_plan(chart: &Chart, settings: &str) -> Result<ResolvedChart> {
     let mut values = json!({});
     settings.parse::<Assignments>()?.apply(&mut values);
     resolve(chart, &values, &target("ubuntu22.04", "6.8.0-40-generic"))
 }
 
-pub fn plan(version: &str, settings: &str) -> Plan {
+pub fn plan(version: &str, settings: &str) -> ResolvedChart {
     try_plan(&chart(version), settings).unwrap()
 }
 
-fn images(plan: &Plan) -> BTreeSet<String> {
+fn images(plan: &ResolvedChart) -> BTreeSet<String> {
     plan.images().keys().map(Reference::to_string).collect()
 }
 
-fn rewritten(plan: &Plan, runtime: &str, keep_paths: bool) -> Value {
+fn rewritten(plan: &ResolvedChart, runtime: &str, keep_paths: bool) -> Value {
     let bundled = plan.images().into_keys().map(|image| (image, Digest::of("platform"))).collect();
     let naming = Naming { location: "site.example/gpu".parse().unwrap(), keep_paths };
     let (runtime, repo_config) = (

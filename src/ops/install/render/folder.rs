@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::bundle::Bundle;
 use crate::bundle::extract::holds_our_objects;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::error::Result;
 use crate::files;
 use crate::files::{Guard, PRIVATE, PUBLIC};
@@ -131,7 +131,7 @@ pub fn files(Rendered { design, pools, .. }: &Rendered, lock: &Lock, release: &s
     Ok(files)
 }
 
-fn readme(design: &Design, lock: &Lock, release: &str, has_drivers: bool) -> String {
+fn readme(design: &InstallPlan, lock: &Lock, release: &str, has_drivers: bool) -> String {
     let mut secret = String::new();
     if design.objects.iter().any(|object| object["metadata"]["name"] == PULL_SECRET) {
         secret = format!(

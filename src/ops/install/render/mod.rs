@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::report::Outcome;
 use super::workarounds;
-use crate::component::gpu_operator::install::plan::Design;
+use crate::component::gpu_operator::install::plan::InstallPlan;
 use crate::error::Result;
 use crate::kube::describe;
 use crate::text::join;
 
 /// What `--dry-run` prints. The values are left out, since they may hold secrets.
-pub fn summary(design: &Design) -> Result<(Value, String)> {
+pub fn summary(design: &InstallPlan) -> Result<(Value, String)> {
     let (objects, workarounds) =
         (design.all_objects()?.iter().map(describe).collect::<Vec<_>>(), workarounds::planned(design));
     let images: Vec<_> = design.plan.images().into_keys().collect();

@@ -2,17 +2,17 @@
 
 use super::Survey;
 use super::plan::HOSTS;
-use super::store::{Pick, Store};
+use super::store::{SelectedPackage, Store};
 use crate::catalog::Kernel;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::oci::Reference;
 use crate::ops::pack::image_facts::ImageFacts;
-use crate::packages::kernels::Wants;
+use crate::packages::kernels::KernelPackages;
 
 use crate::packages;
 use crate::packages::rpm::file::Rpm;
-use crate::packages::{Index, Need, PackageManager, deb};
+use crate::packages::{Dependency, Index, PackageManager, deb};
 use crate::ui;
 
 /// An image that runs the package manager, and what it has installed.
@@ -36,7 +36,8 @@ impl Survey {
                 self.carry_kernel(&kernel, &builders, &mut index, store).await?;
             }
         }
-        let own_files = self.offer.local.iter().filter_map(|package| Pick::new(package, self.offer.manager, HOSTS));
+        let own_files =
+            self.offer.local.iter().filter_map(|package| SelectedPackage::new(package, self.offer.manager, HOSTS));
         store.add(self.host_picks.iter().cloned().chain(own_files).collect()).await
     }
 
@@ -48,8 +49,8 @@ impl Survey {
         store: &mut Store<'_>,
     ) -> Result<()> {
         let manager = self.offer.manager;
-        let wants = Wants::of(kernel, &self.os, manager);
-        let resolve = |index: &Index, needs: &[Need<'_>], group: &str| {
+        let wants = KernelPackages::of(kernel, &self.os, manager);
+        let resolve = |index: &Index, needs: &[Dependency<'_>], group: &str| {
             let mut packages = wants.find(index).unwrap_or_default();
             for (image, installed) in builders {
                 packages.extend(
@@ -57,7 +58,10 @@ impl Survey {
                         .map_err(|error| error.context(format!("kernel {kernel} in {image}")))?,
                 );
             }
-            Ok(packages.into_iter().filter_map(|package| Pick::new(package, manager, group)).collect::<Vec<_>>())
+            Ok(packages
+                .into_iter()
+                .filter_map(|package| SelectedPackage::new(package, manager, group))
+                .collect::<Vec<_>>())
         };
         let picks =
             self.offer.attempt(index, store.net, |index| resolve(index, &wants.needs(), kernel.as_str())).await?;
@@ -76,7 +80,7 @@ impl Survey {
             // The container installs the very gcc that built the kernel.
             PackageManager::Dnf => match compiler {
                 Some(gcc) => {
-                    let needs = [wants.needs(), vec![Need::exactly("gcc", &gcc)]].concat();
+                    let needs = [wants.needs(), vec![Dependency::exactly("gcc", &gcc)]].concat();
                     return store.add(resolve(index, &needs, &format!("gcc for {kernel}"))?).await;
                 }
                 None => Some(Finding::of("compiler-unknown")),

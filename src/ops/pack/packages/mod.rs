@@ -16,7 +16,7 @@ use url::Url;
 use crate::catalog::systems;
 use crate::catalog::systems::PackageManager;
 use crate::component::gpu_operator::repo_config;
-use crate::component::gpu_operator::resolve::Plan;
+use crate::component::gpu_operator::resolve::ResolvedChart;
 use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Result};
 use crate::packages::openpgp::Keyring;
@@ -78,7 +78,7 @@ impl Sources {
     }
 
     /// Whether the driver is to get its packages from the bundle. With `kept`, an earlier one has some.
-    pub fn serve_driver(&self, plan: &Plan, selection: &Selection, kept: bool) -> bool {
+    pub fn serve_driver(&self, plan: &ResolvedChart, selection: &Selection, kept: bool) -> bool {
         let has_source = match repo_config::manager(plan) {
             // Only where we know the archive do we know what the driver container asks of it.
             Some(PackageManager::Apt) => {
@@ -90,7 +90,7 @@ impl Sources {
         has_source && selection.profile.apt_sources.is_empty() && repo_config::users_config_map(plan).is_none()
     }
 
-    pub fn host_packages(&self, plan: &Plan, selection: &Selection) -> Result<Vec<String>> {
+    pub fn host_packages(&self, plan: &ResolvedChart, selection: &Selection) -> Result<Vec<String>> {
         let mut names: Vec<String> =
             selection.profile.host_packages.iter().map(|name| name.trim().to_owned()).collect();
         if self.host_prep {

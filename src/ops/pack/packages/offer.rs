@@ -7,7 +7,7 @@ use url::Url;
 use super::Sources;
 use crate::catalog::{Arch, Os, systems};
 use crate::error::{Error, Result};
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::lock::Packages;
 use crate::net;
 use crate::net::Net;
@@ -20,7 +20,7 @@ use crate::packages::upstream::{List, repomd};
 use crate::packages::{File, Index, Package, PackageManager, Place, deb, repository, rpm};
 use crate::{files, ui};
 
-pub struct Offer {
+pub struct PackageSources {
     pub manager: PackageManager,
     pub arch: Arch,
     pub local: Vec<Package>,
@@ -33,7 +33,7 @@ pub struct Offer {
 }
 
 pub fn local_package(path: &Path, manager: PackageManager, arch: Arch) -> Result<Package> {
-    let section = Section::whole(fs_err::File::open(path)?)?;
+    let section = FileRange::whole(fs_err::File::open(path)?)?;
     let (package, arch_names) = match manager {
         PackageManager::Apt => (deb::from_file(section.clone()), ["all", arch.as_str()]),
         PackageManager::Dnf => (Rpm::read(&section).and_then(|rpm| rpm.package()), ["noarch", rpm::arch_name(arch)]),
@@ -50,7 +50,7 @@ pub fn local_package(path: &Path, manager: PackageManager, arch: Arch) -> Result
     })
 }
 
-impl Offer {
+impl PackageSources {
     pub async fn fetch(sources: &Sources, manager: PackageManager, os: &Os, arch: Arch, net: &Net) -> Result<Self> {
         let local = sources.files.iter().map(|path| local_package(path, manager, arch)).collect::<Result<_>>()?;
         let mut offer =

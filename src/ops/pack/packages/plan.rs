@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Sources;
-use super::offer::Offer;
-use super::store::Pick;
+use super::offer::PackageSources;
+use super::store::SelectedPackage;
 use crate::catalog::{Kernel, Latest, Os, systems};
-use crate::component::gpu_operator::resolve::Plan;
+use crate::component::gpu_operator::resolve::ResolvedChart;
 use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Kind, Result};
 use crate::finding::Finding;
@@ -15,17 +15,17 @@ use crate::format::lock::Packages;
 use crate::net::Net;
 use crate::packages;
 use crate::packages::kernels;
-use crate::packages::kernels::Wants;
+use crate::packages::kernels::KernelPackages;
 use crate::packages::upstream::snapshot::Search;
-use crate::packages::{Index, Need, PackageManager, repository};
+use crate::packages::{Dependency, Index, PackageManager, repository};
 use crate::{text, ui};
 
 pub const HOSTS: &str = "hosts";
 
 pub struct Survey {
-    pub(super) offer: Offer,
+    pub(super) offer: PackageSources,
     pub(super) os: Os,
-    pub(super) host_picks: Vec<Pick>,
+    pub(super) host_picks: Vec<SelectedPackage>,
     /// Exact releases.
     pub kernels: Vec<Kernel>,
     /// Those that an earlier bundle served.
@@ -40,7 +40,7 @@ impl Survey {
     /// None when the selection needs no index. With `is_mixed`, there are other targets.
     pub async fn run(
         sources: &Sources,
-        plan: &Plan,
+        plan: &ResolvedChart,
         selection: &Selection,
         earlier: Option<&Lock>,
         is_mixed: bool,
@@ -61,7 +61,7 @@ impl Survey {
         let (manager, os) = known.ok_or_else(|| {
             Error::usage("packages can be carried only for Ubuntu, RHEL and their relatives").hint("check `--os`")
         })?;
-        let mut offer = Offer::fetch(sources, manager, &os, target.arch, net).await?;
+        let mut offer = PackageSources::fetch(sources, manager, &os, target.arch, net).await?;
         earlier
             .and_then(|lock| lock.repository(Some(&os))?.packages.as_ref())
             .iter()
@@ -110,7 +110,7 @@ impl Survey {
                 found => picks.extend(found?),
             }
         }
-        let own_files = survey.offer.local.iter().map(|package| Pick::new(package, manager, HOSTS));
+        let own_files = survey.offer.local.iter().map(|package| SelectedPackage::new(package, manager, HOSTS));
         for pick in picks.into_iter().chain(survey.host_picks.clone()).chain(own_files.flatten()) {
             if !survey.locked.files.iter().any(|known| known.file == pick.locked.file) {
                 survey.locked.files.push(pick.locked);
@@ -147,12 +147,17 @@ impl Survey {
         let (picks, installed_kernels) = self
             .offer
             .attempt(index, net, |index| {
-                let (needs, nothing) =
-                    (names.iter().map(|name| Need::name(name)).collect::<Vec<_>>(), Index::new(manager, Vec::new()));
+                let (needs, nothing) = (
+                    names.iter().map(|name| Dependency::name(name)).collect::<Vec<_>>(),
+                    Index::new(manager, Vec::new()),
+                );
                 let closure =
                     packages::closure(&needs, index, &nothing).map_err(|error| error.context("`--host-package`"))?;
                 let kernels: Vec<_> = closure.iter().filter_map(|package| kernels::kernel_of(package, false)).collect();
-                Ok((closure.iter().filter_map(|package| Pick::new(package, manager, HOSTS)).collect(), kernels))
+                Ok((
+                    closure.iter().filter_map(|package| SelectedPackage::new(package, manager, HOSTS)).collect(),
+                    kernels,
+                ))
             })
             .await?;
         self.host_picks = picks;
@@ -166,14 +171,17 @@ impl Survey {
         sources: &Sources,
         index: &mut Index,
         net: &Net,
-    ) -> Result<Vec<Pick>> {
+    ) -> Result<Vec<SelectedPackage>> {
         let manager = self.offer.manager;
-        let wants = Wants::of(kernel, &self.os, manager);
+        let wants = KernelPackages::of(kernel, &self.os, manager);
         let find = |index: &Index| {
             let found = wants
                 .find(index)
                 .map_err(|lacking| Error { kind: Kind::NotFound, ..kernels::not_found(kernel, &lacking, index) })?;
-            Ok(found.into_iter().filter_map(|package| Pick::new(package, manager, kernel.as_str())).collect())
+            Ok(found
+                .into_iter()
+                .filter_map(|package| SelectedPackage::new(package, manager, kernel.as_str()))
+                .collect())
         };
         let absent = match self.offer.attempt(index, net, find).await {
             Ok(picks) => return Ok(picks),

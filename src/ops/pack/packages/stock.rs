@@ -1,11 +1,11 @@
 //! The repositories of a bundle, one for each OS, as far as they are known before any layer moves.
 
-use super::store::Pick;
+use super::store::SelectedPackage;
 use super::{Sources, Survey, local_package};
 use crate::catalog::systems;
 use crate::catalog::systems::PackageManager;
 use crate::catalog::{Os, Target};
-use crate::component::gpu_operator::resolve::{Plan, Plans};
+use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::format::Lock;
@@ -29,7 +29,7 @@ pub struct Work {
     /// For each architecture. None where no index was needed.
     pub surveys: Vec<Option<Survey>>,
     /// As locked, a layer at a time.
-    pub repeat: Vec<Vec<Pick>>,
+    pub repeat: Vec<Vec<SelectedPackage>>,
 }
 
 /// An OS keeps its folder from bundle to bundle, because the site has its layers and its ConfigMap.
@@ -42,8 +42,8 @@ fn blank(os: &Os, position: usize, earlier: Option<&Lock>) -> Repository {
 }
 
 /// The sources with only those of the user's files that are for this target.
-fn sources_for(plan: &Plan, plans: &Plans, sources: &Sources) -> Result<Sources> {
-    let misfit = |path, plan: &Plan| {
+fn sources_for(plan: &ResolvedChart, plans: &ResolvedRelease, sources: &Sources) -> Result<Sources> {
+    let misfit = |path, plan: &ResolvedChart| {
         local_package(path, systems::package_manager(plan.target.os.as_ref()?)?, plan.target.arch).err()
     };
     let mut files = Vec::new();
@@ -68,7 +68,7 @@ fn merge(all: &mut Option<Packages>, found: &Packages) {
 }
 
 impl Stock {
-    pub async fn settle(request: &Request, plans: &Plans, net: &Net) -> Result<Self> {
+    pub async fn settle(request: &Request, plans: &ResolvedRelease, net: &Net) -> Result<Self> {
         if let Some(lock) = &request.locked {
             let work = |repository: &Repository| {
                 let groups = repository

@@ -7,7 +7,7 @@ use url::Url;
 use crate::bundle;
 use crate::bundle::{Writer, entry_span};
 use crate::error::Result;
-use crate::files::range::Section;
+use crate::files::range::FileRange;
 use crate::format::lock::{Content, Input, LockedPackage, Packages, Stored};
 use crate::net;
 use crate::net::Net;
@@ -25,7 +25,7 @@ use crate::{text, ui};
 const TAR_TRAILER_BYTES: u64 = 1024;
 
 #[derive(Clone)]
-pub struct Pick {
+pub struct SelectedPackage {
     pub locked: LockedPackage,
     pub from: From,
 }
@@ -33,10 +33,10 @@ pub struct Pick {
 #[derive(Clone)]
 pub enum From {
     Url(Url),
-    File(Section),
+    File(FileRange),
 }
 
-impl Pick {
+impl SelectedPackage {
     /// None for a package that is installed rather than on offer.
     pub fn new(package: &Package, manager: PackageManager, group: &str) -> Option<Self> {
         let file = package.file.as_deref()?;
@@ -70,11 +70,11 @@ pub struct Store<'a> {
     folder: Option<&'a str>,
     pub keyring: &'a Keyring,
     pub layers: Vec<Descriptor>,
-    sections: BTreeMap<String, Section>,
+    sections: BTreeMap<String, FileRange>,
 }
 
 /// What precedes a package in its layer. A name too long for a tar header takes an entry of its own.
-fn framing(position: usize, pick: &Pick, folder: Option<&str>) -> Result<Vec<u8>> {
+fn framing(position: usize, pick: &SelectedPackage, folder: Option<&str>) -> Result<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
     // Runtimes differ in the mode of a folder that a layer only implies, and the server is not root.
     let mut pool = String::new();
@@ -103,12 +103,12 @@ impl<'a> Store<'a> {
         Self { net, writer, journal, packages, folder, keyring, layers: Vec::new(), sections: BTreeMap::new() }
     }
 
-    pub fn section(&self, file: &str) -> Option<Section> {
+    pub fn section(&self, file: &str) -> Option<FileRange> {
         self.sections.get(file).cloned()
     }
 
     /// Adds, as one layer, those that no earlier layer has.
-    pub async fn add(&mut self, mut picks: Vec<Pick>) -> Result<()> {
+    pub async fn add(&mut self, mut picks: Vec<SelectedPackage>) -> Result<()> {
         picks.retain(|pick| self.packages.files.iter().all(|known| known.file != pick.locked.file));
         picks.sort_by(|a, b| a.locked.file.cmp(&b.locked.file));
         picks.dedup_by(|a, b| a.locked.file == b.locked.file);
@@ -118,7 +118,7 @@ impl<'a> Store<'a> {
             .enumerate()
             .map(|(position, pick)| framing(position, pick, self.folder))
             .collect::<Result<Vec<_>>>()?;
-        let padded = |pick: &Pick| entry_span(pick.locked.input.content.size) - entry_span(0);
+        let padded = |pick: &SelectedPackage| entry_span(pick.locked.input.content.size) - entry_span(0);
         let size = picks.iter().zip(&frames).map(|(pick, frame)| frame.len() as u64 + padded(pick)).sum::<u64>()
             + TAR_TRAILER_BYTES;
         ui::step(format!(
@@ -158,7 +158,7 @@ impl<'a> Store<'a> {
 
         let digest = self.writer.name_blob(layer)?;
         self.layers.push(Descriptor::new(media::LAYER, digest, size));
-        for (Pick { locked, .. }, offset) in picks.into_iter().zip(offsets) {
+        for (SelectedPackage { locked, .. }, offset) in picks.into_iter().zip(offsets) {
             let entry = self.describe(&locked).map_err(|error| error.context(&locked.input.origin))?;
             self.packages.files.push(LockedPackage { stored: Some(Stored { layer: digest, offset }), entry, ..locked });
         }

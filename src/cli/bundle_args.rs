@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::{files, ui};
 
 #[derive(clap::Args)]
-pub struct Opening {
+pub struct BundleArgs {
     /// Refuse the bundle unless this public key's owner signed it
     #[arg(long = "key", id = "public_key", value_name = "FILE")]
     key: Option<PathBuf>,
@@ -17,7 +17,7 @@ pub struct Opening {
     base: Vec<PathBuf>,
 }
 
-impl Opening {
+impl BundleArgs {
     /// The files that these flags name.
     pub fn inputs(&self) -> Vec<PathBuf> {
         self.key.iter().chain(&self.base).cloned().collect()
