@@ -1,5 +1,6 @@
 //! The one error type: what failed, on what, and the next step.
 
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -25,11 +26,13 @@ pub struct Error {
     pub kind: Kind,
     pub message: String,
     pub hint: Option<String>,
+    /// The error that this one puts into the user's words. Code asks it what happened, and never the message.
+    pub source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, source: None }
     }
 
     pub fn failed(message: impl Into<String>) -> Self {
@@ -53,6 +56,17 @@ impl Error {
         if self.hint.is_some() { self } else { self.hint(hint) }
     }
 
+    /// Keeps the error that led to this one.
+    pub fn because(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self { source: Some(Arc::new(source)), ..self }
+    }
+
+    /// Returns the first error of type `T` among those that led to this one.
+    pub fn cause<T: std::error::Error + 'static>(&self) -> Option<&T> {
+        let mut chain = std::iter::successors(std::error::Error::source(self), |error| error.source());
+        chain.find_map(|error| error.downcast_ref())
+    }
+
     pub fn context(self, what: impl fmt::Display) -> Self {
         Self { message: format!("{what}: {}", self.message), ..self }
     }
@@ -73,7 +87,11 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.source.as_deref()?)
+    }
+}
 
 /// File errors come from `fs_err`, so they already name the path.
 impl From<io::Error> for Error {
@@ -95,9 +113,9 @@ impl From<io::Error> for Error {
                 "check the permissions, or choose another path"
             }
             io::ErrorKind::IsADirectory => "name a file, not a folder",
-            _ => return Self::failed(error.to_string()),
+            _ => return Self::failed(error.to_string()).because(error),
         };
-        Self::failed(error.to_string()).hint(hint)
+        Self::failed(error.to_string()).hint(hint).because(error)
     }
 }
 

@@ -17,6 +17,7 @@ mod finding;
 mod format;
 mod helm;
 mod kube;
+mod messages;
 mod net;
 mod object;
 mod oci;

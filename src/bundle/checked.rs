@@ -67,7 +67,7 @@ mod tests {
         bundle.helm_layer().unwrap();
 
         let mut bytes = std::fs::read(&path).unwrap();
-        for digest in [bundle.lock.helm.content.digest, bundle.lock.chart.input.content.digest] {
+        for digest in [bundle.lock.helm.content.digest, bundle.lock.gpu_operator.chart.input.content.digest] {
             bytes[bundle.blob(digest).unwrap().offset as usize] ^= 1;
         }
         std::fs::write(&path, bytes).unwrap();

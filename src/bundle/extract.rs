@@ -44,8 +44,8 @@ enum Content {
 
 impl Bundle {
     pub fn write_chart(&self, folder: &Path) -> Result<PathBuf> {
-        let path = folder.join(self.lock.chart.file_name());
-        files::write_from(&path, self.read_blob(self.lock.chart.input.content.digest)?, PUBLIC)?;
+        let path = folder.join(self.lock.gpu_operator.chart.file_name());
+        files::write_from(&path, self.read_blob(self.lock.gpu_operator.chart.input.content.digest)?, PUBLIC)?;
         Ok(path)
     }
 
@@ -58,9 +58,12 @@ impl Bundle {
     ) -> Result<Extraction<'a>> {
         let lock = &self.lock;
         let mut files = Vec::new();
-        let chart = lock.chart.input.content.digest;
+        let chart = lock.gpu_operator.chart.input.content.digest;
         if !self.lacks(chart) {
-            files.push((lock.chart.file_name().into(), Content::Locked(self.read_blob(chart)?.into(), PUBLIC)));
+            files.push((
+                lock.gpu_operator.chart.file_name().into(),
+                Content::Locked(self.read_blob(chart)?.into(), PUBLIC),
+            ));
         }
         if !self.lacks(lock.helm.content.digest) {
             files.push((HELM.into(), Content::Helm));
@@ -123,7 +126,7 @@ impl Extraction<'_> {
     fn is_our_helm(&self, path: &Path, earlier: Option<&Lock>) -> bool {
         if let Some(earlier) = earlier
             && earlier.helm.content != self.bundle.lock.helm.content
-            && self.folder.join(earlier.chart.file_name()).exists()
+            && self.folder.join(earlier.gpu_operator.chart.file_name()).exists()
         {
             return true;
         }
@@ -167,7 +170,7 @@ impl Extraction<'_> {
 
 /// The digests of the files that are extracted just as the lock lists them.
 fn file_digests(lock: &Lock) -> BTreeSet<Digest> {
-    let mut inputs = vec![&lock.installer, &lock.chart.input];
+    let mut inputs = vec![&lock.installer, &lock.gpu_operator.chart.input];
     inputs.extend(lock.host_files.iter().map(|file| &file.input));
     inputs.extend(lock.packages().map(|package| &package.input));
     inputs.into_iter().map(|input| input.content.digest).collect()

@@ -10,6 +10,7 @@ use super::connection::{duration, parse};
 use crate::diagnose::checklist::{Checklist, Status};
 use crate::error::Result;
 use crate::files::Guard;
+use crate::ops::Policy;
 use crate::ops::check;
 use crate::ops::check::Settings;
 use crate::{files, text, ui};
@@ -63,7 +64,7 @@ fn is_report(text: &str) -> bool {
     text.lines().next().is_some_and(|line| line.starts_with(TITLE) && line.contains(" by gpubundle "))
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     if let Some(path) = &args.output {
         let guard = Guard::new(Vec::from_iter(args.cluster.access().kubeconfig));
         guard.check(path, "a report", |path| is_report(&files::start_text(path)))?;

@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::finding::Severity;
 use crate::net::{Net, Settings};
 use crate::oci::Reference;
+use crate::ops::Policy;
 use crate::registry::Registry;
 use crate::{files, text, ui};
 
@@ -137,7 +138,7 @@ fn reason_text(reason: &Reason) -> String {
     format!("  {mark:<11} {}", text::wrap(&text, 66, "").replace('\n', "\n              "))
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let has_question = args.question != Question::default();
     let asked = args.question.stack(read_gpus(&args.gpus, has_question)?)?;
     let images = if args.online { ask_registry(&args).await? } else { Images::known() };

@@ -10,6 +10,7 @@ use crate::diagnose::support_bundle::SupportBundle;
 use crate::error::Result;
 use crate::files::Guard;
 use crate::kube::scratch::Scratch;
+use crate::ops::Policy;
 use crate::ops::doctor;
 use crate::{files, text, ui};
 
@@ -63,7 +64,7 @@ fn is_support_archive(path: &Path) -> bool {
     !matches!(SupportBundle::from_archive(&files::start_text(path)), Ok(None))
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     if let Some(path) = &args.collect {
         let mut inputs = Vec::from_iter(args.cluster.access().kubeconfig);
         match &args.from {

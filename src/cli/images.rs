@@ -8,6 +8,7 @@ use crate::catalog::releases;
 use crate::error::{Error, Result};
 use crate::helm::chart;
 use crate::oci::image_list;
+use crate::ops::Policy;
 use crate::values::Chart;
 use crate::{text, ui};
 
@@ -38,7 +39,7 @@ enum Format {
     Skopeo,
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let selection = args.selection.read(Default::default(), None)?;
     let chart = match parse("--chart", args.chart.as_ref())? {
         Some(source) => chart::load(&source, &*args.connection.open()?).await?.archive.chart,

@@ -45,15 +45,15 @@ pub struct DiffArgs {
 /// An older gpubundle let more secrets into a lock. The paperwork must not spread them further.
 fn mask_secrets(described: &mut LockSource) {
     let lock = &mut described.lock;
-    let in_values = redact::tree(&mut lock.values);
-    let sources: Vec<_> = lock.apt_sources.iter().map(apt::Source::redacted).collect();
-    if !in_values.is_empty() || sources != lock.apt_sources {
+    let in_values = redact::tree(&mut lock.gpu_operator.values);
+    let sources: Vec<_> = lock.gpu_operator.apt_sources.iter().map(apt::Source::redacted).collect();
+    if !in_values.is_empty() || sources != lock.gpu_operator.apt_sources {
         ui::warn(format!(
             "{} holds what looks like a secret, shown here as `***`; pack again without it",
             described.name
         ));
     }
-    lock.apt_sources = sources;
+    lock.gpu_operator.apt_sources = sources;
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -83,8 +83,8 @@ pub fn diff(args: &DiffArgs) -> Result<()> {
     // The locks are compared as they are, so that a secret which changed is still named.
     let mut changes = diff::between(&old, &new);
     for change in changes.iter_mut().filter(|change| ["selection", "value"].contains(&change.kind)) {
-        change.old = change.old.as_ref().map(|text| secrets::redact(text, &old.values));
-        change.new = change.new.as_ref().map(|text| secrets::redact(text, &new.values));
+        change.old = change.old.as_ref().map(|text| secrets::redact(text, &old.gpu_operator.values));
+        change.new = change.new.as_ref().map(|text| secrets::redact(text, &new.gpu_operator.values));
     }
     ui::result(json!({"changes": changes}), diff::text(&changes))
 }

@@ -34,6 +34,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::error::Result;
 use crate::finding;
 use crate::finding::Language;
+use crate::ops::Policy;
 use crate::ui;
 
 /// Threads for connections. More would only hold more buffers.
@@ -133,7 +134,7 @@ pub fn run() -> Result<()> {
         yes: cli.yes,
         ignored: ignored.clone().unwrap_or_default(),
     });
-    ignored?;
+    let policy = Policy { ignored: ignored?, force: false, yes: cli.yes };
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(workers)
@@ -143,8 +144,8 @@ pub fn run() -> Result<()> {
     let outcome = runtime.block_on(async {
         match cli.command {
             Command::Profiles(args) => profiles::run(&args),
-            Command::Images(args) => images::run(args).await,
-            Command::Pack(args) => pack::run(*args).await,
+            Command::Images(args) => images::run(args, policy).await,
+            Command::Pack(args) => pack::run(*args, policy).await,
             Command::Inspect(args) => inspect::run(&args),
             Command::Verify(args) => verify::run(&args),
             Command::Diff(args) => inspect::diff(&args),
@@ -154,16 +155,16 @@ pub fn run() -> Result<()> {
             Command::Extract(args) => extract::run(&args),
             Command::Push(args) => push::run(args).await,
             Command::Serve(args) => serve::run(args).await,
-            Command::Install(args) => install::run(*args).await,
-            Command::Preflight(args) => install::preflight(*args).await,
-            Command::Compat(args) => compat::run(args).await,
-            Command::Survey(args) => survey::run(args).await,
-            Command::Check(args) => check::run(args).await,
-            Command::Doctor(args) => doctor::run(args).await,
+            Command::Install(args) => install::run(*args, policy).await,
+            Command::Preflight(args) => install::preflight(*args, policy).await,
+            Command::Compat(args) => compat::run(args, policy).await,
+            Command::Survey(args) => survey::run(args, policy).await,
+            Command::Check(args) => check::run(args, policy).await,
+            Command::Doctor(args) => doctor::run(args, policy).await,
             Command::Explain(args) => explain::run(&args),
-            Command::Status(args) => status::run(args).await,
-            Command::Rollback(args) => rollback::run(args).await,
-            Command::Uninstall(args) => uninstall::run(args).await,
+            Command::Status(args) => status::run(args, policy).await,
+            Command::Rollback(args) => rollback::run(args, policy).await,
+            Command::Uninstall(args) => uninstall::run(args, policy).await,
             Command::Completions(args) => manual::completions(&args, Cli::command()),
             Command::Man(args) => manual::man(&args, Cli::command()),
             Command::AddRelease(args) => add_release::run(&args),

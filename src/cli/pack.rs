@@ -24,6 +24,7 @@ use crate::helm::chart::FileOrUrl;
 use crate::net;
 use crate::net::Net;
 use crate::oci::Digest;
+use crate::ops::Policy;
 use crate::ops::pack;
 use crate::ops::pack::{Bases, Output, Packed, Request, disk};
 use crate::report::contents;
@@ -187,7 +188,7 @@ fn choose(args: &Args) -> Result<Choices> {
     let with_helm = locked.as_ref().map(|locked| &locked.lock).filter(|lock| !lock.omits(lock.helm.content.digest));
     let helm = source("--helm", args.sources.helm.as_ref(), with_helm.map(|lock| &lock.helm))?;
 
-    let same_chart = earlier.map(|lock| &lock.chart).filter(|chart| {
+    let same_chart = earlier.map(|lock| &lock.gpu_operator.chart).filter(|chart| {
         args.sources.chart_repo.is_none()
             && (locked.is_some() || Version::leading(&chart.version) == Some(selection.operator()))
     });
@@ -287,7 +288,7 @@ async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
     })
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let key = args.sign_key.as_deref().map(signing::read_key).transpose()?;
     let mirrors = parse_all("--mirror", &args.sources.mirror)?;
     let net = Net::new(net::Settings { mirrors, identity: args.packages.identity(), ..args.connection.settings()? })?;

@@ -15,6 +15,7 @@ use crate::format::lock::Role;
 use crate::helm::command::Helm;
 use crate::kube::Cluster;
 use crate::kube::adoption::Adoption;
+use crate::ops::Policy;
 use crate::ops::install::found::Found;
 use crate::ops::install::job;
 use crate::ops::install::job::{Job, Manner};
@@ -57,7 +58,7 @@ pub struct Args {
     pull_login: PullLogin,
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let (login, cluster) = (args.login.read()?, args.cluster.connect().await?);
     if args.dry_run {
         return with_scratch(&cluster, async |_| roll_back(&args, login, &cluster).await).await;

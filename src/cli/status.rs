@@ -11,6 +11,7 @@ use crate::component::gpu_operator::readiness::{Expected, assess, gpu_nodes};
 use crate::error::{Error, Result};
 use crate::facts::Node;
 use crate::finding::Finding;
+use crate::ops::Policy;
 use crate::ops::install::job::Job;
 use crate::text::{join, table, unique};
 use crate::ui;
@@ -66,7 +67,7 @@ fn may_boot(kernel: &Kernel, coverage: &Coverage, nodes: &[Node]) -> (Option<boo
     }
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let kernel: Option<Kernel> = parse("--kernel", args.kernel.as_ref())?;
     let cluster = args.cluster.connect().await?;
     let found = cluster.look().await?;

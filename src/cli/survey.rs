@@ -17,6 +17,7 @@ use crate::format::site;
 use crate::kube::scratch::Scratch;
 use crate::object::own;
 use crate::oci::naming::Naming;
+use crate::ops::Policy;
 use crate::ops::install::found::Found;
 use crate::ops::install::job::Job;
 use crate::ops::install::probe::Probe;
@@ -101,7 +102,7 @@ fn is_surveyed(path: &Path) -> bool {
         && lines.all(|line| STARTS.iter().any(|start| line.starts_with(start)))
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     if let Some(path) = &args.output {
         let mut inputs = args.pushing.opening.inputs();
         inputs.extend(args.pushing.connection.settings()?.ca_files);

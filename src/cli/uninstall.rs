@@ -8,6 +8,7 @@ use super::access::{ClusterArgs, with_lease};
 use super::connection::duration;
 use crate::error::Result;
 use crate::kube::Cluster;
+use crate::ops::Policy;
 use crate::ops::install::wait::Waiter;
 use crate::ops::uninstall::{Facts, Removal};
 use crate::{text, ui};
@@ -37,7 +38,7 @@ pub struct Args {
     cluster: ClusterArgs,
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let cluster = args.cluster.connect().await?;
     if args.dry_run {
         return remove(&args, &cluster).await;

@@ -8,6 +8,23 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::text::{embedded, excerpt};
 
+/// One struct for each finding, with a field for each of its placeholders. The build script writes them.
+// The tables in vendor-manifests/ raise many findings by name, so their structs are never built.
+#[allow(non_camel_case_types, dead_code)]
+pub mod generated {
+    include!(concat!(env!("OUT_DIR"), "/findings.rs"));
+}
+
+/// Makes a finding: `finding!(pairing_unusual, chart = chart.version, operator)`.
+///
+/// A name or a placeholder that the catalogue lacks does not compile, and neither does one that is left out.
+macro_rules! finding {
+    ($name:ident $(, $field:ident $(= $value:expr)?)* $(,)?) => {{
+        $crate::finding::generated::$name { $($field: $crate::messages::argument!($field $(= $value)?)),* }.finding()
+    }};
+}
+pub(crate) use finding;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Language {
     #[default]
@@ -190,7 +207,10 @@ mod tests {
         let (code, tables) = (sources(Path::new("src")), sources(Path::new("vendor-manifests")));
         let mut raised = between(&code, concat!("Finding::of", "(\""), '"');
         raised.extend(between(&tables, "\nfinding = \"", '"'));
-        assert_eq!(raised, CATALOGUE.keys().map(String::as_str).collect());
+        let mut raised: BTreeSet<String> = raised.into_iter().map(String::from).collect();
+        let by_macro = regex::Regex::new(r"finding!\(\s*(\w+)").unwrap();
+        raised.extend(by_macro.captures_iter(&code).map(|found| found[1].replace('_', "-")));
+        assert_eq!(raised, CATALOGUE.keys().cloned().collect());
     }
 
     #[test]

@@ -8,49 +8,82 @@ use serde_json::Value;
 use super::apt;
 use super::features::GpuFeatures;
 use super::profile::DevLinks;
+use super::{v1, v2};
 use crate::catalog::systems::PackageManager;
 use crate::catalog::{Arch, Kernel, Os, Target, Version};
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::naming::Naming;
 use crate::oci::{Descriptor, Digest, Image, Index, MAX_BLOB_BYTES, Reference, media};
 
-pub const FORMAT: u32 = 1;
 pub const MAX_BYTES: u64 = 16 << 20;
 const MAX_TARGETS: usize = 64;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// A lock of any format, as today's code sees it. `v1` and `v2` say how it is stored.
+#[derive(Debug, Clone)]
 pub struct Lock {
-    pub format: u32,
     /// The version of gpubundle that made it.
     pub gpubundle: String,
     pub profile: Option<String>,
-    pub operator: Version,
-    pub driver: Option<String>,
     /// Each OS with each architecture; never empty. The bundle's programs are for the first.
     pub targets: Vec<Target>,
-    /// The profile's and the user's values, as they were given.
-    pub values: Value,
-    #[serde(default, skip_serializing_if = "GpuFeatures::is_default")]
-    pub usage: GpuFeatures,
-    pub test_image: Option<Reference>,
-    pub dev_links: DevLinks,
+    pub gpu_operator: GpuOperator,
+    /// The components that are installed after the GPU Operator, in this order.
+    pub others: Vec<LockedComponent>,
     pub keep_paths: bool,
     pub upstream: MirrorOptions,
-    /// The site's own mirror.
-    pub apt_sources: Vec<apt::Source>,
-    /// One for each OS whose package manager we know.
+    /// There is one for each OS whose package manager we know.
     pub repositories: Vec<Repository>,
-    /// For `--host-driver`. Those that are not among `files` came with an earlier bundle.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// These are for `--host-driver`. Those that are not among `files` came with an earlier bundle.
     pub host_files: Vec<HostFile>,
-    pub chart: Chart,
     pub helm: Input,
     pub installer: Input,
+    /// The images of all components.
     pub images: Vec<LockedImage>,
     /// The entries that are not blobs, but for the lock, its signature and their checksums.
     pub files: BTreeMap<String, Content>,
-    /// Present in a delta.
+    /// Only a delta has a base.
     pub base: Option<Base>,
+}
+
+/// What was chosen for the GPU Operator at `pack`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct GpuOperator {
+    pub version: Version,
+    pub chart: Chart,
+    /// The profile's and the user's values, as they were given.
+    pub values: Value,
+    /// It is None if the driver is on the hosts.
+    pub driver: Option<String>,
+    pub features: GpuFeatures,
+    pub test_image: Option<Reference>,
+    pub dev_links: DevLinks,
+    /// The site's own mirror.
+    pub apt_sources: Vec<apt::Source>,
+}
+
+/// A component other than the GPU Operator.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LockedComponent {
+    /// The name is unique in a bundle and in a cluster.
+    pub name: String,
+    /// The kind selects the code that installs it.
+    pub kind: String,
+    pub chart: Chart,
+    pub values: Value,
+    /// Only the code of its kind reads the settings.
+    pub settings: Value,
+}
+
+/// A lock is written in the oldest format that can hold it, so that older binaries read all that they can.
+impl Serialize for Lock {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.others.is_empty() {
+            v1::Lock::from(self.clone()).serialize(serializer)
+        } else {
+            v2::Lock::from(self.clone()).serialize(serializer)
+        }
+    }
 }
 
 /// What is kept of an image besides the nodes' platforms.
@@ -260,13 +293,11 @@ impl Lock {
             format: u64,
         }
         let Envelope { format } = serde_json::from_slice(bytes)?;
-        if format != u64::from(FORMAT) {
-            return Err(Error::failed(format!(
-                "it has lock format {format}, and this gpubundle reads format {FORMAT}"
-            ))
-            .hint("use the gpubundle inside the bundle: `tar -xf BUNDLE gpubundle`"));
-        }
-        let lock: Self = serde_json::from_slice(bytes)?;
+        let lock: Self = match format {
+            1 => serde_json::from_slice::<v1::Lock>(bytes)?.into(),
+            2 => serde_json::from_slice::<v2::Lock>(bytes)?.try_into()?,
+            _ => return Err(Error::failed(t!(lock_format_unknown, format)).hint(t!(lock_format_unknown_hint))),
+        };
         // These names become paths in `extract`.
         let is_plain = |name: &&String| !name.starts_with('.') && !name.is_empty() && !name.contains(['/', '\\', '\0']);
         let folders = lock.repositories.iter().flat_map(|repository| &repository.folder);
@@ -284,8 +315,11 @@ impl Lock {
         }
         let descriptors =
             lock.images.iter().flat_map(|locked| locked.blobs().chain(locked.manifests()).chain(&locked.index));
-        let inputs =
-            lock.packages().map(|package| &package.input).chain([&lock.chart.input, &lock.helm, &lock.installer]);
+        let inputs = lock.packages().map(|package| &package.input).chain([
+            &lock.gpu_operator.chart.input,
+            &lock.helm,
+            &lock.installer,
+        ]);
         if descriptors
             .map(|blob| blob.size)
             .chain(inputs.map(|input| input.content.size))

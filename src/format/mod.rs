@@ -7,5 +7,10 @@ pub mod mig;
 pub mod profile;
 pub mod site;
 pub mod state;
+mod v1;
+mod v2;
 
 pub use lock::Lock;
+
+/// The name of the GPU Operator among the components.
+pub const GPU_OPERATOR: &str = "gpu-operator";

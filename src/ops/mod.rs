@@ -5,6 +5,9 @@ pub mod check;
 pub mod doctor;
 pub mod install;
 pub mod pack;
+mod policy;
 pub mod push;
 pub mod serve;
 pub mod uninstall;
+
+pub use policy::Policy;

@@ -8,7 +8,7 @@ use crate::format::lock::{Input, LockedImage, Role};
 use crate::text::{count, join, size, table, unique};
 
 fn uses(lock: &Lock) -> String {
-    let mut choices = serde_json::json!(lock.usage);
+    let mut choices = serde_json::json!(lock.gpu_operator.features);
     crate::values::merge(&mut choices, &serde_json::json!(lock.upstream));
     choices["keep_paths"] = lock.keep_paths.into();
     let made = choices.as_object().into_iter().flatten().filter(|(key, value)| {
@@ -21,16 +21,16 @@ fn uses(lock: &Lock) -> String {
 pub fn facts(lock: &Lock) -> Vec<(String, String)> {
     let facts = [
         ("Profile", join(&lock.profile, "")),
-        ("Operator", lock.operator.to_string()),
-        ("Driver", lock.driver.clone().unwrap_or("on the hosts".into())),
+        ("Operator", lock.gpu_operator.version.to_string()),
+        ("Driver", lock.gpu_operator.driver.clone().unwrap_or("on the hosts".into())),
         ("OS", join(unique(lock.targets.iter().flat_map(|target| &target.os)), ", ")),
         ("Architecture", join(lock.arches(), ", ")),
-        ("apt source", join(&lock.apt_sources, "; ")),
-        ("Test image", join(&lock.test_image, "")),
-        ("GPUs", join(&lock.usage.gpus, ", ")),
+        ("apt source", join(&lock.gpu_operator.apt_sources, "; ")),
+        ("Test image", join(&lock.gpu_operator.test_image, "")),
+        ("GPUs", join(&lock.gpu_operator.features.gpus, ", ")),
         ("Use", uses(lock)),
-        ("Device links", format!("{:?}", lock.dev_links).to_lowercase()),
-        ("Host driver", join(&lock.usage.host_driver, "")),
+        ("Device links", format!("{:?}", lock.gpu_operator.dev_links).to_lowercase()),
+        ("Host driver", join(&lock.gpu_operator.features.host_driver, "")),
     ];
     let kernels = lock.targets.iter().map(|target| {
         (
@@ -51,7 +51,7 @@ pub fn programs(lock: &Lock) -> Vec<(&str, Option<&str>, &Input)> {
     let own = [
         ("gpubundle", Some(lock.gpubundle.as_str()), &lock.installer),
         ("helm", None, &lock.helm),
-        ("gpu-operator chart", Some(&lock.chart.version), &lock.chart.input),
+        ("gpu-operator chart", Some(&lock.gpu_operator.chart.version), &lock.gpu_operator.chart.input),
     ];
     let for_hosts = lock.host_files.iter().map(|host| (host.file.as_str(), None, &host.input));
     unique(own.into_iter().chain(for_hosts))
@@ -80,7 +80,10 @@ pub fn is_omitted(lock: &Lock, locked: &LockedImage) -> bool {
 
 pub fn text(lock: &Lock) -> String {
     let mut facts = facts(lock);
-    facts.push(("Chart".into(), format!("{} from {}", lock.chart.version, lock.chart.input.origin)));
+    facts.push((
+        "Chart".into(),
+        format!("{} from {}", lock.gpu_operator.chart.version, lock.gpu_operator.chart.input.origin),
+    ));
     facts.push(("Helm".into(), lock.helm.origin.clone()));
     facts.extend(lock.base.iter().map(|base| ("Delta on".into(), base.name.clone())));
     for (_, packages) in lock.stocked() {

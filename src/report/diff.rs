@@ -31,7 +31,7 @@ fn inventory(lock: &Lock) -> BTreeMap<(usize, String), BTreeSet<String>> {
             add(0, name.clone(), item.into());
         }
     }
-    values::walk(&lock.values, &mut |key, value| {
+    values::walk(&lock.gpu_operator.values, &mut |key, value| {
         if !value.is_object() {
             add(1, key.to_string(), value.to_string());
         }

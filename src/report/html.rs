@@ -37,7 +37,7 @@ fn origin(input: &Input) -> String {
 
 fn is_used(workload: &Workload, lock: &Lock) -> bool {
     match workload.key.as_str() {
-        "gpubundle.links" => lock.driver.is_some() && lock.dev_links != DevLinks::Never,
+        "gpubundle.links" => lock.gpu_operator.driver.is_some() && lock.gpu_operator.dev_links != DevLinks::Never,
         "gpubundle.probe" => true,
         "gpubundle.packages" => lock.stocked().any(|(_, packages)| packages.for_driver),
         key => lock.images.iter().any(|locked| locked.used_by.contains(key)),
@@ -94,7 +94,7 @@ pub fn page(LockSource { name, lock, digest, bundle }: &LockSource) -> String {
         ("images", table(["Origin and digest", "Used for", "Size"], images)),
         ("packages", table(["Package", "Origin and digest", "Size"], packages)),
         ("programs", table(["Program", "Origin and digest", "Size"], programs)),
-        ("values", escape(yaml::write(&lock.values).unwrap_or_default()).into_owned()),
+        ("values", escape(yaml::write(&lock.gpu_operator.values).unwrap_or_default()).into_owned()),
     ];
     // In one pass, so that no text of a user's is taken for a placeholder.
     let pieces = include_str!("../../templates/review.html").split("@@");

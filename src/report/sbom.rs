@@ -73,7 +73,7 @@ pub fn document(LockSource { name, lock, digest, .. }: &LockSource) -> Value {
         "bomFormat": "CycloneDX", "specVersion": "1.6", "version": 1,
         "metadata": {
             "tools": {"components": [{"type": "application", "name": "gpubundle", "version": env!("CARGO_PKG_VERSION")}]},
-            "component": {"type": "application", "name": name, "version": lock.operator},
+            "component": {"type": "application", "name": name, "version": lock.gpu_operator.version},
             "properties": [{"name": "gpubundle:lock", "value": digest}, {"name": "gpubundle:advisories-as-of", "value": ADVISORIES.as_of}],
         },
         "components": components,

@@ -96,6 +96,13 @@ pub fn findings(findings: &[Finding], force: bool) -> Result<()> {
     })
 }
 
+/// Prints findings that came up on the way to something else, on stderr.
+pub fn show(findings: &[Finding]) {
+    for paragraph in report(findings, &Term::stderr()) {
+        log(&paragraph);
+    }
+}
+
 /// Findings that are a command's result, on stdout.
 pub fn listing(findings: &[Finding]) -> Result<()> {
     let paragraphs = report(findings, &Term::stdout());

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::finding::Language;
 use crate::text;
 use crate::text::redact;
-pub use findings::{findings, judged, listing};
+pub use findings::{findings, judged, listing, show};
 pub use progress::{Progress, Row};
 
 #[derive(Debug, Default)]

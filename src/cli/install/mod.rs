@@ -18,6 +18,7 @@ use crate::facts::Node;
 use crate::helm::command::Helm;
 use crate::kube::scratch::Scratch;
 use crate::oci::naming::Naming;
+use crate::ops::Policy;
 use crate::ops::install::found::Found;
 use crate::ops::install::job;
 use crate::ops::install::job::{Job, Manner, Rendered};
@@ -165,7 +166,7 @@ impl<'a> Setup<'a> {
     }
 }
 
-pub async fn run(args: Args) -> Result<()> {
+pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let (bundle, login) = (args.site.open_bundle()?, args.site.pushing.login.read()?);
     let cluster = args.site.cluster.connect().await;
     // A damaged bundle is reported even where there is no cluster to reach.
@@ -222,7 +223,7 @@ async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Sc
     ui::result(&report, ui::fitted(&report.text()))
 }
 
-pub async fn preflight(args: PreflightArgs) -> Result<()> {
+pub async fn preflight(args: PreflightArgs, _policy: Policy) -> Result<()> {
     let (bundle, login) = (args.site.open_bundle()?, args.site.pushing.login.read()?);
     let cluster = args.site.cluster.connect().await?;
     bundle.verify()?;

@@ -53,14 +53,15 @@ fn pieces<'a>(mut lock: &'a [u8], mut chart: &'a [u8]) -> Vec<[&'a [u8]; 2]> {
 impl StoredBundle {
     pub fn of_bundle(bundle: &Bundle) -> Result<Self> {
         let chart = Archive::parse(files::read_limited(
-            bundle.read_blob(bundle.lock.chart.input.content.digest)?,
+            bundle.read_blob(bundle.lock.gpu_operator.chart.input.content.digest)?,
             chart::MAX_BYTES,
         )?)?;
         let name = files::name_of(&bundle.path)
             .trim_end_matches(|c: char| c.is_ascii_digit())
             .trim_end_matches('.')
             .to_owned();
-        let installed = BundleRef { name, lock: Digest::of(&bundle.lock_bytes), operator: bundle.lock.operator };
+        let installed =
+            BundleRef { name, lock: Digest::of(&bundle.lock_bytes), operator: bundle.lock.gpu_operator.version };
         Ok(Self { installed, lock: bundle.lock.clone(), lock_bytes: bundle.lock_bytes.clone(), chart })
     }
 
@@ -82,7 +83,9 @@ impl StoredBundle {
         let lock_bytes =
             files::read_limited(compression::decompress(&packed[..])?, lock::MAX_BYTES).map_err(|_| lost())?;
         let lock = Lock::parse(&lock_bytes)?;
-        if Digest::of(&lock_bytes) != installed.lock || Digest::of(&chart) != lock.chart.input.content.digest {
+        if Digest::of(&lock_bytes) != installed.lock
+            || Digest::of(&chart) != lock.gpu_operator.chart.input.content.digest
+        {
             return Err(lost());
         }
         Ok(Self { installed: installed.clone(), lock, lock_bytes, chart: Archive::parse(chart)? })

@@ -84,7 +84,7 @@ pub async fn settle(request: &Request, plans: &ResolvedRelease, net: &Net) -> Re
     let mut wanted = Vec::new();
     for plan in plans.iter() {
         let folder = plan.target.to_string().replace('/', "-");
-        let earlier = request.earlier().filter(|lock| lock.usage.host_driver.as_ref() == Some(version));
+        let earlier = request.earlier().filter(|lock| lock.gpu_operator.features.host_driver.as_ref() == Some(version));
         let known = earlier.into_iter().flat_map(|lock| lock.host_files.iter().map(move |file| (lock, file)));
         let known: Vec<_> = known.filter(|(_, file)| file.folder == folder && file.file != "install.sh").collect();
         let mut files = Vec::new();

@@ -17,15 +17,15 @@ use crate::text::{join, unique};
 pub fn profile(lock: &Lock) -> Profile {
     let extras = lock.images.iter().filter(|locked| locked.used_by.contains("--image"));
     Profile {
-        operator: Version::leading(&lock.chart.version),
+        operator: Version::leading(&lock.gpu_operator.chart.version),
         os: unique(lock.targets.iter().filter_map(|target| target.os.clone())),
         arch: lock.arches(),
         images: extras.map(|locked| locked.reference.clone()).collect(),
-        test_image: Some(TestImage(lock.test_image.clone())),
-        dev_links: Some(lock.dev_links),
-        apt_sources: lock.apt_sources.clone(),
-        usage: lock.usage.clone(),
-        values: lock.values.as_object().cloned().unwrap_or_default(),
+        test_image: Some(TestImage(lock.gpu_operator.test_image.clone())),
+        dev_links: Some(lock.gpu_operator.dev_links),
+        apt_sources: lock.gpu_operator.apt_sources.clone(),
+        usage: lock.gpu_operator.features.clone(),
+        values: lock.gpu_operator.values.as_object().cloned().unwrap_or_default(),
         ..Profile::default()
     }
 }
@@ -69,7 +69,7 @@ pub fn package_groups(lock: &Lock, packages: &Packages, sources: &Sources) -> Re
 pub fn adopt(new: &mut Lock, old: &Lock) -> Result<()> {
     let pairs = [
         ("gpubundle", &mut new.installer, &old.installer),
-        ("chart", &mut new.chart.input, &old.chart.input),
+        ("chart", &mut new.gpu_operator.chart.input, &old.gpu_operator.chart.input),
         ("Helm", &mut new.helm, &old.helm),
     ];
     let mut changed = Vec::new();

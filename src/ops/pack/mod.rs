@@ -122,6 +122,7 @@ fn together(failures: [Option<&Error>; 4]) -> Result<()> {
             kind: all.kind,
             message: format!("{}{hint}\nalso: {}", all.message, next.message),
             hint: next.hint.clone(),
+            source: all.source,
         };
     }
     Err(all)
@@ -184,25 +185,27 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
     }
     let plan = &plans.first;
     let mut lock = Lock {
-        format: lock::FORMAT,
         gpubundle: env!("CARGO_PKG_VERSION").into(),
         profile: selection.profile_name.clone(),
-        operator: plan.operator,
-        driver: plan.active("driver").map(|_| plan.text("driver.version").to_owned()),
         targets: plans.targets(),
-        values: selection.values.clone(),
-        usage: selection.profile.usage.clone(),
         host_files: host_files.iter().map(|file| file.locked.clone()).collect(),
-        test_image: selection.test_image().cloned(),
-        dev_links: selection.profile.dev_links.unwrap_or_default(),
         keep_paths: request.keep_paths,
         upstream: request.keeping,
-        apt_sources: selection.profile.apt_sources.clone(),
         repositories: stock.repositories,
-        chart: lock::Chart {
-            version: chart.archive.chart.version.clone(),
-            input: Input { origin: chart.origin.clone(), content: lock::Content::of(&chart.archive.bytes) },
+        gpu_operator: lock::GpuOperator {
+            version: plan.operator,
+            driver: plan.active("driver").map(|_| plan.text("driver.version").to_owned()),
+            values: selection.values.clone(),
+            features: selection.profile.usage.clone(),
+            test_image: selection.test_image().cloned(),
+            dev_links: selection.profile.dev_links.unwrap_or_default(),
+            apt_sources: selection.profile.apt_sources.clone(),
+            chart: lock::Chart {
+                version: chart.archive.chart.version.clone(),
+                input: Input { origin: chart.origin.clone(), content: lock::Content::of(&chart.archive.bytes) },
+            },
         },
+        others: Vec::new(),
         helm: helm.input.clone(),
         installer: installers.first().input.clone(),
         images,
@@ -260,7 +263,8 @@ impl Prepared {
 
     /// Says what the bundle holds.
     pub fn default_name(&self) -> String {
-        let Lock { profile, operator, driver, base, .. } = &self.lock;
+        let Lock { profile, base, .. } = &self.lock;
+        let lock::GpuOperator { version: operator, driver, .. } = &self.lock.gpu_operator;
         let driver = driver.as_deref().filter(|driver| !driver.contains(':'));
         let parts = [profile.clone(), Some(operator.to_string()), driver.map(str::to_owned)].into_iter().flatten();
         let parts = parts

@@ -39,8 +39,10 @@ impl Prepared {
             layers.extend(self.stock(repository, work, writer, journal).await?);
         }
         self.lock.repositories = repositories;
-        if let Some(repository) = self.lock.repositories.first().filter(|_| !self.lock.apt_sources.is_empty()) {
-            let data = Content::of_mirror(&self.lock.apt_sources).data(&repository.masks);
+        if let Some(repository) =
+            self.lock.repositories.first().filter(|_| !self.lock.gpu_operator.apt_sources.is_empty())
+        {
+            let data = Content::of_mirror(&self.lock.gpu_operator.apt_sources).data(&repository.masks);
             let config_map = own::config_map(None, repo_config::CONFIG_MAP, &data)?;
             writer.add_bytes_file(bundle::REPO_CONFIG_MAP, yaml::write(&config_map)?.as_bytes())?;
         }

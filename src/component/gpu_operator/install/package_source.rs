@@ -100,7 +100,7 @@ impl PackageSource {
             repo_config::manager(plan).is_some() && repo_config::users_config_map(plan).is_none()
         };
         let sources = if site.apt_sources.is_empty() && ours_to_give(&plans.first) {
-            &lock.apt_sources
+            &lock.gpu_operator.apt_sources
         } else {
             &site.apt_sources
         };

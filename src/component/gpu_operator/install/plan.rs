@@ -79,8 +79,8 @@ pub struct InstallPlan {
 impl InstallPlan {
     pub fn new(materials: &StoredBundle, site: &Site, around: &Surroundings<'_>) -> Result<Self> {
         let (lock, chart) = (&materials.lock, &materials.chart.chart);
-        let usage = site.usage.clone().over(lock.usage.clone());
-        let mut given = values::merged(&lock.values, &site.values);
+        let usage = site.usage.clone().over(lock.gpu_operator.features.clone());
+        let mut given = values::merged(&lock.gpu_operator.values, &site.values);
         let reused_nfd = around.foreign_nfd.filter(|_| site.values["nfd"]["enabled"] != true).map(str::to_owned);
         if reused_nfd.is_some() {
             values::set(&mut given, &Key::dotted("nfd.enabled"), false.into());
@@ -156,8 +156,11 @@ impl InstallPlan {
             objects.extend(source.objects(&pods, &naming, around)?);
         }
         // A driver on the host makes its device nodes in /dev itself.
-        let dev_links =
-            if plan.active("driver").is_some() { site.dev_links.unwrap_or(lock.dev_links) } else { DevLinks::Never };
+        let dev_links = if plan.active("driver").is_some() {
+            site.dev_links.unwrap_or(lock.gpu_operator.dev_links)
+        } else {
+            DevLinks::Never
+        };
         let agent = naming.destination(&lock.own_image(Role::Agent)?.reference);
         if dev_links == DevLinks::Always {
             objects.push(pods.dev_links(&agent)?);
@@ -170,7 +173,7 @@ impl InstallPlan {
                 .filter(|_| runtime::pods_need_class(&plan, runtime))
                 .map(str::to_owned),
             available: bundled.iter().flat_map(names).collect(),
-            test_image: lock.test_image.as_ref().map(|image| naming.destination(image)),
+            test_image: lock.gpu_operator.test_image.as_ref().map(|image| naming.destination(image)),
             package_source,
             nodes_were_checked: around.check_nodes && !around.nodes.is_empty(),
             plan,

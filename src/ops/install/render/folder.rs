@@ -34,10 +34,10 @@ impl<'a> Folder<'a> {
     /// Fails if a file that every render of this bundle has would replace an input, or a file that is not ours.
     pub fn open(path: &'a Path, lock: &Lock, guard: Guard) -> Result<Self> {
         let folder = Self { path, guard };
-        for name in [VALUES, MANIFESTS, README, &lock.chart.file_name()] {
+        for name in [VALUES, MANIFESTS, README, &lock.gpu_operator.chart.file_name()] {
             folder.check(name, lock)?;
         }
-        if lock.test_image.is_some() {
+        if lock.gpu_operator.test_image.is_some() {
             folder.check(TEST_POD, lock)?;
         }
         Ok(folder)
@@ -80,9 +80,9 @@ impl<'a> Folder<'a> {
     fn is_our_chart(&self, path: &Path, lock: &Lock) -> bool {
         let Ok(digest) = files::digest_of(path) else { return false };
         let readme = files::start_text(&self.path.join(README));
-        digest == lock.chart.input.content.digest
+        digest == lock.gpu_operator.chart.input.content.digest
             || readme.contains(&digest.to_string())
-            || (self.is_without_headings() && readme.contains(&lock.chart.file_name()))
+            || (self.is_without_headings() && readme.contains(&lock.gpu_operator.chart.file_name()))
     }
 }
 
@@ -143,9 +143,9 @@ fn readme(design: &InstallPlan, lock: &Lock, release: &str, has_drivers: bool) -
         .replace("SECRET", &secret)
         .replace("NAMESPACE", &design.pods.namespace)
         .replace("RELEASE", release)
-        .replace("DIGEST", &lock.chart.input.content.digest.to_string())
+        .replace("DIGEST", &lock.gpu_operator.chart.input.content.digest.to_string())
         .replace("REGISTRY", &design.naming.location.to_string())
-        .replace("CHART", &lock.chart.file_name());
+        .replace("CHART", &lock.gpu_operator.chart.file_name());
     if has_drivers {
         readme += "\nThen, for the driver of each OS:\n\n    kubectl apply -f drivers.yaml\n";
     }

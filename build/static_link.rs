@@ -18,8 +18,8 @@ const STATIC_TWINS: [(&str, &str); 7] = [
     ("util", "INPUT(-l:libutil.a)"),
 ];
 
-fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=build.rs");
+/// Tells cargo how to link.
+pub fn configure() -> io::Result<()> {
     let setting = |name: &str| env::var(name).unwrap_or_default();
     let gnu_linux = setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
     if !gnu_linux || setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {

@@ -1,0 +1,101 @@
+//! Format 1 of the lock, and its migration.
+//!
+//! This format is frozen: signatures and deltas hash a lock's bytes, so even the order of the fields must stay.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::apt;
+use super::features::GpuFeatures;
+use super::lock::{self, Base, Chart, Content, GpuOperator, HostFile, Input, LockedImage, MirrorOptions, Repository};
+use super::profile::DevLinks;
+use crate::catalog::{Target, Version};
+use crate::oci::Reference;
+
+/// A lock that holds the GPU Operator and nothing else.
+#[derive(Serialize, Deserialize)]
+pub struct Lock {
+    format: u32,
+    gpubundle: String,
+    profile: Option<String>,
+    operator: Version,
+    driver: Option<String>,
+    targets: Vec<Target>,
+    values: Value,
+    #[serde(default, skip_serializing_if = "GpuFeatures::is_default")]
+    usage: GpuFeatures,
+    test_image: Option<Reference>,
+    dev_links: DevLinks,
+    keep_paths: bool,
+    upstream: MirrorOptions,
+    apt_sources: Vec<apt::Source>,
+    repositories: Vec<Repository>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    host_files: Vec<HostFile>,
+    chart: Chart,
+    helm: Input,
+    installer: Input,
+    images: Vec<LockedImage>,
+    files: BTreeMap<String, Content>,
+    base: Option<Base>,
+}
+
+impl From<Lock> for lock::Lock {
+    fn from(stored: Lock) -> Self {
+        Self {
+            gpu_operator: GpuOperator {
+                version: stored.operator,
+                driver: stored.driver,
+                values: stored.values,
+                features: stored.usage,
+                test_image: stored.test_image,
+                dev_links: stored.dev_links,
+                apt_sources: stored.apt_sources,
+                chart: stored.chart,
+            },
+            others: Vec::new(),
+            gpubundle: stored.gpubundle,
+            profile: stored.profile,
+            targets: stored.targets,
+            keep_paths: stored.keep_paths,
+            upstream: stored.upstream,
+            repositories: stored.repositories,
+            host_files: stored.host_files,
+            helm: stored.helm,
+            installer: stored.installer,
+            images: stored.images,
+            files: stored.files,
+            base: stored.base,
+        }
+    }
+}
+
+impl From<lock::Lock> for Lock {
+    fn from(lock: lock::Lock) -> Self {
+        Self {
+            format: 1,
+            operator: lock.gpu_operator.version,
+            driver: lock.gpu_operator.driver,
+            values: lock.gpu_operator.values,
+            usage: lock.gpu_operator.features,
+            test_image: lock.gpu_operator.test_image,
+            dev_links: lock.gpu_operator.dev_links,
+            apt_sources: lock.gpu_operator.apt_sources,
+            chart: lock.gpu_operator.chart,
+            gpubundle: lock.gpubundle,
+            profile: lock.profile,
+            targets: lock.targets,
+            keep_paths: lock.keep_paths,
+            upstream: lock.upstream,
+            repositories: lock.repositories,
+            host_files: lock.host_files,
+            helm: lock.helm,
+            installer: lock.installer,
+            images: lock.images,
+            files: lock.files,
+            base: lock.base,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Format 2 of the lock, which holds several components. A binary that knows only format 1 refuses it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::GPU_OPERATOR;
+use super::lock::{
+    self, Base, Content, GpuOperator, HostFile, Input, LockedComponent, LockedImage, MirrorOptions, Repository,
+};
+use crate::catalog::Target;
+use crate::error::Error;
+use crate::messages::t;
+use crate::text::excerpt;
+
+/// The longest name that Helm accepts for a release.
+const MAX_NAME_LENGTH: usize = 53;
+
+/// An unknown field is refused, because it may ask for something that this binary would leave undone.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    format: u32,
+    gpubundle: String,
+    profile: Option<String>,
+    targets: Vec<Target>,
+    gpu_operator: GpuOperator,
+    components: Vec<LockedComponent>,
+    keep_paths: bool,
+    upstream: MirrorOptions,
+    repositories: Vec<Repository>,
+    host_files: Vec<HostFile>,
+    helm: Input,
+    installer: Input,
+    images: Vec<LockedImage>,
+    files: BTreeMap<String, Content>,
+    base: Option<Base>,
+}
+
+/// A component's name becomes part of the names of files and of Kubernetes objects.
+fn is_valid_name(name: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    (1..=MAX_NAME_LENGTH).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name
+}
+
+impl TryFrom<Lock> for lock::Lock {
+    type Error = Error;
+
+    fn try_from(stored: Lock) -> Result<Self, Error> {
+        let mut names = BTreeSet::from([GPU_OPERATOR]);
+        for component in &stored.components {
+            let is_new = names.insert(&component.name);
+            if !is_new || !is_valid_name(&component.name) {
+                return Err(Error::failed(t!(lock_component_name, name = excerpt(&component.name))));
+            }
+        }
+        Ok(Self {
+            gpu_operator: stored.gpu_operator,
+            others: stored.components,
+            gpubundle: stored.gpubundle,
+            profile: stored.profile,
+            targets: stored.targets,
+            keep_paths: stored.keep_paths,
+            upstream: stored.upstream,
+            repositories: stored.repositories,
+            host_files: stored.host_files,
+            helm: stored.helm,
+            installer: stored.installer,
+            images: stored.images,
+            files: stored.files,
+            base: stored.base,
+        })
+    }
+}
+
+impl From<lock::Lock> for Lock {
+    fn from(lock: lock::Lock) -> Self {
+        Self {
+            format: 2,
+            gpu_operator: lock.gpu_operator,
+            components: lock.others,
+            gpubundle: lock.gpubundle,
+            profile: lock.profile,
+            targets: lock.targets,
+            keep_paths: lock.keep_paths,
+            upstream: lock.upstream,
+            repositories: lock.repositories,
+            host_files: lock.host_files,
+            helm: lock.helm,
+            installer: lock.installer,
+            images: lock.images,
+            files: lock.files,
+            base: lock.base,
+        }
+    }
+}
