@@ -28,15 +28,22 @@ pub fn generate() -> Result<String> {
             format!("{}, near line {line}: {}", path.display(), errors[0])
         })?;
         let file = format!("FILE_{number}");
-        writeln!(code, "static {file}: super::File = super::File::new({source:?});")?;
+        writeln!(
+            code,
+            "static {file}: super::File = super::File::new({source:?});"
+        )?;
         for entry in &resource.body {
             let Entry::Message(message) = entry else {
                 continue;
             };
             let id = message.id.name;
-            let pattern = message.value.as_ref().ok_or(format!("the message {id} has no text"))?;
+            let pattern = message
+                .value
+                .as_ref()
+                .ok_or(format!("the message {id} has no text"))?;
             let mut variables = Variables::new();
-            collect_variables(pattern, &mut variables).map_err(|error| format!("the message {id} {error}"))?;
+            collect_variables(pattern, &mut variables)
+                .map_err(|error| format!("the message {id} {error}"))?;
             write_message(&mut code, &file, id, &variables)?;
         }
     }
@@ -53,7 +60,10 @@ fn collect_variables<'a>(pattern: &Pattern<&'a str>, found: &mut Variables<'a>) 
             Expression::Inline(InlineExpression::VariableReference { id }) => {
                 found.entry(id.name).or_insert(Variable::Text);
             }
-            Expression::Select { selector: InlineExpression::VariableReference { id }, variants } => {
+            Expression::Select {
+                selector: InlineExpression::VariableReference { id },
+                variants,
+            } => {
                 found.insert(id.name, Variable::Count);
                 for variant in variants {
                     collect_variables(&variant.value, found)?;
@@ -75,7 +85,10 @@ fn write_message(code: &mut String, file: &str, id: &str, variables: &Variables)
             Variable::Count => ("super::Count", "Count"),
         };
         write!(fields, "pub r#{name}: &'a dyn {bound},")?;
-        write!(arguments, "({name:?}, super::Argument::{variant}(self.r#{name})),")?;
+        write!(
+            arguments,
+            "({name:?}, super::Argument::{variant}(self.r#{name})),"
+        )?;
     }
     writeln!(
         code,

@@ -21,7 +21,8 @@ const STATIC_TWINS: [(&str, &str); 7] = [
 /// Tells cargo how to link.
 pub fn configure() -> io::Result<()> {
     let setting = |name: &str| env::var(name).unwrap_or_default();
-    let gnu_linux = setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
+    let gnu_linux =
+        setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
     if !gnu_linux || setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         return Ok(());
     }
@@ -42,7 +43,9 @@ pub fn configure() -> io::Result<()> {
 fn has_static_libc() -> bool {
     let linker = env::var("RUSTC_LINKER").unwrap_or_else(|_| "cc".into());
     match Command::new(linker).arg("-print-file-name=libc.a").output() {
-        Ok(answer) if answer.status.success() => Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_file(),
+        Ok(answer) if answer.status.success() => {
+            Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_file()
+        }
         // A linker that cannot be asked gives its own error later.
         _ => true,
     }

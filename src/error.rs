@@ -32,7 +32,12 @@ pub struct Error {
 
 impl Error {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, source: None }
+        Self {
+            kind,
+            message: message.into(),
+            hint: None,
+            source: None,
+        }
     }
 
     pub fn failed(message: impl Into<String>) -> Self {
@@ -48,27 +53,41 @@ impl Error {
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     /// Adds a hint unless a more specific one is already there.
     pub fn or_hint(self, hint: impl Into<String>) -> Self {
-        if self.hint.is_some() { self } else { self.hint(hint) }
+        if self.hint.is_some() {
+            self
+        } else {
+            self.hint(hint)
+        }
     }
 
     /// Keeps the error that led to this one.
     pub fn because(self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
-        Self { source: Some(Arc::new(source)), ..self }
+        Self {
+            source: Some(Arc::new(source)),
+            ..self
+        }
     }
 
     /// Returns the first error of type `T` among those that led to this one.
     pub fn cause<T: std::error::Error + 'static>(&self) -> Option<&T> {
-        let mut chain = std::iter::successors(std::error::Error::source(self), |error| error.source());
+        let mut chain =
+            std::iter::successors(std::error::Error::source(self), |error| error.source());
         chain.find_map(|error| error.downcast_ref())
     }
 
     pub fn context(self, what: impl fmt::Display) -> Self {
-        Self { message: format!("{what}: {}", self.message), ..self }
+        Self {
+            message: format!("{what}: {}", self.message),
+            ..self
+        }
     }
 
     pub fn exit_status(&self) -> u8 {
@@ -133,7 +152,10 @@ impl From<tokio::task::JoinError> for Error {
 
 /// The innermost cause, which for network errors is the only informative one.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }
 
 /// Takes "not found" as an answer.

@@ -57,12 +57,16 @@ struct File {
 
 impl File {
     const fn new(source: &'static str) -> Self {
-        Self { source, bundle: OnceLock::new() }
+        Self {
+            source,
+            bundle: OnceLock::new(),
+        }
     }
 
     fn parse(&self) -> FluentBundle<FluentResource> {
         // The build script has refused a file with errors.
-        let resource = FluentResource::try_new(self.source.into()).unwrap_or_else(|(resource, _)| resource);
+        let resource =
+            FluentResource::try_new(self.source.into()).unwrap_or_else(|(resource, _)| resource);
         let english = "en".parse().unwrap_or_default();
         let mut bundle = FluentBundle::new_concurrent(vec![english]);
         // Fluent's invisible isolation marks would be copied along with a command or a path.
@@ -83,7 +87,9 @@ impl File {
                 Argument::Count(count) => values.set(*name, count.get()),
             }
         }
-        bundle.format_pattern(pattern, Some(&values), &mut Vec::new()).into_owned()
+        bundle
+            .format_pattern(pattern, Some(&values), &mut Vec::new())
+            .into_owned()
     }
 }
 
@@ -99,6 +105,9 @@ mod tests {
     #[test]
     fn a_users_text_is_not_read_as_a_message() {
         let name = "{ $name } \"{\" 007";
-        assert_eq!(t!(lock_component_name, name), format!("its lock has an invalid or repeated component `{name}`"));
+        assert_eq!(
+            t!(lock_component_name, name),
+            format!("its lock has an invalid or repeated component `{name}`")
+        );
     }
 }

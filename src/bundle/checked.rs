@@ -25,7 +25,10 @@ impl Read for Checked {
         self.hasher.update(&buffer[..count]);
         let has_ended = count == 0 || self.rest.length == 0;
         if has_ended && std::mem::take(&mut self.hasher).finish() != self.expected {
-            let what = format!("{} changed after it was verified, in this file or in a base", self.expected);
+            let what = format!(
+                "{} changed after it was verified, in this file or in a base",
+                self.expected
+            );
             return Err(io::Error::other(damaged(&self.bundle, what)));
         }
         Ok(count)
@@ -34,7 +37,12 @@ impl Read for Checked {
 
 impl Bundle {
     pub(super) fn checked(&self, content: FileRange, expected: Digest) -> Checked {
-        Checked { rest: content, expected, hasher: Hasher::default(), bundle: self.path.clone() }
+        Checked {
+            rest: content,
+            expected,
+            hasher: Hasher::default(),
+            bundle: self.path.clone(),
+        }
     }
 
     pub fn read_blob(&self, digest: Digest) -> Result<Checked> {
@@ -48,7 +56,9 @@ impl Bundle {
 
     /// A private copy of the layer that holds Helm. Unpacking stops before the layer's end, so it could not check it.
     pub fn helm_layer(&self) -> Result<FileRange> {
-        Ok(FileRange::temporary(self.read_blob(self.lock.helm.content.digest)?)?)
+        Ok(FileRange::temporary(
+            self.read_blob(self.lock.helm.content.digest)?,
+        )?)
     }
 }
 
@@ -61,18 +71,34 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("bundle.tar");
         let packed = std::fs::File::open("tests/data/formats/bundle-1.tar.gz").unwrap();
-        io::copy(&mut flate2::read::GzDecoder::new(packed), &mut std::fs::File::create(&path).unwrap()).unwrap();
+        io::copy(
+            &mut flate2::read::GzDecoder::new(packed),
+            &mut std::fs::File::create(&path).unwrap(),
+        )
+        .unwrap();
         let bundle = Bundle::open(&path, None).unwrap();
         bundle.verify().unwrap();
         bundle.helm_layer().unwrap();
 
         let mut bytes = std::fs::read(&path).unwrap();
-        for digest in [bundle.lock.helm.content.digest, bundle.lock.gpu_operator.chart.input.content.digest] {
+        for digest in [
+            bundle.lock.helm.content.digest,
+            bundle.lock.gpu_operator.chart.input.content.digest,
+        ] {
             bytes[bundle.blob(digest).unwrap().offset as usize] ^= 1;
         }
         std::fs::write(&path, bytes).unwrap();
-        assert!(bundle.helm_layer().is_err_and(|error| error.message.contains("changed after it was verified")));
+        assert!(
+            bundle
+                .helm_layer()
+                .is_err_and(|error| error.message.contains("changed after it was verified"))
+        );
         assert!(bundle.write_chart(&folder.path().join("out")).is_err());
-        assert_eq!(std::fs::read_dir(folder.path().join("out")).unwrap().count(), 0);
+        assert_eq!(
+            std::fs::read_dir(folder.path().join("out"))
+                .unwrap()
+                .count(),
+            0
+        );
     }
 }

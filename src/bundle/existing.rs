@@ -45,7 +45,11 @@ impl Existing {
         let lock = LockSource::open(&lock_path(name)).ok();
         let mut forms = Vec::new();
         if name.is_file() {
-            forms.push(Form { is_split: false, files: vec![name.into()], described: LockSource::open(name).ok() });
+            forms.push(Form {
+                is_split: false,
+                files: vec![name.into()],
+                described: LockSource::open(name).ok(),
+            });
         }
 
         let our_parts = own_parts(name, lock.is_some());
@@ -56,7 +60,9 @@ impl Existing {
             in_the_way.push(parts::sums_path(name));
         }
         for path in &in_the_way {
-            guard.check(path, "a piece of a split bundle", |_| our_parts.contains(path))?;
+            guard.check(path, "a piece of a split bundle", |_| {
+                our_parts.contains(path)
+            })?;
         }
         in_the_way.retain(|path| path.exists());
         if !in_the_way.is_empty() {
@@ -66,12 +72,19 @@ impl Existing {
                 described: LockSource::open(&part_path(name, 0)).ok(),
             });
         }
-        Ok(Self { forms, lock, signature: read_signature(&signature_path(name)) })
+        Ok(Self {
+            forms,
+            lock,
+            signature: read_signature(&signature_path(name)),
+        })
     }
 
     /// The lock of each form that can be read, and the one beside them.
     pub fn locks(&self) -> impl Iterator<Item = &LockSource> {
-        self.forms.iter().flat_map(|form| &form.described).chain(&self.lock)
+        self.forms
+            .iter()
+            .flat_map(|form| &form.described)
+            .chain(&self.lock)
     }
 }
 
@@ -95,10 +108,15 @@ pub fn starts_as_bundle(path: &Path) -> bool {
     if start.len() as u64 != BLOCK {
         return false;
     }
-    let Ok(size) = tar::Header::from_byte_slice(&start).entry_size() else { return false };
-    [layout::INSTALLER, layout::DELTA_NOTE].into_iter().any(|name| {
-        layout::header(name, size, name == layout::INSTALLER).is_ok_and(|ours| ours.as_bytes()[..] == start)
-    })
+    let Ok(size) = tar::Header::from_byte_slice(&start).entry_size() else {
+        return false;
+    };
+    [layout::INSTALLER, layout::DELTA_NOTE]
+        .into_iter()
+        .any(|name| {
+            layout::header(name, size, name == layout::INSTALLER)
+                .is_ok_and(|ours| ours.as_bytes()[..] == start)
+        })
 }
 
 pub(super) fn is_lock(path: &Path) -> bool {
@@ -121,11 +139,17 @@ fn read_signature(path: &Path) -> Option<Vec<u8>> {
 /// The first part starts as a whole bundle does, but replacing it would spoil the other parts. And beside a whole
 /// bundle, a file with the name of a part would pass for its split form.
 fn refuse_name_of_part(name: &Path) -> Result<()> {
-    let Some(stem) = parts::stem_of(name) else { return Ok(()) };
+    let Some(stem) = parts::stem_of(name) else {
+        return Ok(());
+    };
     let has_more = part_path(&stem, 1).exists() || parts::listed_count(&stem).is_some();
     let is_split = has_more && starts_as_bundle(&part_path(&stem, 0));
     if stem != name && (is_split || starts_as_bundle(&stem)) {
-        let message = format!("{} is a name that belongs to the bundle {}", name.display(), stem.display());
+        let message = format!(
+            "{} is a name that belongs to the bundle {}",
+            name.display(),
+            stem.display()
+        );
         return Err(Error::usage(message).hint("choose another name with `-o`"));
     }
     Ok(())
@@ -133,7 +157,11 @@ fn refuse_name_of_part(name: &Path) -> Result<()> {
 
 /// The last comes first.
 fn present_parts(name: &Path) -> Vec<PathBuf> {
-    (0..MAX_PARTS).rev().map(|index| part_path(name, index)).filter(|part| part.exists()).collect()
+    (0..MAX_PARTS)
+        .rev()
+        .map(|index| part_path(name, index))
+        .filter(|part| part.exists())
+        .collect()
 }
 
 /// The parts of `name`, from the last to the first, and then their checksums. Only the first part can be told by its
@@ -151,8 +179,13 @@ fn own_parts(name: &Path, has_lock: bool) -> Vec<PathBuf> {
     if !is_ours {
         return Vec::new();
     }
-    let in_a_row = (0..MAX_PARTS).take_while(|index| part_path(name, *index).exists()).count();
-    let mut own: Vec<_> = (0..listed.unwrap_or(in_a_row)).rev().map(|index| part_path(name, index)).collect();
+    let in_a_row = (0..MAX_PARTS)
+        .take_while(|index| part_path(name, *index).exists())
+        .count();
+    let mut own: Vec<_> = (0..listed.unwrap_or(in_a_row))
+        .rev()
+        .map(|index| part_path(name, index))
+        .collect();
     if listed.is_some() {
         own.push(parts::sums_path(name));
     }

@@ -34,9 +34,13 @@ pub fn checksum_name(name: &str) -> String {
 /// The entries for a file that the lock cannot list: its checksum, and then itself.
 pub fn self_checked(name: &str, content: &[u8]) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    for (name, content) in
-        [(&*checksum_name(name), checksum_line(Digest::of(content), name).as_bytes()), (name, content)]
-    {
+    for (name, content) in [
+        (
+            &*checksum_name(name),
+            checksum_line(Digest::of(content), name).as_bytes(),
+        ),
+        (name, content),
+    ] {
         bytes.extend(header(name, content.len() as u64, false)?.as_bytes());
         bytes.extend(content);
         bytes.resize(bytes.len().next_multiple_of(BLOCK as usize), 0);

@@ -18,12 +18,20 @@ use crate::oci::Digest;
 impl Bundle {
     /// The whole file, or the first part.
     pub fn first_file(&self) -> PathBuf {
-        if self.parts.is_some() { part_path(&self.path, 0) } else { self.path.clone() }
+        if self.parts.is_some() {
+            part_path(&self.path, 0)
+        } else {
+            self.path.clone()
+        }
     }
 
     /// The parts beside a whole bundle, or the whole bundle beside parts, if that opens.
     pub fn other_form(&self) -> Option<Self> {
-        let path = if self.parts.is_some() { self.path.clone() } else { part_path(&self.path, 0) };
+        let path = if self.parts.is_some() {
+            self.path.clone()
+        } else {
+            part_path(&self.path, 0)
+        };
         if !starts_as_bundle(&path) {
             return None;
         }
@@ -35,12 +43,18 @@ impl Bundle {
         existing::check_beside(&self.path, guard)?;
         if self.parts.is_some() {
             let lists_parts = parts::listed_count(&self.path).is_some();
-            guard.check(&parts::sums_path(&self.path), "a list of parts", |_| lists_parts)?;
+            guard.check(&parts::sums_path(&self.path), "a list of parts", |_| {
+                lists_parts
+            })?;
         }
         // It may be the only copy, and deltas are made from it.
         let lock = existing::lock_path(&self.path);
-        if LockSource::open(&lock).is_ok_and(|beside| beside.digest != Digest::of(&self.lock_bytes)) {
-            let message = format!("will not replace {}: it is the lock of another bundle", lock.display());
+        if LockSource::open(&lock).is_ok_and(|beside| beside.digest != Digest::of(&self.lock_bytes))
+        {
+            let message = format!(
+                "will not replace {}: it is the lock of another bundle",
+                lock.display()
+            );
             return Err(Error::usage(message).hint("give that lock, or this bundle, another name"));
         }
         Ok(())
@@ -63,14 +77,19 @@ impl Bundle {
         let sums = parts::sums_path(&self.path);
         files::remove_if_present(&sums)?;
         let signed = self.end_with(whole, signature);
-        let summed = parts::sums(&self.path, &whole.volume.files()).and_then(|lines| files::write(&sums, lines));
+        let summed = parts::sums(&self.path, &whole.volume.files())
+            .and_then(|lines| files::write(&sums, lines));
         signed.and(summed)
     }
 
     /// After a failure, the bundle ends as it did before.
     fn end_with(&self, whole: &FileRange, signature: &[u8]) -> Result<()> {
         if let Err(error) = write_end(&whole.volume, self.lock_end, Some(signature)) {
-            drop(write_end(&whole.volume, self.lock_end, self.signature.as_deref()));
+            drop(write_end(
+                &whole.volume,
+                self.lock_end,
+                self.signature.as_deref(),
+            ));
             return Err(error);
         }
         Ok(())

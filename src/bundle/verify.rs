@@ -15,7 +15,11 @@ const MAX_THREADS: usize = 4;
 
 impl Bundle {
     pub fn verify(&self) -> Result<()> {
-        ui::step(format!("Verifying {} ({})", self.path.display(), text::size(self.size)));
+        ui::step(format!(
+            "Verifying {} ({})",
+            self.path.display(),
+            text::size(self.size)
+        ));
         let mut entries: Vec<&Entry> = self.entries.values().collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.section.length));
         let progress = Progress::new(entries.iter().map(|entry| entry.section.length).sum());
@@ -29,12 +33,18 @@ impl Bundle {
             }
             Ok(wrong)
         };
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let threads = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(MAX_THREADS);
         let outcomes: Result<Vec<_>> = std::thread::scope(|scope| {
             let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
             workers
                 .into_iter()
-                .map(|worker| worker.join().unwrap_or_else(|_| Err(Error::failed("internal error while verifying"))))
+                .map(|worker| {
+                    worker
+                        .join()
+                        .unwrap_or_else(|_| Err(Error::failed("internal error while verifying")))
+                })
                 .collect()
         });
         let mut wrong = outcomes?.concat();
@@ -43,16 +53,28 @@ impl Bundle {
         }
         wrong.sort_by_key(|entry| &entry.owner);
         let owners = text::join(wrong.iter().map(|entry| &entry.owner), "\n  ");
-        let error = damaged(&self.path, format!("the digest does not match for\n  {owners}"));
-        let spans: Vec<_> =
-            wrong.iter().map(|entry| entry.section.offset..entry.section.offset + entry.section.length).collect();
-        Err(self.parts.iter().fold(error, |error, parts| parts.blame(error, &spans)))
+        let error = damaged(
+            &self.path,
+            format!("the digest does not match for\n  {owners}"),
+        );
+        let spans: Vec<_> = wrong
+            .iter()
+            .map(|entry| entry.section.offset..entry.section.offset + entry.section.length)
+            .collect();
+        Err(self
+            .parts
+            .iter()
+            .fold(error, |error, parts| parts.blame(error, &spans)))
     }
 }
 
 fn is_intact(entry: &Entry, progress: &Progress) -> Result<bool> {
-    let row = progress.row(entry.owner.rsplit('/').next().unwrap_or_default(), entry.section.length);
-    let (mut section, mut hasher, mut buffer) = (entry.section.clone(), Hasher::default(), vec![0; 256 << 10]);
+    let row = progress.row(
+        entry.owner.rsplit('/').next().unwrap_or_default(),
+        entry.section.length,
+    );
+    let (mut section, mut hasher, mut buffer) =
+        (entry.section.clone(), Hasher::default(), vec![0; 256 << 10]);
     loop {
         match section.read(&mut buffer)? {
             0 => return Ok(hasher.finish() == entry.digest),

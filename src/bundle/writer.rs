@@ -40,19 +40,32 @@ impl Writer {
     pub fn leftovers(path: &Path) -> Vec<PathBuf> {
         let partial = Self::partial_path(path);
         let more = (1..MAX_PARTS).map(|index| part_path(&partial, index));
-        more.take_while(|part| part.exists()).chain([partial.clone()]).collect()
+        more.take_while(|part| part.exists())
+            .chain([partial.clone()])
+            .collect()
     }
 
     /// Keeps what an earlier run left in the partial file, and locks it against other runs.
     pub fn open(path: &Path, part_bytes: Option<u64>, omitted: BTreeSet<Digest>) -> Result<Self> {
         let partial = Self::partial_path(path);
-        let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(&partial)?;
-        let busy = matches!(file.file().try_lock(), Err(std::fs::TryLockError::WouldBlock));
+        let file = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&partial)?;
+        let busy = matches!(
+            file.file().try_lock(),
+            Err(std::fs::TryLockError::WouldBlock)
+        );
         // The holder may have renamed the file between our opening and our locking it.
         let opened = file.metadata()?.ino();
         if busy || !fs_err::metadata(&partial).is_ok_and(|now| now.ino() == opened) {
-            return Err(Error::failed(format!("another `gpubundle pack` is writing {}", path.display()))
-                .hint("wait for it to finish, or choose another name with `-o`"));
+            return Err(Error::failed(format!(
+                "another `gpubundle pack` is writing {}",
+                path.display()
+            ))
+            .hint("wait for it to finish, or choose another name with `-o`"));
         }
         let volume = Arc::new(match part_bytes {
             Some(bytes) => SplitFile::split(vec![file], bytes, Some(&partial)),
@@ -72,10 +85,20 @@ impl Writer {
     /// Frames an entry, whose content is then written through the section.
     fn reserve(&mut self, name: &str, length: u64) -> Result<FileRange> {
         let (offset, next) = (self.end + BLOCK, self.end + layout::entry_span(length));
-        self.volume.write_all_at(layout::header(name, length, name == layout::INSTALLER)?.as_bytes(), self.end)?;
-        self.volume.write_all_at(&TRAILER[..(next - offset - length) as usize], offset + length)?;
+        self.volume.write_all_at(
+            layout::header(name, length, name == layout::INSTALLER)?.as_bytes(),
+            self.end,
+        )?;
+        self.volume.write_all_at(
+            &TRAILER[..(next - offset - length) as usize],
+            offset + length,
+        )?;
         self.end = next;
-        Ok(FileRange { volume: self.volume.clone(), offset, length })
+        Ok(FileRange {
+            volume: self.volume.clone(),
+            offset,
+            length,
+        })
     }
 
     /// None when the blob has a place already, or needs none.
@@ -85,10 +108,17 @@ impl Writer {
         }
         if let Some(placed) = self.blobs.get(&blob.digest) {
             let conflict = || {
-                Error::failed(format!("two manifests give different sizes for {}", blob.digest))
-                    .hint("try another mirror")
+                Error::failed(format!(
+                    "two manifests give different sizes for {}",
+                    blob.digest
+                ))
+                .hint("try another mirror")
             };
-            return if placed.length == blob.size { Ok(None) } else { Err(conflict()) };
+            return if placed.length == blob.size {
+                Ok(None)
+            } else {
+                Err(conflict())
+            };
         }
         let section = self.reserve(&layout::blob_name(blob.digest), blob.size)?;
         self.blobs.insert(blob.digest, section.clone());
@@ -111,14 +141,16 @@ impl Writer {
     }
 
     pub fn blob(&self, digest: Digest) -> Result<FileRange> {
-        self.blobs
-            .get(&digest)
-            .cloned()
-            .ok_or_else(|| Error::failed(format!("internal error: {digest} has no place in the bundle")))
+        self.blobs.get(&digest).cloned().ok_or_else(|| {
+            Error::failed(format!(
+                "internal error: {digest} has no place in the bundle"
+            ))
+        })
     }
 
     pub fn add_blob(&mut self, blob: Content, source: impl Read) -> Result<()> {
-        self.reserve_blob(blob)?.map_or(Ok(()), |section| fill(&section, blob, source))
+        self.reserve_blob(blob)?
+            .map_or(Ok(()), |section| fill(&section, blob, source))
     }
 
     pub fn add_bytes_blob(&mut self, bytes: &[u8]) -> Result<()> {
@@ -164,10 +196,18 @@ impl Writer {
         let entries = layout::self_checked(layout::LOCK, &bytes)?;
         self.volume.write_all_at(&entries, self.end)?;
         let signature = key.map(|key| key.sign(&bytes)).transpose()?;
-        let size = write_end(&self.volume, self.end + entries.len() as u64, signature.as_deref())?;
+        let size = write_end(
+            &self.volume,
+            self.end + entries.len() as u64,
+            signature.as_deref(),
+        )?;
         let partials = self.volume.files();
         // Hashing is slow, so it is done while the earlier bundle is still untouched.
-        let sums = if self.is_split { Some(parts::sums(path, &partials)?) } else { None };
+        let sums = if self.is_split {
+            Some(parts::sums(path, &partials)?)
+        } else {
+            None
+        };
         write_beside(path, &bytes, signature.as_deref())?;
         for file in obsolete {
             files::remove_if_present(file)?;
@@ -175,13 +215,20 @@ impl Writer {
         let mut names = vec![path.to_owned()];
         if let Some(sums) = sums {
             files::write(&parts::sums_path(path), sums)?;
-            names = (0..partials.len()).map(|index| part_path(path, index)).collect();
+            names = (0..partials.len())
+                .map(|index| part_path(path, index))
+                .collect();
         }
         // The first goes last, as it holds the lock against other runs.
-        let spare =
-            Self::leftovers(&self.path).into_iter().filter(|path| partials.iter().all(|part| part.path() != path));
+        let spare = Self::leftovers(&self.path)
+            .into_iter()
+            .filter(|path| partials.iter().all(|part| part.path() != path));
         spare.into_iter().try_for_each(fs_err::remove_file)?;
-        partials.iter().zip(&names).rev().try_for_each(|(part, name)| fs_err::rename(part.path(), name))?;
+        partials
+            .iter()
+            .zip(&names)
+            .rev()
+            .try_for_each(|(part, name)| fs_err::rename(part.path(), name))?;
         // The disk may be pulled next. Not every file system can sync a folder.
         drop(File::open(files::folder_of(&self.path)).and_then(|folder| folder.sync_all()));
         Ok((size, names))
@@ -189,8 +236,14 @@ impl Writer {
 }
 
 /// Writes all that follows the lock, and returns the bundle's size.
-pub(super) fn write_end(volume: &SplitFile, lock_end: u64, signature: Option<&[u8]>) -> Result<u64> {
-    let signed = signature.map(|signature| layout::self_checked(layout::SIGNATURE, signature)).transpose()?;
+pub(super) fn write_end(
+    volume: &SplitFile,
+    lock_end: u64,
+    signature: Option<&[u8]>,
+) -> Result<u64> {
+    let signed = signature
+        .map(|signature| layout::self_checked(layout::SIGNATURE, signature))
+        .transpose()?;
     let end = [signed.unwrap_or_default(), TRAILER.into()].concat();
     let size = lock_end + end.len() as u64;
     volume.write_all_at(&end, lock_end)?;
@@ -224,7 +277,10 @@ pub fn fill(section: &FileRange, expected: Content, source: impl Read) -> Result
         io::BufRead::consume(&mut source, count);
     }
     if hasher.finish() != expected.digest {
-        return Err(Error::failed("a local file changed while it was being packed").hint("run the same command again"));
+        return Err(
+            Error::failed("a local file changed while it was being packed")
+                .hint("run the same command again"),
+        );
     }
     Ok(())
 }

@@ -28,13 +28,21 @@ pub static ADVISORIES: LazyLock<Table> =
 
 impl Advisory {
     pub fn url(&self) -> String {
-        format!("https://nvidia.custhelp.com/app/answers/detail/a_id/{}", self.bulletin)
+        format!(
+            "https://nvidia.custhelp.com/app/answers/detail/a_id/{}",
+            self.bulletin
+        )
     }
 }
 
 /// Those of the component at the values key `key`, each with the version that mends it.
 pub fn affecting(key: &str, image: &Reference) -> Vec<(&'static Advisory, Version)> {
     let version = image.tag.as_deref().and_then(Version::leading);
-    let fixed = ADVISORIES.advisory.iter().filter_map(|advisory| Some((advisory, *advisory.fixed_in.get(key)?)));
-    fixed.filter(|(_, fixed)| version.is_some_and(|version| version < *fixed)).collect()
+    let fixed = ADVISORIES
+        .advisory
+        .iter()
+        .filter_map(|advisory| Some((advisory, *advisory.fixed_in.get(key)?)));
+    fixed
+        .filter(|(_, fixed)| version.is_some_and(|version| version < *fixed))
+        .collect()
 }

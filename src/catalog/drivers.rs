@@ -28,11 +28,15 @@ pub struct Branch {
     pub ended: bool,
 }
 
-pub static DRIVERS: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../vendor-manifests/drivers.toml")));
+pub static DRIVERS: LazyLock<Table> =
+    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/drivers.toml")));
 
 impl Table {
     pub fn examined_in(&self, branch: u32) -> &[Dotted] {
-        let end = |branch: u32| self.examined.partition_point(|version| version.major() < branch);
+        let end = |branch: u32| {
+            self.examined
+                .partition_point(|version| version.major() < branch)
+        };
         &self.examined[end(branch)..end(branch.saturating_add(1))]
     }
 
@@ -41,7 +45,9 @@ impl Table {
     }
 
     pub fn branch(&self, driver: &Dotted) -> Option<&Branch> {
-        self.branches().find(|(number, _)| number.major() == driver.major()).map(|(_, branch)| branch)
+        self.branches()
+            .find(|(number, _)| number.major() == driver.major())
+            .map(|(_, branch)| branch)
     }
 }
 
@@ -56,17 +62,27 @@ impl Images {
     pub fn known() -> Self {
         let words = |tags: &String| tags.split_whitespace().map(str::to_owned).collect();
         Self {
-            tags: DRIVERS.images.iter().map(|(version, tags)| (version.clone(), words(tags))).collect(),
+            tags: DRIVERS
+                .images
+                .iter()
+                .map(|(version, tags)| (version.clone(), words(tags)))
+                .collect(),
             registry: None,
         }
     }
 
     pub fn listed_by(registry: String, tags: &[String]) -> Self {
-        let mut images = Self { tags: BTreeMap::new(), registry: Some(registry) };
+        let mut images = Self {
+            tags: BTreeMap::new(),
+            registry: Some(registry),
+        };
         for Driver { version, os } in tags.iter().filter_map(|tag| tag.parse().ok()) {
             // A precompiled image's tag has the branch alone.
-            if let Some((version, os)) =
-                version.parse::<Dotted>().ok().filter(|version| !version.is_major_only()).zip(os)
+            if let Some((version, os)) = version
+                .parse::<Dotted>()
+                .ok()
+                .filter(|version| !version.is_major_only())
+                .zip(os)
             {
                 images.tags.entry(version).or_default().push(os.to_string());
             }

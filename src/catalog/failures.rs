@@ -25,9 +25,13 @@ pub struct Failure {
 }
 
 /// In order of precedence.
-pub static FAILURES: LazyLock<Vec<Failure>> =
-    LazyLock::new(|| embedded::<Table>(include_str!("../../vendor-manifests/failures.toml")).failure);
+pub static FAILURES: LazyLock<Vec<Failure>> = LazyLock::new(|| {
+    embedded::<Table>(include_str!("../../vendor-manifests/failures.toml")).failure
+});
 
 pub fn find(finding: &str) -> Option<(usize, &'static Failure)> {
-    FAILURES.iter().enumerate().find(|(_, failure)| failure.finding == finding)
+    FAILURES
+        .iter()
+        .enumerate()
+        .find(|(_, failure)| failure.finding == finding)
 }

@@ -54,7 +54,11 @@ pub enum Modules {
 
 impl fmt::Display for Modules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Open { "open" } else { "proprietary" })
+        f.write_str(if *self == Self::Open {
+            "open"
+        } else {
+            "proprietary"
+        })
     }
 }
 
@@ -78,12 +82,17 @@ pub enum Listing {
     Impossible,
 }
 
-pub static GPUS: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../vendor-manifests/gpus.toml")));
+pub static GPUS: LazyLock<Table> =
+    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/gpus.toml")));
 
 pub fn all() -> impl Iterator<Item = Gpu> {
-    GPUS.architecture
-        .iter()
-        .flat_map(|architecture| architecture.gpus.iter().map(move |(id, product)| Gpu { id, product, architecture }))
+    GPUS.architecture.iter().flat_map(|architecture| {
+        architecture.gpus.iter().map(move |(id, product)| Gpu {
+            id,
+            product,
+            architecture,
+        })
+    })
 }
 
 /// `ranges` is words such as `A`, `A..B` and `A..`.
@@ -101,7 +110,11 @@ impl Gpu {
     }
 
     pub fn modules(&self) -> &'static [Modules] {
-        if self.product.open_only { &[Modules::Open] } else { &self.architecture.modules }
+        if self.product.open_only {
+            &[Modules::Open]
+        } else {
+            &self.architecture.modules
+        }
     }
 
     pub fn is_documented_by(&self, operator: Version) -> bool {
@@ -114,14 +127,25 @@ impl Gpu {
     }
 
     pub fn listing(&self, driver: &Dotted) -> Listing {
-        let (branch, Architecture { first_branch, last_branch, .. }) = (driver.major(), self.architecture);
-        if first_branch.is_some_and(|first| branch < first) || last_branch.is_some_and(|last| branch > last) {
+        let (
+            branch,
+            Architecture {
+                first_branch,
+                last_branch,
+                ..
+            },
+        ) = (driver.major(), self.architecture);
+        if first_branch.is_some_and(|first| branch < first)
+            || last_branch.is_some_and(|last| branch > last)
+        {
             return Listing::Impossible;
         }
         let examined = DRIVERS.examined_in(branch);
         let is_examined = examined.contains(driver);
         // Listing is not monotonic, so only the version just before, in the same branch, says anything.
-        let nearest = examined.iter().rfind(|other| driver.is_major_only() || *other <= driver);
+        let nearest = examined
+            .iter()
+            .rfind(|other| driver.is_major_only() || *other <= driver);
         match nearest.map(|version| covers(&self.product.drivers, version)) {
             Some(true) if is_examined => Listing::Listed,
             Some(true) => Listing::Inferred,

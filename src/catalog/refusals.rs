@@ -19,8 +19,11 @@ struct Refusal {
     hint: String,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/registry-refusals.toml")));
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    embedded(include_str!(
+        "../../vendor-manifests/registry-refusals.toml"
+    ))
+});
 
 pub fn hint(host: &str, answer: &str) -> Option<&'static str> {
     let answer = answer.to_lowercase();
@@ -38,7 +41,11 @@ mod tests {
     #[test]
     fn a_common_refusal_is_explained_only_for_its_own_registry() {
         let answer = "DENIED requested access to the resource is denied";
-        assert!(hint("registry.cn-hangzhou.aliyuncs.com", answer).unwrap().contains("namespace"));
+        assert!(
+            hint("registry.cn-hangzhou.aliyuncs.com", answer)
+                .unwrap()
+                .contains("namespace")
+        );
         assert_eq!(hint("site.example", answer), None);
     }
 }

@@ -25,8 +25,11 @@ struct Release {
     values: BTreeMap<String, Value>,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/operator-releases.toml")));
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    embedded(include_str!(
+        "../../vendor-manifests/operator-releases.toml"
+    ))
+});
 
 pub fn versions() -> impl Iterator<Item = Version> {
     TABLE.release.iter().map(|release| release.version)
@@ -45,7 +48,12 @@ pub fn defaults(version: Version) -> Option<BTreeMap<&'static str, &'static Valu
     let mut defaults = BTreeMap::new();
     for release in &TABLE.release {
         defaults.retain(|key: &&str, _| !release.removed.iter().any(|removed| removed == key));
-        defaults.extend(release.values.iter().map(|(key, value)| (key.as_str(), value)));
+        defaults.extend(
+            release
+                .values
+                .iter()
+                .map(|(key, value)| (key.as_str(), value)),
+        );
         if release.version == version {
             return Some(defaults);
         }
@@ -59,12 +67,20 @@ pub fn unknown(typed: &str, known: impl Iterator<Item = Version>) -> Error {
     let names: Vec<String> = known.iter().map(Version::to_string).collect();
     let suggestion = match typed.parse::<Version>() {
         Ok(wanted) => {
-            let distance =
-                |other: &&Version| (wanted.0.abs_diff(other.0), wanted.1.abs_diff(other.1), wanted.2.abs_diff(other.2));
+            let distance = |other: &&Version| {
+                (
+                    wanted.0.abs_diff(other.0),
+                    wanted.1.abs_diff(other.1),
+                    wanted.2.abs_diff(other.2),
+                )
+            };
             known.iter().min_by_key(distance).map(Version::to_string)
         }
-        Err(_) => nearest(&format!("v{}", typed.trim_start_matches(['v', 'V'])), names.iter().map(String::as_str))
-            .map(str::to_owned),
+        Err(_) => nearest(
+            &format!("v{}", typed.trim_start_matches(['v', 'V'])),
+            names.iter().map(String::as_str),
+        )
+        .map(str::to_owned),
     };
     Error::usage(format!("unknown operator release `{}`", excerpt(typed))).hint(format!(
         "did you mean `{}`? For a release that is not listed, give its chart with `--chart`",
@@ -74,7 +90,11 @@ pub fn unknown(typed: &str, known: impl Iterator<Item = Version>) -> Error {
 
 /// Every key that some release's entry has.
 pub fn keys() -> impl Iterator<Item = &'static str> {
-    TABLE.release.iter().flat_map(|release| release.values.keys()).map(String::as_str)
+    TABLE
+        .release
+        .iter()
+        .flat_map(|release| release.values.keys())
+        .map(String::as_str)
 }
 
 /// Such as 24.9, oldest first.

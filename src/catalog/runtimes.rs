@@ -62,16 +62,22 @@ pub struct ToolkitFault {
     pub instead: String,
 }
 
-pub static RUNTIMES: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../vendor-manifests/runtimes.toml")));
+pub static RUNTIMES: LazyLock<Table> =
+    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/runtimes.toml")));
 
 impl FromStr for &'static Runtime {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         let plain = |name: &str| name.trim().to_lowercase().replace('-', "");
-        RUNTIMES.runtime.iter().find(|runtime| plain(&runtime.name) == plain(text)).ok_or_else(|| {
-            let names = join(RUNTIMES.runtime.iter().map(|runtime| &runtime.name), ", ");
-            Error::usage(format!("unknown runtime `{}`", excerpt(text))).hint(format!("choose one of {names}"))
-        })
+        RUNTIMES
+            .runtime
+            .iter()
+            .find(|runtime| plain(&runtime.name) == plain(text))
+            .ok_or_else(|| {
+                let names = join(RUNTIMES.runtime.iter().map(|runtime| &runtime.name), ", ");
+                Error::usage(format!("unknown runtime `{}`", excerpt(text)))
+                    .hint(format!("choose one of {names}"))
+            })
     }
 }

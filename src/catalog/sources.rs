@@ -33,4 +33,5 @@ pub struct CudaKey {
     pub fingerprint: String,
 }
 
-pub static SOURCES: LazyLock<Sources> = LazyLock::new(|| embedded(include_str!("../../vendor-manifests/sources.toml")));
+pub static SOURCES: LazyLock<Sources> =
+    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/sources.toml")));

@@ -50,26 +50,36 @@ pub static SUPPORT: LazyLock<Table> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/operator-support.toml")));
 
 pub fn of(operator: Version) -> Option<&'static Support> {
-    SUPPORT.release.iter().find(|release| release.version == operator)
+    SUPPORT
+        .release
+        .iter()
+        .find(|release| release.version == operator)
 }
 
 /// `rhel9` stands for any of its minor versions.
 fn names(systems: &str, os: &Os) -> bool {
     let os = os.to_string();
-    systems
-        .split(' ')
-        .any(|listed| listed.strip_prefix(&os).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+    systems.split(' ').any(|listed| {
+        listed
+            .strip_prefix(&os)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    })
 }
 
 impl Support {
     pub fn lists(&self, os: &Os, arch: Arch) -> bool {
-        self.platforms.iter().any(|platform| names(&platform.systems, os))
+        self.platforms
+            .iter()
+            .any(|platform| names(&platform.systems, os))
             && (arch == Arch::Amd64 || !names(&self.amd64_only, os))
     }
 
     /// For an OS that is not listed, the range of most systems.
     pub fn kubernetes(&self, os: Option<&Os>) -> &Span {
-        let own = self.platforms.iter().find(|platform| os.is_some_and(|os| names(&platform.systems, os)));
+        let own = self
+            .platforms
+            .iter()
+            .find(|platform| os.is_some_and(|os| names(&platform.systems, os)));
         &own.unwrap_or(&self.platforms[0]).kubernetes
     }
 }

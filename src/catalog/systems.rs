@@ -57,7 +57,8 @@ struct MajorOnly {
     from_major: u32,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../vendor-manifests/systems.toml")));
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| embedded(include_str!("../../vendor-manifests/systems.toml")));
 
 pub fn find(os: &Os) -> Option<&'static System> {
     TABLE.system.iter().find(|system| system.id == os.id)
@@ -75,39 +76,72 @@ fn fill(pattern: &str, os: &Os, arch: Arch) -> String {
     pattern
         .replace("{tag}", &os.to_string().replace('.', ""))
         .replace("{major}", os.major())
-        .replace("{cuda_arch}", if arch == Arch::Arm64 { "sbsa" } else { "x86_64" })
+        .replace(
+            "{cuda_arch}",
+            if arch == Arch::Arm64 {
+                "sbsa"
+            } else {
+                "x86_64"
+            },
+        )
 }
 
 /// The package source files that driver images of this OS are known to have.
 pub fn source_files(os: &Os, arch: Arch) -> Vec<String> {
-    find(os).into_iter().flat_map(|system| &system.source_files).map(|pattern| fill(pattern, os, arch)).collect()
+    find(os)
+        .into_iter()
+        .flat_map(|system| &system.source_files)
+        .map(|pattern| fill(pattern, os, arch))
+        .collect()
 }
 
 /// Its folder in NVIDIA's CUDA repository, such as `ubuntu2204/x86_64`.
 pub fn cuda_repo(os: &Os, arch: Arch) -> Option<String> {
-    let pattern = find(os).and_then(|system| system.cuda_repo.as_ref()).or(TABLE.host_only.get(&os.id))?;
+    let pattern = find(os)
+        .and_then(|system| system.cuda_repo.as_ref())
+        .or(TABLE.host_only.get(&os.id))?;
     Some(fill(&format!("{pattern}/{{cuda_arch}}"), os, arch))
 }
 
 pub fn kernel_series(os: &Os) -> &'static [Dotted] {
-    let listed = find(os).and_then(|system| system.kernels.get(&os.version).or(system.kernels.get(os.major())));
+    let listed = find(os).and_then(|system| {
+        system
+            .kernels
+            .get(&os.version)
+            .or(system.kernels.get(os.major()))
+    });
     listed.map_or(&[], Vec::as_slice)
 }
 
 /// Every known version of every system.
 pub fn all() -> impl Iterator<Item = Os> {
-    TABLE
-        .system
-        .iter()
-        .flat_map(|system| system.versions.iter().map(|version| Os { id: system.id.clone(), version: version.clone() }))
+    TABLE.system.iter().flat_map(|system| {
+        system.versions.iter().map(|version| Os {
+            id: system.id.clone(),
+            version: version.clone(),
+        })
+    })
 }
 
 /// A system with no driver image, named as in `Kylin Linux Advanced Server V10` or `openeuler`.
 pub fn host_only(typed: &str) -> Option<Os> {
-    let typed = typed.trim().to_lowercase().replace("麒麟", "kylin").replace("欧拉", "openeuler");
-    let id = TABLE.host_only.keys().find(|id| typed.trim_start_matches("银河").starts_with(*id))?;
+    let typed = typed
+        .trim()
+        .to_lowercase()
+        .replace("麒麟", "kylin")
+        .replace("欧拉", "openeuler");
+    let id = TABLE
+        .host_only
+        .keys()
+        .find(|id| typed.trim_start_matches("银河").starts_with(*id))?;
     let mut numbers = typed.split(|c: char| !c.is_ascii_digit() && c != '.');
-    Some(Os { id: id.clone(), version: numbers.find(|number| !number.is_empty()).unwrap_or_default().into() })
+    Some(Os {
+        id: id.clone(),
+        version: numbers
+            .find(|number| !number.is_empty())
+            .unwrap_or_default()
+            .into(),
+    })
 }
 
 pub fn unknown(typed: &str) -> Error {
@@ -117,26 +151,52 @@ pub fn unknown(typed: &str) -> Error {
     }
     let tags: Vec<String> = all().map(|os| os.to_string()).collect();
     let by_codename = TABLE.system.iter().find_map(|system| {
-        let (version, _) = system.codenames.iter().find(|(version, name)| *name == typed || *version == typed)?;
+        let (version, _) = system
+            .codenames
+            .iter()
+            .find(|(version, name)| *name == typed || *version == typed)?;
         Some(format!("{}{version}", system.id))
     });
-    let suggestion =
-        by_codename.as_deref().or_else(|| nearest(typed, tags.iter().map(String::as_str))).unwrap_or_default();
+    let suggestion = by_codename
+        .as_deref()
+        .or_else(|| nearest(typed, tags.iter().map(String::as_str)))
+        .unwrap_or_default();
     Error::usage(format!("unknown OS `{}`", excerpt(typed)))
         .hint(format!("did you mean `{suggestion}`? It is ID and VERSION_ID from a GPU node's /etc/os-release, joined"))
 }
 
 /// Refuses an OS that is not listed. A new minor version, or a version past the newest, may well exist.
 pub fn require_known(os: &Os) -> Result<()> {
-    let numbers = |version: &str| version.split('.').map(|part| part.parse::<u32>().ok()).collect::<Option<Vec<_>>>();
-    let plausible = find(os).zip(numbers(&os.version)).is_some_and(|(system, typed)| {
-        let listed: Vec<Vec<u32>> = system.versions.iter().filter_map(|version| numbers(version)).collect();
-        let newer = listed.iter().max().is_some_and(|newest| typed.len() == newest.len() && typed > *newest);
-        let new_minor =
-            system.codenames.is_empty() && typed.len() <= 2 && listed.iter().any(|known| known[0] == typed[0]);
-        listed.contains(&typed) && (system.codenames.is_empty() || codename(os).is_some()) || newer || new_minor
-    });
-    if plausible { Ok(()) } else { Err(unknown(&os.to_string())) }
+    let numbers = |version: &str| {
+        version
+            .split('.')
+            .map(|part| part.parse::<u32>().ok())
+            .collect::<Option<Vec<_>>>()
+    };
+    let plausible = find(os)
+        .zip(numbers(&os.version))
+        .is_some_and(|(system, typed)| {
+            let listed: Vec<Vec<u32>> = system
+                .versions
+                .iter()
+                .filter_map(|version| numbers(version))
+                .collect();
+            let newer = listed
+                .iter()
+                .max()
+                .is_some_and(|newest| typed.len() == newest.len() && typed > *newest);
+            let new_minor = system.codenames.is_empty()
+                && typed.len() <= 2
+                && listed.iter().any(|known| known[0] == typed[0]);
+            listed.contains(&typed) && (system.codenames.is_empty() || codename(os).is_some())
+                || newer
+                || new_minor
+        });
+    if plausible {
+        Ok(())
+    } else {
+        Err(unknown(&os.to_string()))
+    }
 }
 
 /// The suffix that this operator puts on driver tags.
@@ -152,7 +212,10 @@ pub fn tag(os: &Os, operator: Version) -> String {
 
 /// Whether `os` lacks a minor version that nodes report and this operator would put in the tag.
 pub fn lacks_minor(os: &Os, operator: Version) -> bool {
-    let with_minor = Os { id: os.id.clone(), version: format!("{}.0", os.version) };
+    let with_minor = Os {
+        id: os.id.clone(),
+        version: format!("{}.0", os.version),
+    };
     let has_minors = find(os).is_some_and(|system| !system.major_only.is_empty());
     has_minors && !os.version.contains('.') && tag(&with_minor, operator) != os.to_string()
 }
@@ -167,13 +230,18 @@ pub fn from_os_image(os_image: &str) -> Option<Os> {
         .iter()
         .filter(|system| os_image.starts_with(&system.name))
         .max_by_key(|system| system.name.len())?;
-    let number = os_image.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
+    let number = os_image
+        .split_whitespace()
+        .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
     let parts = system.versions.last()?.split('.').count();
     let mut version = number.split('.').take(parts).collect::<Vec<_>>().join(".");
     if let Some((_, service_pack)) = os_image.split_once(" SP") {
         version = format!("{version}.{service_pack}");
     }
-    Some(Os { id: system.id.clone(), version })
+    Some(Os {
+        id: system.id.clone(),
+        version,
+    })
 }
 
 #[cfg(test)]
@@ -194,7 +262,8 @@ mod tests {
             ("sles15.6", ["sles15.6"; 3]),
         ] {
             assert_eq!(
-                [Version(25, 10, 1), Version(26, 3, 0), Version(26, 7, 0)].map(|operator| tag(&os(node), operator)),
+                [Version(25, 10, 1), Version(26, 3, 0), Version(26, 7, 0)]
+                    .map(|operator| tag(&os(node), operator)),
                 tags
             );
         }
@@ -202,10 +271,30 @@ mod tests {
 
     #[test]
     fn slips_get_the_nearest_tag() {
-        for typed in ["ubunto22.04", "ubuntu2204", "ubuntu22.4", "ubuntu22", "ubuntu22.04.4"] {
-            assert!(require_known(&os(typed)).unwrap_err().hint.unwrap().contains("`ubuntu22.04`"), "{typed}");
+        for typed in [
+            "ubunto22.04",
+            "ubuntu2204",
+            "ubuntu22.4",
+            "ubuntu22",
+            "ubuntu22.04.4",
+        ] {
+            assert!(
+                require_known(&os(typed))
+                    .unwrap_err()
+                    .hint
+                    .unwrap()
+                    .contains("`ubuntu22.04`"),
+                "{typed}"
+            );
         }
-        assert!("jammy".parse::<Os>().unwrap_err().hint.unwrap().contains("`ubuntu22.04`"));
+        assert!(
+            "jammy"
+                .parse::<Os>()
+                .unwrap_err()
+                .hint
+                .unwrap()
+                .contains("`ubuntu22.04`")
+        );
         for typed in ["ubuntu28.04", "rhel9.12", "rhel9", "centos7"] {
             assert!(require_known(&os(typed)).is_ok(), "{typed}");
         }

@@ -20,7 +20,9 @@ pub struct Target {
 impl Target {
     /// The one of `others` that has the same OS and architecture.
     pub fn among<'a>(&self, others: &'a [Self]) -> Option<&'a Self> {
-        others.iter().find(|other| other.os == self.os && other.arch == self.arch)
+        others
+            .iter()
+            .find(|other| other.os == self.os && other.arch == self.arch)
     }
 }
 
@@ -57,12 +59,23 @@ impl FromStr for Os {
             return Ok(os);
         }
         let typed = text.trim().to_lowercase();
-        let (id, version) = typed.split_at(typed.find(|c: char| c.is_ascii_digit()).unwrap_or(typed.len()));
+        let (id, version) = typed.split_at(
+            typed
+                .find(|c: char| c.is_ascii_digit())
+                .unwrap_or(typed.len()),
+        );
         let id = id.trim_end_matches([' ', '-', '_', ':']);
-        let plain =
-            |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+        let plain = |part: &str| {
+            !part.is_empty()
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        };
         if plain(id) && plain(version) {
-            Ok(Self { id: id.into(), version: version.into() })
+            Ok(Self {
+                id: id.into(),
+                version: version.into(),
+            })
         } else {
             Err(systems::unknown(text))
         }
@@ -105,7 +118,10 @@ impl Kernel {
 
     /// As NFD labels it, which is the form in a precompiled driver's tag.
     pub fn label(&self) -> String {
-        self.0.replace(['+', '~'], "_").trim_end_matches(['_', '-', '.']).to_owned()
+        self.0
+            .replace(['+', '~'], "_")
+            .trim_end_matches(['_', '-', '.'])
+            .to_owned()
     }
 }
 
@@ -114,7 +130,9 @@ impl FromStr for Kernel {
 
     fn from_str(text: &str) -> Result<Self> {
         let release = text.trim().to_lowercase();
-        let plain = release.chars().all(|c| c.is_ascii_alphanumeric() || "._+~-".contains(c));
+        let plain = release
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._+~-".contains(c));
         let is_release = plain
             && release.len() <= 64
             && release.starts_with(|c: char| c.is_ascii_digit())
@@ -123,8 +141,10 @@ impl FromStr for Kernel {
         if is_release || kernel.latest().is_some() {
             return Ok(kernel);
         }
-        Err(Error::usage(format!("`{}` is not a kernel release", excerpt(text)))
-            .hint("give what `uname -r` prints on a GPU node, such as `6.8.0-40-generic`"))
+        Err(
+            Error::usage(format!("`{}` is not a kernel release", excerpt(text)))
+                .hint("give what `uname -r` prints on a GPU node, such as `6.8.0-40-generic`"),
+        )
     }
 }
 
@@ -157,10 +177,12 @@ impl FromStr for Arch {
         match text.trim().to_lowercase().trim_start_matches("linux/") {
             "amd64" | "x86_64" | "x86-64" | "x64" => Ok(Self::Amd64),
             "arm64" | "aarch64" => Ok(Self::Arm64),
-            other => Err(Error::usage(format!("unknown architecture `{}`", excerpt(other))).hint(format!(
-                "did you mean `{}`? NVIDIA builds for amd64 and arm64",
-                nearest(other, ["arm64", "amd64"]).unwrap_or_default()
-            ))),
+            other => Err(
+                Error::usage(format!("unknown architecture `{}`", excerpt(other))).hint(format!(
+                    "did you mean `{}`? NVIDIA builds for amd64 and arm64",
+                    nearest(other, ["arm64", "amd64"]).unwrap_or_default()
+                )),
+            ),
         }
     }
 }
@@ -180,7 +202,10 @@ pub struct Driver {
 
 impl Driver {
     pub fn host() -> Self {
-        Self { version: "host".into(), os: None }
+        Self {
+            version: "host".into(),
+            os: None,
+        }
     }
 }
 
@@ -193,15 +218,26 @@ impl FromStr for Driver {
             return Ok(Self::host());
         }
         if typed.starts_with("sha256:") {
-            return typed.parse::<crate::oci::Digest>().map(|_| Self { version: typed, os: None });
+            return typed.parse::<crate::oci::Digest>().map(|_| Self {
+                version: typed,
+                os: None,
+            });
         }
         let typed = typed.strip_prefix(['v', 'r']).unwrap_or(&typed);
-        let (version, os) = typed.split_once('-').map_or((typed, None), |(version, os)| (version, Some(os)));
-        if !version.split('.').all(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit())) {
+        let (version, os) = typed
+            .split_once('-')
+            .map_or((typed, None), |(version, os)| (version, Some(os)));
+        if !version
+            .split('.')
+            .all(|part| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit()))
+        {
             return Err(Error::usage(format!("`{}` is not a driver version", excerpt(text)))
                 .hint("write it as `565.57.01` or `565.57.01-ubuntu22.04`, or `host` for one that the nodes have"));
         }
-        Ok(Self { version: version.into(), os: os.map(str::parse).transpose()? })
+        Ok(Self {
+            version: version.into(),
+            os: os.map(str::parse).transpose()?,
+        })
     }
 }
 
@@ -223,7 +259,13 @@ mod tests {
         for typed in ["ubuntu22.04", " Ubuntu 22.04", "UBUNTU-22.04"] {
             assert_eq!(typed.parse::<Os>().unwrap().to_string(), "ubuntu22.04");
         }
-        assert_eq!("V565.57.01-Ubuntu22.04".parse::<Driver>().unwrap().to_string(), "565.57.01-ubuntu22.04");
+        assert_eq!(
+            "V565.57.01-Ubuntu22.04"
+                .parse::<Driver>()
+                .unwrap()
+                .to_string(),
+            "565.57.01-ubuntu22.04"
+        );
         assert_eq!("linux/aarch64".parse::<Arch>().unwrap(), Arch::Arm64);
         assert!("6.8.0; reboot".parse::<Kernel>().is_err());
     }

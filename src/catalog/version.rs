@@ -31,7 +31,10 @@ impl FromStr for Version {
         let digits = text.trim().strip_prefix(['v', 'V']).unwrap_or(text.trim());
         match digits.split('.').map(str::parse).collect::<Vec<_>>()[..] {
             [Ok(major), Ok(minor), Ok(patch)] => Ok(Self(major, minor, patch)),
-            _ => Err(Error::usage(format!("`{}` is not a version such as `v24.9.0`", excerpt(text)))),
+            _ => Err(Error::usage(format!(
+                "`{}` is not a version such as `v24.9.0`",
+                excerpt(text)
+            ))),
         }
     }
 }
@@ -71,13 +74,24 @@ impl FromStr for Dotted {
 
     /// What follows the numbers, as in `v1.31.4+rke2r1`, is dropped.
     fn from_str(typed: &str) -> Result<Self> {
-        let text =
-            typed.trim().trim_start_matches(['v', 'V', 'r', 'R']).split(['-', '+', '~']).next().unwrap_or_default();
-        let parts = text.split('.').map(|part| part.parse().ok()).collect::<Option<_>>();
+        let text = typed
+            .trim()
+            .trim_start_matches(['v', 'V', 'r', 'R'])
+            .split(['-', '+', '~'])
+            .next()
+            .unwrap_or_default();
+        let parts = text
+            .split('.')
+            .map(|part| part.parse().ok())
+            .collect::<Option<_>>();
         let parts = parts.ok_or_else(|| {
-            Error::usage(format!("`{}` is not a version", excerpt(typed))).hint("write numbers with dots between them")
+            Error::usage(format!("`{}` is not a version", excerpt(typed)))
+                .hint("write numbers with dots between them")
         })?;
-        Ok(Self { parts, text: text.into() })
+        Ok(Self {
+            parts,
+            text: text.into(),
+        })
     }
 }
 

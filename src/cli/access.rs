@@ -27,9 +27,13 @@ pub struct ClusterArgs {
 }
 
 pub fn object_name(text: &str) -> Result<String> {
-    let plain = text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c));
+    let plain = text
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c));
     let valid = plain && (1..=63).contains(&text.len()) && text.trim_matches(['-', '.']) == text;
-    valid.then(|| text.to_owned()).ok_or_else(|| Error::usage("use up to 63 lower-case letters, digits and hyphens"))
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| Error::usage("use up to 63 lower-case letters, digits and hyphens"))
 }
 
 impl ClusterArgs {
@@ -48,7 +52,10 @@ impl ClusterArgs {
 }
 
 /// Runs `work` until it ends or is interrupted, and then removes its short-lived pods.
-pub async fn with_scratch<T>(cluster: &Cluster, work: impl AsyncFnOnce(&Scratch<'_>) -> Result<T>) -> Result<T> {
+pub async fn with_scratch<T>(
+    cluster: &Cluster,
+    work: impl AsyncFnOnce(&Scratch<'_>) -> Result<T>,
+) -> Result<T> {
     let scratch = Scratch::new(cluster);
     let outcome = until_stopped(work(&scratch)).await;
     tidy(scratch.clean()).await;
@@ -87,7 +94,9 @@ async fn until_stopped<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 
 /// A second Ctrl-C gives up on it. A second SIGHUP does not: the terminal and the shell each send one.
 async fn tidy(work: impl Future<Output = Result<()>>) {
-    let Ok(stop) = signals::interrupted() else { return };
+    let Ok(stop) = signals::interrupted() else {
+        return;
+    };
     tokio::select! {
         tidied = work => {
             if let Err(error) = tidied {

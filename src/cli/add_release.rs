@@ -18,5 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    ui::data(release_entry::write(&Archive::parse(files::read(&args.chart, chart::MAX_BYTES)?)?.chart)?)
+    ui::data(release_entry::write(
+        &Archive::parse(files::read(&args.chart, chart::MAX_BYTES)?)?.chart,
+    )?)
 }

@@ -52,18 +52,38 @@ fn is_answer(path: &Path) -> bool {
 
 pub async fn run(command: Command) -> Result<()> {
     match command {
-        Command::DevLinks { host_dev, driver_dev } => Links { host_dev, driver_dev }.run().await,
+        Command::DevLinks {
+            host_dev,
+            driver_dev,
+        } => {
+            Links {
+                host_dev,
+                driver_dev,
+            }
+            .run()
+            .await
+        }
         Command::Probe { root, output } => {
             if output.is_file() {
                 Guard::new(Vec::new()).check(&output, "a probe's answer", is_answer)?;
             }
             // The termination log is a mount point, so it can only be written in place.
-            Ok(fs_err::write(output, serde_json::to_vec(&crate::ops::agent::probe::look(&root))?)?)
+            Ok(fs_err::write(
+                output,
+                serde_json::to_vec(&crate::ops::agent::probe::look(&root))?,
+            )?)
         }
-        Command::Exec { parent, program, arguments } => crate::ops::agent::child::exec(parent, &program, &arguments),
+        Command::Exec {
+            parent,
+            program,
+            arguments,
+        } => crate::ops::agent::child::exec(parent, &program, &arguments),
         Command::Packages { root, port } => {
             // The first takes both families, where the pod has IPv6 at all.
-            let addresses = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
+            let addresses = [
+                (Ipv6Addr::UNSPECIFIED, port).into(),
+                (Ipv4Addr::UNSPECIFIED, port).into(),
+            ];
             serve::run(
                 TcpListener::bind::<&[SocketAddr]>(&addresses).await?,
                 packages::router(packages::Store::Folders(root)),

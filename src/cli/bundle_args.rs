@@ -29,10 +29,18 @@ impl BundleArgs {
 
     /// The signature covers the lock. `Bundle::verify` carries that on to the contents.
     pub fn open(&self, path: &Path) -> Result<Bundle> {
-        let key = self.key.as_deref().map(|path| files::parse(path, PublicKey::parse)).transpose()?;
+        let key = self
+            .key
+            .as_deref()
+            .map(|path| files::parse(path, PublicKey::parse))
+            .transpose()?;
         let mut bundle = Bundle::open(path, key.as_ref())?;
         key.iter().for_each(|key| {
-            ui::step(format!("{} is signed by key {}", bundle.path.display(), key.fingerprint.short()))
+            ui::step(format!(
+                "{} is signed by key {}",
+                bundle.path.display(),
+                key.fingerprint.short()
+            ))
         });
         if let Some(other) = bundle.other_form()
             && other.lock_bytes != bundle.lock_bytes
@@ -44,7 +52,9 @@ impl BundleArgs {
             ));
         }
         // A base needs no signature of its own: a blob is taken from it only if its bytes have the digest that this lock names.
-        self.base.iter().try_for_each(|earlier| bundle.supply_from(&Bundle::open(earlier, None)?))?;
+        self.base
+            .iter()
+            .try_for_each(|earlier| bundle.supply_from(&Bundle::open(earlier, None)?))?;
         Ok(bundle)
     }
 }

@@ -46,8 +46,13 @@ pub struct Args {
 }
 
 fn tally(list: &Checklist) -> String {
-    let [passed, warned, failed, unchecked] =
-        [Status::Passed, Status::Warning, Status::Failed, Status::NotChecked].map(|status| list.count(status));
+    let [passed, warned, failed, unchecked] = [
+        Status::Passed,
+        Status::Warning,
+        Status::Failed,
+        Status::NotChecked,
+    ]
+    .map(|status| list.count(status));
     format!("{passed} passed, {warned} with warnings, {failed} failed, {unchecked} not checked")
 }
 
@@ -55,13 +60,20 @@ fn tally(list: &Checklist) -> String {
 pub fn report(list: &Checklist, heading: Option<&str>) -> Result<()> {
     ui::listing(&list.findings)?;
     let gap = if list.findings.is_empty() { "" } else { "\n" };
-    let heading = heading.map(|heading| format!("{heading}\n\n")).unwrap_or_default();
-    ui::result(json!({"checks": list.checks}), format!("{gap}{heading}{}\n\n{}", list.text(), tally(list)))?;
+    let heading = heading
+        .map(|heading| format!("{heading}\n\n"))
+        .unwrap_or_default();
+    ui::result(
+        json!({"checks": list.checks}),
+        format!("{gap}{heading}{}\n\n{}", list.text(), tally(list)),
+    )?;
     ui::judged(&list.findings)
 }
 
 fn is_report(text: &str) -> bool {
-    text.lines().next().is_some_and(|line| line.starts_with(TITLE) && line.contains(" by gpubundle "))
+    text.lines()
+        .next()
+        .is_some_and(|line| line.starts_with(TITLE) && line.contains(" by gpubundle "))
 }
 
 pub async fn run(args: Args, _policy: Policy) -> Result<()> {
@@ -69,7 +81,14 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
         let guard = Guard::new(Vec::from_iter(args.cluster.access().kubeconfig));
         guard.check(path, "a report", |path| is_report(&files::start_text(path)))?;
     }
-    let Args { node: nodes, expect_gpus: cards, rdma, runtime_class, timeout, .. } = args;
+    let Args {
+        node: nodes,
+        expect_gpus: cards,
+        rdma,
+        runtime_class,
+        timeout,
+        ..
+    } = args;
     let settings = Settings {
         nodes,
         cards,
@@ -79,15 +98,31 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
         image: parse("--test-image", args.test_image.as_ref())?,
     };
     let cluster = args.cluster.connect().await?;
-    let list =
-        with_scratch(&cluster, async |scratch| check::run(&cluster.look().await?, scratch, settings).await).await?;
-    let (now, version) = (humantime::format_rfc3339_seconds(SystemTime::now()), env!("CARGO_PKG_VERSION"));
-    let heading = format!("{TITLE}{now}, by gpubundle {version}\nCluster {} ({})", cluster.server, cluster.version);
+    let list = with_scratch(&cluster, async |scratch| {
+        check::run(&cluster.look().await?, scratch, settings).await
+    })
+    .await?;
+    let (now, version) = (
+        humantime::format_rfc3339_seconds(SystemTime::now()),
+        env!("CARGO_PKG_VERSION"),
+    );
+    let heading = format!(
+        "{TITLE}{now}, by gpubundle {version}\nCluster {} ({})",
+        cluster.server, cluster.version
+    );
     if let Some(path) = &args.output {
         let rows = list.checks.iter().map(|check| {
-            [text::join(&check.node, ""), check.name.into(), check.status.to_string(), check.detail.clone()]
+            [
+                text::join(&check.node, ""),
+                check.name.into(),
+                check.status.to_string(),
+                check.detail.clone(),
+            ]
         });
-        let findings = list.findings.iter().map(|finding| finding.worded(ui::mode().language));
+        let findings = list
+            .findings
+            .iter()
+            .map(|finding| finding.worded(ui::mode().language));
         let findings = findings.map(|found| {
             format!(
                 "\n{} {} {}\n  {}\n  {}\n",
@@ -98,7 +133,11 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
                 found.fix
             )
         });
-        let table = text::table([["NODE", "CHECK", "RESULT", "SEEN"].map(String::from)].into_iter().chain(rows));
+        let table = text::table(
+            [["NODE", "CHECK", "RESULT", "SEEN"].map(String::from)]
+                .into_iter()
+                .chain(rows),
+        );
         let content = format!(
             "{heading}\n\n{table}\n\n{}\n{}\nAccepted by:                          Date:\n",
             tally(&list),

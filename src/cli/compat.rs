@@ -74,19 +74,36 @@ struct Question {
 impl Question {
     fn stack(&self, gpus: Vec<Family>) -> Result<Stack> {
         let driver: Option<Driver> = parse("--driver", self.driver.as_ref())?;
-        let os: Option<Os> = parse("--os", self.os.as_ref())?.or(driver.as_ref().and_then(|driver| driver.os.clone()));
-        os.iter().filter(|os| systems::host_only(&os.id).is_none()).try_for_each(systems::require_known)?;
+        let os: Option<Os> = parse("--os", self.os.as_ref())?
+            .or(driver.as_ref().and_then(|driver| driver.os.clone()));
+        os.iter()
+            .filter(|os| systems::host_only(&os.id).is_none())
+            .try_for_each(systems::require_known)?;
         let driver_is_on_hosts = driver == Some(Driver::host());
         // `6.8` is enough to judge.
-        let whole =
-            |kernel: &String| if kernel.matches('.').count() == 1 { format!("{kernel}.0") } else { kernel.clone() };
+        let whole = |kernel: &String| {
+            if kernel.matches('.').count() == 1 {
+                format!("{kernel}.0")
+            } else {
+                kernel.clone()
+            }
+        };
         Ok(Stack {
             gpus,
-            driver: parse("--driver", driver.filter(|_| !driver_is_on_hosts).map(|driver| driver.version).as_ref())?,
+            driver: parse(
+                "--driver",
+                driver
+                    .filter(|_| !driver_is_on_hosts)
+                    .map(|driver| driver.version)
+                    .as_ref(),
+            )?,
             driver_is_on_hosts,
             os,
             arch: parse("--arch", self.arch.as_ref())?.unwrap_or_default(),
-            kernels: parse_all("--kernel", &self.kernel.iter().map(whole).collect::<Vec<_>>())?,
+            kernels: parse_all(
+                "--kernel",
+                &self.kernel.iter().map(whole).collect::<Vec<_>>(),
+            )?,
             operator: self.operator.as_deref().map(releases::parse).transpose()?,
             kubernetes: parse("--kubernetes", self.kubernetes.as_ref())?,
             containerd: parse("--containerd", self.containerd.as_ref())?,
@@ -107,22 +124,33 @@ fn read_gpus(typed: &[String], has_question: bool) -> Result<Vec<Family>> {
         }
     }
     if typed == ["-"] || (typed.is_empty() && !has_question) {
-        return Err(
-            Error::usage("no GPU was named").hint("try `gpubundle compat h20`, or `lspci -nn | gpubundle compat`")
-        );
+        return Err(Error::usage("no GPU was named")
+            .hint("try `gpubundle compat h20`, or `lspci -nn | gpubundle compat`"));
     }
     // A name with spaces, typed without quotes, is one name.
-    let each: Result<Vec<Family>> = typed.iter().flat_map(|word| word.split(',')).map(str::parse).collect();
+    let each: Result<Vec<Family>> = typed
+        .iter()
+        .flat_map(|word| word.split(','))
+        .map(str::parse)
+        .collect();
     each.or_else(|error| Ok(vec![typed.join(" ").parse().map_err(|_| error)?]))
 }
 
 async fn ask_registry(args: &Args) -> Result<Images> {
-    let net = Net::new(Settings { mirrors: parse_all("--mirror", &args.mirror)?, ..args.connection.settings()? })?;
+    let net = Net::new(Settings {
+        mirrors: parse_all("--mirror", &args.mirror)?,
+        ..args.connection.settings()?
+    })?;
     let driver: Reference = "nvcr.io/nvidia/driver".parse()?;
     let location = net.source_of(&driver.host);
     let registry = Registry::new(&net, &location, None)?;
-    let tags = registry.tags(&location.repository(&driver.repository)).await;
-    Ok(Images::listed_by(registry.host.to_string(), &tags.map_err(|error| net.suggest_mirror(error, &driver.host))?))
+    let tags = registry
+        .tags(&location.repository(&driver.repository))
+        .await;
+    Ok(Images::listed_by(
+        registry.host.to_string(),
+        &tags.map_err(|error| net.suggest_mirror(error, &driver.host))?,
+    ))
 }
 
 fn reason_text(reason: &Reason) -> String {
@@ -133,20 +161,35 @@ fn reason_text(reason: &Reason) -> String {
         verdict => verdict.to_string(),
     };
     let advice = format!("\n{} {}", worded.cause, worded.fix);
-    let text =
-        format!("{}{}\n[{}; {}]", worded.evidence, advice.trim_end(), worded.code, text::join(&worded.source, ""));
-    format!("  {mark:<11} {}", text::wrap(&text, 66, "").replace('\n', "\n              "))
+    let text = format!(
+        "{}{}\n[{}; {}]",
+        worded.evidence,
+        advice.trim_end(),
+        worded.code,
+        text::join(&worded.source, "")
+    );
+    format!(
+        "  {mark:<11} {}",
+        text::wrap(&text, 66, "").replace('\n', "\n              ")
+    )
 }
 
 pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let has_question = args.question != Question::default();
     let asked = args.question.stack(read_gpus(&args.gpus, has_question)?)?;
-    let images = if args.online { ask_registry(&args).await? } else { Images::known() };
+    let images = if args.online {
+        ask_registry(&args).await?
+    } else {
+        Images::known()
+    };
     // Each of the two searches judges some hundred stacks.
     let mut choice = None;
     let (overview, mut reasons) = std::thread::scope(|scope| {
         scope.spawn(|| choice = compat::nearest(&asked, &images, Preference::LongestLived));
-        (Overview::of(&asked, &images), compat::answer(&asked, &images))
+        (
+            Overview::of(&asked, &images),
+            compat::answer(&asked, &images),
+        )
     });
     reasons.sort_by_key(|reason| (std::cmp::Reverse(reason.verdict), reason.finding.severity()));
     let verdict = compat::verdict(&reasons);
@@ -159,17 +202,27 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
             entry["verdict"] = json!(reason.verdict);
             entry
         };
-        (document["verdict"], document["reasons"]) = (json!(verdict), reasons.iter().map(entry).collect());
-        sections.push(format!("Verdict: {verdict}\n{}", text::join(reasons.iter().map(reason_text), "\n")));
+        (document["verdict"], document["reasons"]) =
+            (json!(verdict), reasons.iter().map(entry).collect());
+        sections.push(format!(
+            "Verdict: {verdict}\n{}",
+            text::join(reasons.iter().map(reason_text), "\n")
+        ));
     }
     if !has_question || asked.gpus.is_empty() {
         sections.push(overview.text());
     }
-    let title = if verdict == Verdict::Supported { "Recommended" } else { "Nearest stack that works" };
+    let title = if verdict == Verdict::Supported {
+        "Recommended"
+    } else {
+        "Nearest stack that works"
+    };
     sections.push(
         choice
             .as_ref()
-            .map_or("No one driver runs all of these GPUs.".into(), |choice| format!("{title}\n{}", choice.text())),
+            .map_or("No one driver runs all of these GPUs.".into(), |choice| {
+                format!("{title}\n{}", choice.text())
+            }),
     );
     sections.push(format!("Data as of {}.", GPUS.as_of));
     (document["recommended"], document["as_of"]) = (json!(choice), json!(GPUS.as_of));

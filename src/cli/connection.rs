@@ -50,7 +50,10 @@ impl Connection {
             plain_http: parse_all("--plain-http", &self.plain_http)?,
             mirrors: Vec::new(),
             // Sharing a low rate among many connections would leave each idle until its server hangs up.
-            jobs: self.limit_rate.map_or(usize::MAX, |rate| (rate >> 19).max(1) as usize).min(self.jobs.into()),
+            jobs: self
+                .limit_rate
+                .map_or(usize::MAX, |rate| (rate >> 19).max(1) as usize)
+                .min(self.jobs.into()),
             retries: self.retries,
             stall: self.stall_timeout,
             rate: self.limit_rate,
@@ -71,7 +74,9 @@ pub struct Login {
 
 impl Login {
     pub fn read(&self) -> Result<Option<Credentials>> {
-        let Some(username) = self.username.clone() else { return Ok(None) };
+        let Some(username) = self.username.clone() else {
+            return Ok(None);
+        };
         let typed = if std::io::stdin().is_terminal() {
             crate::ui::ask_secret(&format!("Password for {username}:"))?
         } else {
@@ -100,34 +105,63 @@ pub struct PullLogin {
 impl PullLogin {
     /// `typed` is the login from `--username`.
     pub fn read(&self, typed: Option<&Credentials>) -> Result<Given> {
-        let mut given = Given { typed: typed.and_then(logins::Login::of), ..Given::default() };
-        if let Some((username, path)) = self.pull_username.clone().zip(self.pull_password_file.as_ref()) {
-            given.pull = Some(logins::Login { username, password: files::parse(path, one_password)? });
+        let mut given = Given {
+            typed: typed.and_then(logins::Login::of),
+            ..Given::default()
+        };
+        if let Some((username, path)) = self
+            .pull_username
+            .clone()
+            .zip(self.pull_password_file.as_ref())
+        {
+            given.pull = Some(logins::Login {
+                username,
+                password: files::parse(path, one_password)?,
+            });
         }
         Ok(given)
     }
 }
 
 fn one_password(text: &str) -> Result<String> {
-    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
     match lines[..] {
         [password] => Ok(password.trim().into()),
-        _ => Err(Error::usage(format!("it has {} of text", text::count(lines.len(), "line")))
-            .hint("`--pull-password-file` takes a file with the password alone, on one line")),
+        _ => Err(Error::usage(format!(
+            "it has {} of text",
+            text::count(lines.len(), "line")
+        ))
+        .hint("`--pull-password-file` takes a file with the password alone, on one line")),
     }
 }
 
 pub fn parse<T: FromStr<Err = Error>>(flag: &str, value: Option<&String>) -> Result<Option<T>> {
-    value.map(|value| value.parse().map_err(|error: Error| error.context(format!("`{flag}`")))).transpose()
+    value
+        .map(|value| {
+            value
+                .parse()
+                .map_err(|error: Error| error.context(format!("`{flag}`")))
+        })
+        .transpose()
 }
 
 pub fn parse_all<T: FromStr<Err = Error>>(flag: &str, values: &[String]) -> Result<Vec<T>> {
-    values.iter().filter_map(|value| parse(flag, Some(value)).transpose()).collect()
+    values
+        .iter()
+        .filter_map(|value| parse(flag, Some(value)).transpose())
+        .collect()
 }
 
 /// `30m`, `1h 30m`, or a number of seconds.
 pub fn duration(text: &str) -> Result<Duration> {
-    let parsed = text.parse().map(Duration::from_secs).ok().or_else(|| humantime::parse_duration(text).ok());
+    let parsed = text
+        .parse()
+        .map(Duration::from_secs)
+        .ok()
+        .or_else(|| humantime::parse_duration(text).ok());
     let plausible = parsed.filter(|time| !time.is_zero() && time.as_secs() <= 7 * 86_400);
     plausible.ok_or_else(|| Error::usage("write a time of up to 7 days, such as 90s, 30m or 1h"))
 }

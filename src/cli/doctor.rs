@@ -47,11 +47,18 @@ async fn gather(args: &Args) -> Result<(SupportBundle, Vec<[String; 3]>)> {
     let cluster = args.cluster.connect().await?;
     let work = async |scratch: &Scratch<'_>| {
         let found = cluster.look().await?;
-        let dossier = doctor::gather(&found, args.pod.as_deref(), Some(scratch).filter(|_| !args.no_probe)).await?;
+        let dossier = doctor::gather(
+            &found,
+            args.pod.as_deref(),
+            Some(scratch).filter(|_| !args.no_probe),
+        )
+        .await?;
         let differences = match args.compare.as_ref().zip(dossier.subject.as_ref()) {
-            Some((other, subject)) => {
-                subject.differences(&doctor::subject(&cluster, other, &found.snapshot.nodes).await?.0)
-            }
+            Some((other, subject)) => subject.differences(
+                &doctor::subject(&cluster, other, &found.snapshot.nodes)
+                    .await?
+                    .0,
+            ),
             None => Vec::new(),
         };
         Ok((dossier, differences))
@@ -61,7 +68,10 @@ async fn gather(args: &Args) -> Result<(SupportBundle, Vec<[String; 3]>)> {
 
 fn is_support_archive(path: &Path) -> bool {
     // The start alone is an archive that is cut short, which gives an error. Other text gives None.
-    !matches!(SupportBundle::from_archive(&files::start_text(path)), Ok(None))
+    !matches!(
+        SupportBundle::from_archive(&files::start_text(path)),
+        Ok(None)
+    )
 }
 
 pub async fn run(args: Args, _policy: Policy) -> Result<()> {
@@ -77,7 +87,10 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     if let Some(path) = &args.collect {
         let archive = dossier.to_archive()?;
         files::write_from(path, archive.as_bytes(), files::PRIVATE)?;
-        ui::step(format!("Wrote {}; read it before it leaves the site", path.display()));
+        ui::step(format!(
+            "Wrote {}; read it before it leaves the site",
+            path.display()
+        ));
         // What is shown here is what its reader will see.
         dossier = SupportBundle::from_archive(&archive)?.unwrap_or(dossier);
     }
@@ -85,24 +98,43 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     ui::listing(&findings)?;
     let mut text = match (&dossier.snapshot, &dossier.subject) {
         _ if !findings.is_empty() => "`gpubundle explain CODE` says more.".to_owned(),
-        (None, _) => "No known failure is in this text. If something has failed, its cause is unknown.".into(),
-        (_, Some(subject)) => format!("No known fault: pod {} is {}.", subject.pod.name, subject.pod.state),
+        (None, _) => {
+            "No known failure is in this text. If something has failed, its cause is unknown."
+                .into()
+        }
+        (_, Some(subject)) => format!(
+            "No known fault: pod {} is {}.",
+            subject.pod.name, subject.pod.state
+        ),
         _ => "No broken link. `gpubundle check` proves the GPUs with real work.".into(),
     };
     if let Some((ours, theirs)) = args.pod.clone().zip(args.compare.clone()) {
-        let table = text::table([["DIFFERS IN".into(), ours, theirs]].into_iter().chain(differences.clone()));
+        let table = text::table(
+            [["DIFFERS IN".into(), ours, theirs]]
+                .into_iter()
+                .chain(differences.clone()),
+        );
         text = format!(
             "{text}\n\n{}",
-            if differences.is_empty() { "The two do not differ in anything that bears on GPUs." } else { &table }
+            if differences.is_empty() {
+                "The two do not differ in anything that bears on GPUs."
+            } else {
+                &table
+            }
         );
     }
-    let differences: Vec<_> =
-        differences.iter().map(|[key, pod, other]| json!({"key": key, "pod": pod, "other": other})).collect();
+    let differences: Vec<_> = differences
+        .iter()
+        .map(|[key, pod, other]| json!({"key": key, "pod": pod, "other": other}))
+        .collect();
     let conclusion = match findings.first().map(|finding| finding.name) {
         None if dossier.snapshot.is_some() => "healthy",
         None | Some("failure-unknown") => "unknown",
         Some(_) => "found",
     };
-    ui::result(json!({"conclusion": conclusion, "differences": differences}), text)?;
+    ui::result(
+        json!({"conclusion": conclusion, "differences": differences}),
+        text,
+    )?;
     ui::judged(&findings)
 }

@@ -32,7 +32,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let bundle = args.opening.open(&args.bundle)?;
     let has_packages = bundle.lock.stocked().next().is_some();
-    let key = if has_packages { Some(args.key.read_or_generate()?) } else { None };
+    let key = if has_packages {
+        Some(args.key.read_or_generate()?)
+    } else {
+        None
+    };
     let mut index = Files::new();
     let mut config_maps = None;
     if let Some(key) = &key {
@@ -65,5 +69,8 @@ pub fn run(args: &Args) -> Result<()> {
             files::for_shell(&base.name)
         ));
     }
-    ui::result(json!({"files": written}), text::join(written.iter().map(|path| path.display()), "\n"))
+    ui::result(
+        json!({"files": written}),
+        text::join(written.iter().map(|path| path.display()), "\n"),
+    )
 }

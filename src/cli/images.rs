@@ -42,22 +42,35 @@ enum Format {
 pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let selection = args.selection.read(Default::default(), None)?;
     let chart = match parse("--chart", args.chart.as_ref())? {
-        Some(source) => chart::load(&source, &*args.connection.open()?).await?.archive.chart,
-        None => Chart::from_catalog(selection.operator())
-            .ok_or_else(|| releases::unknown(&selection.operator().to_string(), releases::versions()))?,
+        Some(source) => {
+            chart::load(&source, &*args.connection.open()?)
+                .await?
+                .archive
+                .chart
+        }
+        None => Chart::from_catalog(selection.operator()).ok_or_else(|| {
+            releases::unknown(&selection.operator().to_string(), releases::versions())
+        })?,
     };
     let plans = selection.resolve(&chart)?;
     let plan = &plans.first;
-    if let Some(kernel) =
-        plan.target.kernels.iter().find(|kernel| kernel.latest().is_some() && plan.is_on("driver.usePrecompiled"))
+    if let Some(kernel) = plan
+        .target
+        .kernels
+        .iter()
+        .find(|kernel| kernel.latest().is_some() && plan.is_on("driver.usePrecompiled"))
     {
-        return Err(Error::usage(format!("`images` uses no network, so it cannot look up `{kernel}`"))
-            .hint("give the exact kernel, or use `pack --dry-run`"));
+        return Err(Error::usage(format!(
+            "`images` uses no network, so it cannot look up `{kernel}`"
+        ))
+        .hint("give the exact kernel, or use `pack --dry-run`"));
     }
     ui::findings(&plans.findings(), args.force)?;
     let images = selection.images(&plans);
-    let listed: Vec<_> =
-        images.iter().map(|(reference, used_by)| json!({"reference": reference, "used_by": used_by})).collect();
+    let listed: Vec<_> = images
+        .iter()
+        .map(|(reference, used_by)| json!({"reference": reference, "used_by": used_by}))
+        .collect();
     let document = json!({"operator": plan.operator, "images": listed});
     let text = match args.format {
         Format::Text => text::join(images.keys(), "\n"),

@@ -46,7 +46,12 @@ pub struct DiffArgs {
 fn mask_secrets(described: &mut LockSource) {
     let lock = &mut described.lock;
     let in_values = redact::tree(&mut lock.gpu_operator.values);
-    let sources: Vec<_> = lock.gpu_operator.apt_sources.iter().map(apt::Source::redacted).collect();
+    let sources: Vec<_> = lock
+        .gpu_operator
+        .apt_sources
+        .iter()
+        .map(apt::Source::redacted)
+        .collect();
     if !in_values.is_empty() || sources != lock.gpu_operator.apt_sources {
         ui::warn(format!(
             "{} holds what looks like a secret, shown here as `***`; pack again without it",
@@ -59,7 +64,9 @@ fn mask_secrets(described: &mut LockSource) {
 pub fn run(args: &Args) -> Result<()> {
     let mut described = LockSource::open(&args.bundle)?;
     mask_secrets(&mut described);
-    let LockSource { name, lock, bundle, .. } = &described;
+    let LockSource {
+        name, lock, bundle, ..
+    } = &described;
     match args.format {
         Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&sbom::document(&described))?),
         Format::Html => ui::data(html::page(&described)),
@@ -72,7 +79,10 @@ pub fn run(args: &Args) -> Result<()> {
                 contents::text(lock)
             );
             let signed = bundle.as_ref().map(|bundle| bundle.signature.is_some());
-            ui::result(json!({"bundle": args.bundle, "size": bytes, "signed": signed, "lock": lock}), text)
+            ui::result(
+                json!({"bundle": args.bundle, "size": bytes, "signed": signed, "lock": lock}),
+                text,
+            )
         }
     }
 }
@@ -82,9 +92,18 @@ pub fn diff(args: &DiffArgs) -> Result<()> {
     let new = LockSource::open(&args.new)?.lock;
     // The locks are compared as they are, so that a secret which changed is still named.
     let mut changes = diff::between(&old, &new);
-    for change in changes.iter_mut().filter(|change| ["selection", "value"].contains(&change.kind)) {
-        change.old = change.old.as_ref().map(|text| secrets::redact(text, &old.gpu_operator.values));
-        change.new = change.new.as_ref().map(|text| secrets::redact(text, &new.gpu_operator.values));
+    for change in changes
+        .iter_mut()
+        .filter(|change| ["selection", "value"].contains(&change.kind))
+    {
+        change.old = change
+            .old
+            .as_ref()
+            .map(|text| secrets::redact(text, &old.gpu_operator.values));
+        change.new = change
+            .new
+            .as_ref()
+            .map(|text| secrets::redact(text, &new.gpu_operator.values));
     }
     ui::result(json!({"changes": changes}), diff::text(&changes))
 }

@@ -33,7 +33,11 @@ pub fn man(args: &ManArgs, command: clap::Command) -> Result<()> {
     add_pages(&command, &mut pages);
     let guard = Guard::new(Vec::new());
     for page in &pages {
-        guard.check(&args.dir.join(page.get_filename()), "a man page", is_our_page)?;
+        guard.check(
+            &args.dir.join(page.get_filename()),
+            "a man page",
+            is_our_page,
+        )?;
     }
     for page in &pages {
         let mut roff = Vec::new();
@@ -53,5 +57,7 @@ fn add_pages(command: &clap::Command, pages: &mut Vec<clap_mangen::Man>) {
 }
 
 fn is_our_page(path: &Path) -> bool {
-    files::start_text(path).lines().any(|line| line.starts_with(".TH gpubundle"))
+    files::start_text(path)
+        .lines()
+        .any(|line| line.starts_with(".TH gpubundle"))
 }

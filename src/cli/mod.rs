@@ -57,13 +57,26 @@ struct Cli {
     #[arg(long, global = true, help_heading = "General")]
     json: bool,
     /// The language of findings
-    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true, help_heading = "General")]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        ignore_case = true,
+        help_heading = "General"
+    )]
     lang: Language,
     /// Agree to evictions, and ask no question
     #[arg(long, short, global = true, help_heading = "General")]
     yes: bool,
     /// Do not let the finding with this code block (repeatable)
-    #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', help_heading = "General")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "CODE",
+        value_delimiter = ',',
+        help_heading = "General"
+    )]
     ignore: Vec<String>,
 }
 
@@ -127,15 +140,25 @@ enum Command {
 
 pub fn run() -> Result<()> {
     let cli = Cli::try_parse().unwrap_or_else(|error| ui::exit_with_usage(&error));
-    let ignored: Result<Vec<_>> = cli.ignore.iter().map(|code| Ok(finding::by_code(code)?.code())).collect();
+    let ignored: Result<Vec<_>> = cli
+        .ignore
+        .iter()
+        .map(|code| Ok(finding::by_code(code)?.code()))
+        .collect();
     ui::init(ui::Mode {
         json: cli.json,
         language: cli.lang,
         yes: cli.yes,
         ignored: ignored.clone().unwrap_or_default(),
     });
-    let policy = Policy { ignored: ignored?, force: false, yes: cli.yes };
-    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
+    let policy = Policy {
+        ignored: ignored?,
+        force: false,
+        yes: cli.yes,
+    };
+    let workers = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MAX_WORKERS);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(workers)
         .max_blocking_threads(4 * MAX_WORKERS)
@@ -183,8 +206,16 @@ mod tests {
     #[test]
     fn the_flags_are_consistent_and_every_command_has_an_example() {
         super::Cli::command().debug_assert();
-        for command in super::Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
-            assert!(command.get_after_help().is_some_and(|help| help.to_string().contains("gpubundle ")), "{command}");
+        for command in super::Cli::command()
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+        {
+            assert!(
+                command
+                    .get_after_help()
+                    .is_some_and(|help| help.to_string().contains("gpubundle ")),
+                "{command}"
+            );
         }
     }
 }

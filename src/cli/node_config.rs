@@ -21,7 +21,12 @@ Examples:
   gpubundle node-config --registry harbor.example --ca-file ca.crt --runtime k3s")]
 pub struct Args {
     /// The registry as the nodes know it
-    #[arg(long, value_name = "HOST[/PATH]", env = "GPUBUNDLE_REGISTRY", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "HOST[/PATH]",
+        env = "GPUBUNDLE_REGISTRY",
+        hide_env_values = true
+    )]
     registry: String,
     /// containerd, k3s, rke2, microk8s, k0s, cri-o or docker [default: all]
     #[arg(long, value_name = "NAME")]
@@ -38,17 +43,33 @@ pub fn run(args: &Args) -> Result<()> {
     let location = registry_location("--registry", &args.registry)?;
     location.require_image_prefix()?;
     let certificates = args.ca_file.as_deref().map(tls::certificates).transpose()?;
-    let trust = if location.plain_http || parse_all::<Host>("--plain-http", &args.plain_http)?.contains(&location.host)
+    let trust = if location.plain_http
+        || parse_all::<Host>("--plain-http", &args.plain_http)?.contains(&location.host)
     {
         Trust::PlainHttp
     } else {
         Trust::Ca(certificates.map(|all| all.iter().map(|der| pem("CERTIFICATE", der)).collect()))
     };
-    let settings = trust::settings(&location.host, &trust, parse("--runtime", args.runtime.as_ref())?);
+    let settings = trust::settings(
+        &location.host,
+        &trust,
+        parse("--runtime", args.runtime.as_ref())?,
+    );
     let section = |setting: &trust::Setting| {
-        let files = setting.files.iter().map(|file| format!("\n# {}\n{}", file.path, file.content));
-        format!("### {}\n{}\n# Then: {}\n", setting.runtime, text::join(files, ""), setting.then)
+        let files = setting
+            .files
+            .iter()
+            .map(|file| format!("\n# {}\n{}", file.path, file.content));
+        format!(
+            "### {}\n{}\n# Then: {}\n",
+            setting.runtime,
+            text::join(files, ""),
+            setting.then
+        )
     };
     ui::step("Add these on every node. If a file exists, merge them into it");
-    ui::result(json!({"registry": location.host, "runtimes": settings}), text::join(settings.iter().map(section), "\n"))
+    ui::result(
+        json!({"registry": location.host, "runtimes": settings}),
+        text::join(settings.iter().map(section), "\n"),
+    )
 }

@@ -174,7 +174,10 @@ fn source(flag: &str, given: Option<&String>, locked: Option<&Input>) -> Result<
 fn choose(args: &Args) -> Result<Choices> {
     let locked = args.locked.as_deref().map(LockSource::open).transpose()?;
     let since = args.since.as_deref().map(open_earlier).transpose()?;
-    let earlier = locked.as_ref().or(since.as_ref()).map(|earlier| &earlier.lock);
+    let earlier = locked
+        .as_ref()
+        .or(since.as_ref())
+        .map(|earlier| &earlier.lock);
     let more = Profile {
         apt_sources: parse_all("--apt-source", &args.sources.apt_source)?,
         host_packages: args.packages.host_package.clone(),
@@ -185,13 +188,23 @@ fn choose(args: &Args) -> Result<Choices> {
         Some(locked) => pack::locked::selection(&locked.lock)?,
         None => args.selection.read(more, earlier)?,
     };
-    let with_helm = locked.as_ref().map(|locked| &locked.lock).filter(|lock| !lock.omits(lock.helm.content.digest));
-    let helm = source("--helm", args.sources.helm.as_ref(), with_helm.map(|lock| &lock.helm))?;
+    let with_helm = locked
+        .as_ref()
+        .map(|locked| &locked.lock)
+        .filter(|lock| !lock.omits(lock.helm.content.digest));
+    let helm = source(
+        "--helm",
+        args.sources.helm.as_ref(),
+        with_helm.map(|lock| &lock.helm),
+    )?;
 
-    let same_chart = earlier.map(|lock| &lock.gpu_operator.chart).filter(|chart| {
-        args.sources.chart_repo.is_none()
-            && (locked.is_some() || Version::leading(&chart.version) == Some(selection.operator()))
-    });
+    let same_chart = earlier
+        .map(|lock| &lock.gpu_operator.chart)
+        .filter(|chart| {
+            args.sources.chart_repo.is_none()
+                && (locked.is_some()
+                    || Version::leading(&chart.version) == Some(selection.operator()))
+        });
     let chart = if args.sources.chart.is_none()
         && let Some(chart) = same_chart
         && let Some(bundle) = since.as_ref().and_then(|since| since.bundle.as_ref())
@@ -199,10 +212,20 @@ fn choose(args: &Args) -> Result<Choices> {
     {
         ChartSource::Held(Box::new(content), chart.input.origin.clone())
     } else {
-        let named = source("--chart", args.sources.chart.as_ref(), same_chart.map(|chart| &chart.input))?;
+        let named = source(
+            "--chart",
+            args.sources.chart.as_ref(),
+            same_chart.map(|chart| &chart.input),
+        )?;
         named.map_or(ChartSource::Repository, ChartSource::Named)
     };
-    Ok(Choices { locked, since, selection, chart, helm })
+    Ok(Choices {
+        locked,
+        since,
+        selection,
+        chart,
+        helm,
+    })
 }
 
 /// Every file that `pack` reads.
@@ -212,10 +235,24 @@ fn inputs(args: &Args, choices: &Choices) -> Result<Vec<PathBuf>> {
     inputs.extend(args.packages.inputs());
     inputs.extend(args.connection.settings()?.ca_files);
     inputs.extend(sources.installer.clone());
-    inputs.extend([&args.since, &args.sign_key, &sources.cuda_key].into_iter().flatten().cloned());
-    inputs.extend([&sources.chart, &sources.helm, &sources.run_file].into_iter().flatten().map(PathBuf::from));
+    inputs.extend(
+        [&args.since, &args.sign_key, &sources.cuda_key]
+            .into_iter()
+            .flatten()
+            .cloned(),
+    );
+    inputs.extend(
+        [&sources.chart, &sources.helm, &sources.run_file]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::from),
+    );
     // A lock that `--locked` names is left out. It is only ever written again with the same bytes.
-    if let Some(bundle) = choices.locked.as_ref().and_then(|locked| locked.bundle.as_ref()) {
+    if let Some(bundle) = choices
+        .locked
+        .as_ref()
+        .and_then(|locked| locked.bundle.as_ref())
+    {
         inputs.push(bundle.first_file());
     }
     Ok(inputs)
@@ -224,7 +261,8 @@ fn inputs(args: &Args, choices: &Choices) -> Result<Vec<PathBuf>> {
 /// Without a name from the user, `path` is only the folder so far.
 fn output(args: &Args, choices: &Choices, key: Option<PrivateKey>) -> Result<Output> {
     let path = args.output.clone().unwrap_or_default();
-    let is_default_name = args.output.is_none() || path.is_dir() || path.to_string_lossy().ends_with('/');
+    let is_default_name =
+        args.output.is_none() || path.is_dir() || path.to_string_lossy().ends_with('/');
     let base = match &choices.locked {
         Some(locked) => locked.lock.base.clone(),
         None => choices.since.as_ref().map(pack::delta::base),
@@ -234,18 +272,43 @@ fn output(args: &Args, choices: &Choices, key: Option<PrivateKey>) -> Result<Out
         && !is_default_name
         && base.name == files::name_of(&path)
     {
-        return Err(Error::usage(format!("a delta cannot have the name of {}, which it needs", base.name))
-            .hint("choose another name with `-o`"));
+        return Err(Error::usage(format!(
+            "a delta cannot have the name of {}, which it needs",
+            base.name
+        ))
+        .hint("choose another name with `-o`"));
     }
-    let mut folders = vec![if is_default_name { &path } else { files::folder_of(&path) }];
-    folders.extend(args.since.iter().chain(&args.locked).map(|earlier| files::folder_of(earlier)));
+    let mut folders = vec![if is_default_name {
+        &path
+    } else {
+        files::folder_of(&path)
+    }];
+    folders.extend(
+        args.since
+            .iter()
+            .chain(&args.locked)
+            .map(|earlier| files::folder_of(earlier)),
+    );
     let bases = Bases::trace(base, choices.since.as_ref(), &folders);
     let guard = Guard::new(inputs(args, choices)?);
-    Ok(Output { path, is_default_name, split: args.split, key, guard, bases })
+    Ok(Output {
+        path,
+        is_default_name,
+        split: args.split,
+        key,
+        guard,
+        bases,
+    })
 }
 
 async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
-    let Choices { locked, since, selection, chart, helm } = choices;
+    let Choices {
+        locked,
+        since,
+        selection,
+        chart,
+        helm,
+    } = choices;
     let locked = locked.map(|locked| locked.lock);
     if let Some(bundle) = since.as_ref().and_then(|since| since.bundle.as_ref()) {
         bundle.verify()?;
@@ -260,17 +323,31 @@ async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
         }
         ChartSource::Named(source) => chart::load(&source, net).await?,
         ChartSource::Repository => {
-            fetch_chart(args.sources.chart_repo.as_ref(), selection.operator(), &selection, net).await?
+            fetch_chart(
+                args.sources.chart_repo.as_ref(),
+                selection.operator(),
+                &selection,
+                net,
+            )
+            .await?
         }
     };
     let earlier = locked.as_ref().or(since.as_ref().map(|since| &since.lock));
     let kept = earlier.map(|lock| lock.upstream).unwrap_or_default();
     Ok(Request {
-        login: login.map(|credentials| pack::Login { credentials, host: login_host }),
+        login: login.map(|credentials| pack::Login {
+            credentials,
+            host: login_host,
+        }),
         installers: args.sources.installer.clone(),
         host_sources: pack::host_driver::Sources {
             run_file: parse("--run-file", args.sources.run_file.as_ref())?,
-            repository: args.sources.cuda_repo.as_deref().map(net::parse_url).transpose()?,
+            repository: args
+                .sources
+                .cuda_repo
+                .as_deref()
+                .map(net::parse_url)
+                .transpose()?,
             key: args.sources.cuda_key.clone(),
         },
         keep_paths: args.keep_paths || earlier.is_some_and(|lock| lock.keep_paths),
@@ -289,9 +366,17 @@ async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
 }
 
 pub async fn run(args: Args, _policy: Policy) -> Result<()> {
-    let key = args.sign_key.as_deref().map(signing::read_key).transpose()?;
+    let key = args
+        .sign_key
+        .as_deref()
+        .map(signing::read_key)
+        .transpose()?;
     let mirrors = parse_all("--mirror", &args.sources.mirror)?;
-    let net = Net::new(net::Settings { mirrors, identity: args.packages.identity(), ..args.connection.settings()? })?;
+    let net = Net::new(net::Settings {
+        mirrors,
+        identity: args.packages.identity(),
+        ..args.connection.settings()?
+    })?;
     let choices = choose(&args)?;
     let mut output = output(&args, &choices, key)?;
     if !output.is_default_name {
@@ -305,16 +390,25 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let size = prepared.size();
     let free = disk::room(&output.path)?;
     let place = output.place(&|other| prepared.may_become(other))?;
-    let parts =
-        args.split.map(|part| format!(" in {}", text::count(size.div_ceil(part) as usize, "part"))).unwrap_or_default();
-    let mut fit =
-        format!("{} will take {}{parts}; {} is free", place.path.display(), text::size(size), text::size(free));
+    let parts = args
+        .split
+        .map(|part| format!(" in {}", text::count(size.div_ceil(part) as usize, "part")))
+        .unwrap_or_default();
+    let mut fit = format!(
+        "{} will take {}{parts}; {} is free",
+        place.path.display(),
+        text::size(size),
+        text::size(free)
+    );
     if !place.replaced.is_empty() {
         fit += &format!("\nit replaces {}", place.replaced.join(" and "));
     }
     if args.dry_run {
         let hosts = net.hosts();
-        let listed = format!("Hosts that a firewall must allow\n  {}", text::join(&hosts, "\n  "));
+        let listed = format!(
+            "Hosts that a firewall must allow\n  {}",
+            text::join(&hosts, "\n  ")
+        );
         let enough = disk::require_room(&output, size);
         let document = json!({
             "dry_run": true, "bundle": place.path, "replaces": place.replaced, "size": size, "free": free,
@@ -323,33 +417,53 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
         if let Err(error) = enough {
             ui::warn(error.to_string());
         }
-        return ui::result(document, format!("{}\n\n{listed}\n\n{fit}", contents::text(&prepared.lock)));
+        return ui::result(
+            document,
+            format!("{}\n\n{listed}\n\n{fit}", contents::text(&prepared.lock)),
+        );
     }
     ui::detail(fit);
     disk::require_room(&output, size)?;
     let packed = prepared.write(&output).await?;
     if packed.place.path != output.path {
-        ui::detail(format!("the name {} is taken, and what has it was left alone", output.path.display()));
+        ui::detail(format!(
+            "the name {} is taken, and what has it was left alone",
+            output.path.display()
+        ));
     }
     if packed.place.replaced != place.replaced && !packed.place.replaced.is_empty() {
-        ui::detail(format!("it replaces {}", packed.place.replaced.join(" and ")));
+        ui::detail(format!(
+            "it replaces {}",
+            packed.place.replaced.join(" and ")
+        ));
     }
     report(&packed, &prepared.lock, args.split.is_some())
 }
 
 fn report(Packed { place, size, files }: &Packed, lock: &Lock, is_split: bool) -> Result<()> {
     let first = files::for_shell(&files::name_of(&files[0]));
-    ui::step(format!("Packed {} ({}). Inside the air gap:", place.path.display(), text::size(*size)));
+    ui::step(format!(
+        "Packed {} ({}). Inside the air gap:",
+        place.path.display(),
+        text::size(*size)
+    ));
     if lock.files.contains_key(crate::bundle::INSTALLER) {
-        ui::detail(format!("tar -xf {first} {}gpubundle", if is_split { "--occurrence " } else { "" }));
+        ui::detail(format!(
+            "tar -xf {first} {}gpubundle",
+            if is_split { "--occurrence " } else { "" }
+        ));
     }
     if !lock.host_files.is_empty() {
-        ui::detail(format!("./gpubundle extract {first} out    # then run out/host-driver/*/install.sh on each node"));
+        ui::detail(format!(
+            "./gpubundle extract {first} out    # then run out/host-driver/*/install.sh on each node"
+        ));
     }
     ui::detail(format!("./gpubundle install {first} --registry HOST/PATH"));
-    let document =
-        json!({"bundle": place.path, "files": files, "replaces": place.replaced, "size": size, "lock": lock});
-    ui::result(document, text::join(files.iter().map(|path| path.display()), "\n"))
+    let document = json!({"bundle": place.path, "files": files, "replaces": place.replaced, "size": size, "lock": lock});
+    ui::result(
+        document,
+        text::join(files.iter().map(|path| path.display()), "\n"),
+    )
 }
 
 async fn fetch_chart(
@@ -360,14 +474,21 @@ async fn fetch_chart(
 ) -> Result<chart::Fetched> {
     // What can be refused with no network is refused first.
     let known = Chart::from_catalog(version);
-    known.iter().try_for_each(|chart| selection.resolve(chart).map(drop))?;
+    known
+        .iter()
+        .try_for_each(|chart| selection.resolve(chart).map(drop))?;
     let repository = net::parse_url(repository.unwrap_or(&SOURCES.chart_repository))
         .map_err(|error| error.context("`--chart-repo`"))?;
-    ui::step(format!("Fetching chart {version} from {}", net::public(&repository)));
-    chart::from_repository(&repository, version, net).await.map_err(|error| match known {
-        None if error.exit_status() == 1 => {
-            releases::unknown(&version.to_string(), releases::versions()).context(error.message)
-        }
-        _ => error,
-    })
+    ui::step(format!(
+        "Fetching chart {version} from {}",
+        net::public(&repository)
+    ));
+    chart::from_repository(&repository, version, net)
+        .await
+        .map_err(|error| match known {
+            None if error.exit_status() == 1 => {
+                releases::unknown(&version.to_string(), releases::versions()).context(error.message)
+            }
+            _ => error,
+        })
 }

@@ -94,17 +94,20 @@ impl RepoKey {
         match self.path() {
             Some(path) if path.exists() => files::parse(path, SigningKey::parse),
             // The key may be on a disk that is not mounted.
-            Some(path) if path.is_symlink() => {
-                Err(Error::usage(format!("{} is a link to a file that does not exist", path.display()))
-                    .hint("restore the key behind it, or give `--repo-key` another name"))
-            }
+            Some(path) if path.is_symlink() => Err(Error::usage(format!(
+                "{} is a link to a file that does not exist",
+                path.display()
+            ))
+            .hint("restore the key behind it, or give `--repo-key` another name")),
             _ => SigningKey::generate(),
         }
     }
 
     /// Writes the key that `read_or_generate` gave, if it is a new one and the flag names a file for it.
     pub fn save(&self, key: &SigningKey) -> Result<()> {
-        let Some(path) = self.path() else { return Ok(()) };
+        let Some(path) = self.path() else {
+            return Ok(());
+        };
         if path.exists() {
             return Ok(());
         }

@@ -23,11 +23,19 @@ pub fn run(args: &Args) -> Result<()> {
     };
     if let Some(given) = &args.name {
         let (name, text) = profile_text(given)?;
-        return ui::result(document(&name, &text).map_err(|error| error.context(given))?, text);
+        return ui::result(
+            document(&name, &text).map_err(|error| error.context(given))?,
+            text,
+        );
     }
-    let profiles = BUILT_IN.iter().map(|(name, text)| document(name, text)).collect::<Result<Vec<_>>>()?;
+    let profiles = BUILT_IN
+        .iter()
+        .map(|(name, text)| document(name, text))
+        .collect::<Result<Vec<_>>>()?;
     let columns = ["name", "operator", "driver", "description"];
-    let rows = profiles.iter().map(|profile| columns.map(|column| profile[column].as_str().unwrap_or("-").to_owned()));
+    let rows = profiles
+        .iter()
+        .map(|profile| columns.map(|column| profile[column].as_str().unwrap_or("-").to_owned()));
     ui::result(
         json!({"profiles": profiles}),
         crate::text::table([columns.map(str::to_uppercase)].into_iter().chain(rows)),

@@ -14,12 +14,19 @@ use crate::registry::Registry;
 use crate::{text, ui};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle push bundle.tar --registry harbor.example/gpu --ca-file ca.crt")]
+#[command(
+    after_help = "Example:\n  gpubundle push bundle.tar --registry harbor.example/gpu --ca-file ca.crt"
+)]
 pub struct Args {
     /// The bundle
     bundle: PathBuf,
     /// The site's registry, and the project or folder in it
-    #[arg(long, value_name = "HOST[/PATH]", env = "GPUBUNDLE_REGISTRY", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "HOST[/PATH]",
+        env = "GPUBUNDLE_REGISTRY",
+        hide_env_values = true
+    )]
     registry: String,
     /// Show what would be pushed, and push nothing
     #[arg(long)]
@@ -50,20 +57,32 @@ pub struct PushArgs {
 
 impl PushArgs {
     pub fn permissions(&self) -> push::Permissions {
-        push::Permissions { overwrite: self.overwrite, create_project: self.create_project }
+        push::Permissions {
+            overwrite: self.overwrite,
+            create_project: self.create_project,
+        }
     }
 }
 
 pub fn registry_location(flag: &str, typed: &str) -> Result<Location> {
-    let checked = typed.parse().and_then(|location: Location| location.require_valid_path().map(|()| location));
+    let checked = typed
+        .parse()
+        .and_then(|location: Location| location.require_valid_path().map(|()| location));
     checked.map_err(|error: Error| error.context(format!("`{flag}`")))
 }
 
 pub async fn run(args: Args) -> Result<()> {
     let location = registry_location("--registry", &args.registry)?;
-    let registry = Registry::new(&args.pushing.connection.open()?, &location, args.pushing.login.read()?)?;
+    let registry = Registry::new(
+        &args.pushing.connection.open()?,
+        &location,
+        args.pushing.login.read()?,
+    )?;
     let bundle = args.pushing.opening.open(&args.bundle)?;
-    let naming = Naming { location, keep_paths: args.pushing.keep_paths || bundle.lock.keep_paths };
+    let naming = Naming {
+        location,
+        keep_paths: args.pushing.keep_paths || bundle.lock.keep_paths,
+    };
     // Looking comes first: a wrong password should not cost the reading of a whole disk.
     let mut push = push::survey(&bundle, &registry, &naming, args.pushing.permissions()).await?;
     bundle.verify()?;
@@ -72,6 +91,11 @@ pub async fn run(args: Args) -> Result<()> {
     } else {
         push.run().await?;
     }
-    let lines = push.stored().map(|item| format!("{}@{}", item.destination, item.digest));
-    ui::result(json!({"dry_run": args.dry_run, "bytes": push.bytes(), "images": push.items}), text::join(lines, "\n"))
+    let lines = push
+        .stored()
+        .map(|item| format!("{}@{}", item.destination, item.digest));
+    ui::result(
+        json!({"dry_run": args.dry_run, "bytes": push.bytes(), "images": push.items}),
+        text::join(lines, "\n"),
+    )
 }

@@ -93,7 +93,9 @@ impl ValuesArgs {
             }
             values::merge(tree, &file);
         }
-        parse_all::<Assignments>("--set", &self.set)?.iter().for_each(|assignments| assignments.apply(tree));
+        parse_all::<Assignments>("--set", &self.set)?
+            .iter()
+            .for_each(|assignments| assignments.apply(tree));
         Ok(())
     }
 }
@@ -102,9 +104,18 @@ impl ValuesArgs {
 pub fn profile_text(given: &str) -> Result<(String, String)> {
     let path = Path::new(given);
     match profile::built_in(given) {
-        Ok(text) => Ok((given.to_lowercase().replace([' ', '-', '_'], ""), text.into())),
-        Err(_) if path.is_file() || given.contains('/') || given.to_lowercase().ends_with(".toml") => {
-            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(text) => Ok((
+            given.to_lowercase().replace([' ', '-', '_'], ""),
+            text.into(),
+        )),
+        Err(_)
+            if path.is_file() || given.contains('/') || given.to_lowercase().ends_with(".toml") =>
+        {
+            let name = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             Ok((name, files::parse(path, |text| Ok(text.to_owned()))?))
         }
         Err(unknown) => Err(unknown),
@@ -130,9 +141,14 @@ impl SelectionArgs {
         let (name, mut base) = match &self.profile {
             Some(given) => {
                 let (name, text) = profile_text(given)?;
-                (Some(name), profile::parse(&text).map_err(|error| error.context(given))?)
+                (
+                    Some(name),
+                    profile::parse(&text).map_err(|error| error.context(given))?,
+                )
             }
-            None => earlier.map(|lock| (lock.profile.clone(), locked::profile(lock))).unwrap_or_default(),
+            None => earlier
+                .map(|lock| (lock.profile.clone(), locked::profile(lock)))
+                .unwrap_or_default(),
         };
         let mut flags = Profile {
             operator: self.operator.as_deref().map(releases::parse).transpose()?,
@@ -154,16 +170,25 @@ impl SelectionArgs {
         }
         if self.latest {
             base.unpin();
-            base = base.clone().over(checks::latest(&flags.clone().over(base)?)?)?;
+            base = base
+                .clone()
+                .over(checks::latest(&flags.clone().over(base)?)?)?;
         }
         let mut selection = Selection::new(name, base, flags)?;
         if let Some(lock) = earlier {
             selection.keep_kernels(&lock.targets);
-            selection.kernels_are_explicit |=
-                self.profile.is_none() && selection.targets.iter().all(|target| !target.kernels.is_empty());
+            selection.kernels_are_explicit |= self.profile.is_none()
+                && selection
+                    .targets
+                    .iter()
+                    .all(|target| !target.kernels.is_empty());
         }
         if self.precompiled {
-            values::set(&mut selection.values, &Key::dotted("driver.usePrecompiled"), true.into());
+            values::set(
+                &mut selection.values,
+                &Key::dotted("driver.usePrecompiled"),
+                true.into(),
+            );
         }
         self.values.apply(&mut selection.values)?;
         Ok(selection)

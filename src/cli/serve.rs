@@ -41,7 +41,10 @@ pub struct Args {
 }
 
 fn address(text: &str) -> Result<SocketAddr> {
-    let port = text.trim_start_matches("localhost").trim_start_matches(':').parse::<u16>();
+    let port = text
+        .trim_start_matches("localhost")
+        .trim_start_matches(':')
+        .parse::<u16>();
     let on_loopback = port.map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
     on_loopback
         .or_else(|_| text.parse())
@@ -64,7 +67,10 @@ pub async fn run(args: Args) -> Result<()> {
         .flat_map(|base| base.omitted.keys())
         .try_for_each(|digest| bundle.blob(*digest).map(drop))?;
     let key = args.key.read_or_generate()?;
-    let store = packages::Store::Bundle { index: bundle.lock.package_index(&key)?, pool: bundle.package_pool()? };
+    let store = packages::Store::Bundle {
+        index: bundle.lock.package_index(&key)?,
+        pool: bundle.package_pool()?,
+    };
     bundle.verify()?;
     let listener = TcpListener::bind(args.listen).await;
     let listener = listener.map_err(|error| {
@@ -72,12 +78,22 @@ pub async fn run(args: Args) -> Result<()> {
             .hint("choose another address with `--listen`")
     })?;
     args.key.save(&key)?;
-    let (address, scheme) = (listener.local_addr()?, if tls.is_some() { "https" } else { "http" });
+    let (address, scheme) = (
+        listener.local_addr()?,
+        if tls.is_some() { "https" } else { "http" },
+    );
     let url = format!("{scheme}://{address}");
-    let host =
-        if address.ip().is_unspecified() { format!("{scheme}://THIS-HOST:{}", address.port()) } else { url.clone() };
-    ui::step("Serving until Ctrl-C. Nodes need this registry again whenever they have dropped an image");
-    ui::detail(format!("gpubundle node-config --registry {host}\ngpubundle install --no-push --registry {host}"));
+    let host = if address.ip().is_unspecified() {
+        format!("{scheme}://THIS-HOST:{}", address.port())
+    } else {
+        url.clone()
+    };
+    ui::step(
+        "Serving until Ctrl-C. Nodes need this registry again whenever they have dropped an image",
+    );
+    ui::detail(format!(
+        "gpubundle node-config --registry {host}\ngpubundle install --no-push --registry {host}"
+    ));
     let root = net::parse_url(&format!("{host}/packages"))?;
     for (repository, packages) in bundle.lock.stocked() {
         ui::step(format!(
@@ -93,7 +109,19 @@ pub async fn run(args: Args) -> Result<()> {
             "/etc/gpubundle.asc",
         )?);
     }
-    let packages_url = bundle.lock.stocked().next().map(|_| format!("{url}/packages"));
-    ui::result(json!({"url": url, "registry": address, "packages": packages_url}), &url)?;
-    serve::run(listener, packages::router(store).merge(registry::router(bundle)), tls).await
+    let packages_url = bundle
+        .lock
+        .stocked()
+        .next()
+        .map(|_| format!("{url}/packages"));
+    ui::result(
+        json!({"url": url, "registry": address, "packages": packages_url}),
+        &url,
+    )?;
+    serve::run(
+        listener,
+        packages::router(store).merge(registry::router(bundle)),
+        tls,
+    )
+    .await
 }

@@ -12,7 +12,9 @@ use crate::files::Guard;
 use crate::ui;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle keygen -o release     # writes release.key and release.pub")]
+#[command(
+    after_help = "Example:\n  gpubundle keygen -o release     # writes release.key and release.pub"
+)]
 pub struct KeygenArgs {
     /// The name of both files, before .key and .pub
     #[arg(long, short, value_name = "NAME", default_value = "gpubundle")]
@@ -36,7 +38,12 @@ pub fn read_key(path: &Path) -> Result<PrivateKey> {
 pub fn keygen(args: &KeygenArgs) -> Result<()> {
     let name = match &args.output {
         folder if folder.is_dir() => folder.join("gpubundle"),
-        file if file.extension().is_some_and(|end| end == "key" || end == "pub") => file.with_extension(""),
+        file if file
+            .extension()
+            .is_some_and(|end| end == "key" || end == "pub") =>
+        {
+            file.with_extension("")
+        }
         name => name.clone(),
     };
     let [private, public] = [".key", ".pub"].map(|end| files::with_suffix(&name, end));
@@ -82,11 +89,18 @@ pub fn sign(args: &SignArgs) -> Result<()> {
         form.sign(&signature)?;
     }
     for other in &forms[1..] {
-        ui::detail(format!("{} is the same bundle, and was signed too", other.first_file().display()));
+        ui::detail(format!(
+            "{} is the same bundle, and was signed too",
+            other.first_file().display()
+        ));
     }
     let fingerprint = key.public()?.fingerprint;
     ui::result(
         json!({"bundle": path, "fingerprint": fingerprint}),
-        format!("{} is signed by key {}", path.display(), fingerprint.short()),
+        format!(
+            "{} is signed by key {}",
+            path.display(),
+            fingerprint.short()
+        ),
     )
 }

@@ -17,7 +17,9 @@ use crate::text::{join, table, unique};
 use crate::ui;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  gpubundle status\n  gpubundle status --kernel 6.8.0-49-generic")]
+#[command(
+    after_help = "Examples:\n  gpubundle status\n  gpubundle status --kernel 6.8.0-49-generic"
+)]
 pub struct Args {
     /// Answer whether the GPU nodes may boot this kernel
     #[arg(long, value_name = "RELEASE")]
@@ -27,14 +29,24 @@ pub struct Args {
 }
 
 pub fn nothing_installed(namespace: &str) -> Error {
-    Error::failed(format!("gpubundle has installed nothing in namespace {namespace}"))
-        .hint("check `-n`; `gpubundle install` adopts a release that was installed by hand")
+    Error::failed(format!(
+        "gpubundle has installed nothing in namespace {namespace}"
+    ))
+    .hint("check `-n`; `gpubundle install` adopts a release that was installed by hand")
 }
 
 /// None where that is not up to the bundle.
-fn may_boot(kernel: &Kernel, coverage: &Coverage, nodes: &[Node]) -> (Option<bool>, String, Vec<Finding>) {
+fn may_boot(
+    kernel: &Kernel,
+    coverage: &Coverage,
+    nodes: &[Node],
+) -> (Option<bool>, String, Vec<Finding>) {
     if coverage.plans.first.active("driver").is_none() {
-        return (None, "Not known: the driver is on the hosts, and must be built again there.".into(), Vec::new());
+        return (
+            None,
+            "Not known: the driver is on the hosts, and must be built again there.".into(),
+            Vec::new(),
+        );
     }
     let covered: Vec<_> = coverage
         .plans
@@ -52,17 +64,30 @@ fn may_boot(kernel: &Kernel, coverage: &Coverage, nodes: &[Node]) -> (Option<boo
         ),
         (true, false) => (
             Some(true),
-            format!("Yes: the site has what the driver needs for {kernel} on {}.", join(covered, ", ")),
+            format!(
+                "Yes: the site has what the driver needs for {kernel} on {}.",
+                join(covered, ", ")
+            ),
             Vec::new(),
         ),
         (true, true) => {
-            let command = coverage.top_up(gpu_nodes(nodes).next().unwrap_or(&Node::default()), kernel.as_str());
-            let bundled = join(unique(coverage.plans.iter().flat_map(|plan| &plan.target.kernels)), ", ");
+            let command = coverage.top_up(
+                gpu_nodes(nodes).next().unwrap_or(&Node::default()),
+                kernel.as_str(),
+            );
+            let bundled = join(
+                unique(coverage.plans.iter().flat_map(|plan| &plan.target.kernels)),
+                ", ",
+            );
             let finding = Finding::of("kernel-not-covered")
                 .with("kernel", kernel)
                 .with("bundled", bundled)
                 .with("command", command);
-            (Some(false), format!("No: do not boot {kernel} yet."), vec![finding])
+            (
+                Some(false),
+                format!("No: do not boot {kernel} yet."),
+                vec![finding],
+            )
         }
     }
 }
@@ -82,16 +107,34 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
         ui::result(json!({"kernel": kernel, "may_boot": answer}), text)?;
         return ui::judged(&findings);
     }
-    let (assessment, findings) =
-        (assess(&found.snapshot, &Expected::of_plan(&design.plan)), nodes::check(all, coverage));
-    let stages = || gpu_nodes(all).zip(&assessment.stages).map(|(node, (_, stage, _))| (node, stage));
-    let is_covered =
-        |node: &Node| !findings.iter().any(|finding| finding.blocks() && finding.node.as_ref() == Some(&node.name));
-    let driver = design.plan.active("driver").map(|_| design.plan.text("driver.version"));
+    let (assessment, findings) = (
+        assess(&found.snapshot, &Expected::of_plan(&design.plan)),
+        nodes::check(all, coverage),
+    );
+    let stages = || {
+        gpu_nodes(all)
+            .zip(&assessment.stages)
+            .map(|(node, (_, stage, _))| (node, stage))
+    };
+    let is_covered = |node: &Node| {
+        !findings
+            .iter()
+            .any(|finding| finding.blocks() && finding.node.as_ref() == Some(&node.name))
+    };
+    let driver = design
+        .plan
+        .active("driver")
+        .map(|_| design.plan.text("driver.version"));
     let targets = coverage.plans.targets();
     let way_back = match (state.previous(), &found.adoption) {
-        (Some(previous), _) => format!("{} (operator {})", previous.bundle.name, previous.bundle.operator),
-        (None, Some(adoption)) => format!("revision {}, which was installed by hand", adoption.revision),
+        (Some(previous), _) => format!(
+            "{} (operator {})",
+            previous.bundle.name, previous.bundle.operator
+        ),
+        (None, Some(adoption)) => format!(
+            "revision {}, which was installed by hand",
+            adoption.revision
+        ),
         (None, None) => "nothing".into(),
     };
     let facts = [
@@ -104,25 +147,56 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
                 join(state.release.iter().map(|release| release.revision), "")
             ),
         ),
-        ("Bundle", format!("{} ({})", state.bundle.name, state.bundle.lock.short())),
+        (
+            "Bundle",
+            format!("{} ({})", state.bundle.name, state.bundle.lock.short()),
+        ),
         ("Operator", design.plan.operator.to_string()),
         ("Driver", driver.unwrap_or("on the hosts").into()),
         ("Registry", state.site.registry.to_string()),
-        ("Covers", join(targets.iter().map(|target| format!("{target} {}", join(&target.kernels, " "))), "\n")),
+        (
+            "Covers",
+            join(
+                targets
+                    .iter()
+                    .map(|target| format!("{target} {}", join(&target.kernels, " "))),
+                "\n",
+            ),
+        ),
         (
             "Last run",
-            if state.is_settled() { "ended well" } else { "did not end: run it again, or `gpubundle rollback`" }.into(),
+            if state.is_settled() {
+                "ended well"
+            } else {
+                "did not end: run it again, or `gpubundle rollback`"
+            }
+            .into(),
         ),
         ("Rollback to", way_back),
-        ("State", assessment.stuck.as_ref().map_or("ready".into(), |stuck| stuck.what.clone())),
+        (
+            "State",
+            assessment
+                .stuck
+                .as_ref()
+                .map_or("ready".into(), |stuck| stuck.what.clone()),
+        ),
     ];
     let rows = stages().map(|(node, stage)| {
-        [node.name.clone(), node.kernel.clone(), if is_covered(node) { "yes" } else { "NO" }.into(), stage.clone()]
+        [
+            node.name.clone(),
+            node.kernel.clone(),
+            if is_covered(node) { "yes" } else { "NO" }.into(),
+            stage.clone(),
+        ]
     });
     let text = format!(
         "{}\n\n{}",
         table(facts.map(|(name, value)| [name.into(), value])),
-        table([["NODE", "KERNEL", "COVERED", "STAGE"].map(String::from)].into_iter().chain(rows))
+        table(
+            [["NODE", "KERNEL", "COVERED", "STAGE"].map(String::from)]
+                .into_iter()
+                .chain(rows)
+        )
     );
     let nodes = stages().map(|(node, stage)| json!({"name": node.name, "kernel": node.kernel, "covered": is_covered(node), "stage": stage, "allocatable": node.gpus}));
     let document = json!({

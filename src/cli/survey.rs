@@ -49,16 +49,35 @@ pub struct Args {
     pushing: PushArgs,
 }
 
-async fn probe<'a>(args: &Args, found: &Found<'_>, scratch: &'a Scratch<'a>) -> Result<Option<Probe<'a>>> {
+async fn probe<'a>(
+    args: &Args,
+    found: &Found<'_>,
+    scratch: &'a Scratch<'a>,
+) -> Result<Option<Probe<'a>>> {
     let Some((path, typed)) = args.bundle.as_ref().zip(args.registry.as_ref()) else {
-        let Some(design) = Job::installed(found).await? else { return Ok(None) };
+        let Some(design) = Job::installed(found).await? else {
+            return Ok(None);
+        };
         return Probe::open(&design, found.cluster, scratch).await.map(Some);
     };
-    let (bundle, location) = (args.pushing.opening.open(path)?, registry_location("--registry", typed)?);
+    let (bundle, location) = (
+        args.pushing.opening.open(path)?,
+        registry_location("--registry", typed)?,
+    );
     bundle.verify()?;
-    let registry = Registry::new(&args.pushing.connection.open()?, &location, args.pushing.login.read()?)?;
-    let naming = Naming { location, keep_paths: args.pushing.keep_paths || bundle.lock.keep_paths };
-    push::survey(&bundle, &registry, &naming, args.pushing.permissions()).await?.run_agent().await?;
+    let registry = Registry::new(
+        &args.pushing.connection.open()?,
+        &location,
+        args.pushing.login.read()?,
+    )?;
+    let naming = Naming {
+        location,
+        keep_paths: args.pushing.keep_paths || bundle.lock.keep_paths,
+    };
+    push::survey(&bundle, &registry, &naming, args.pushing.permissions())
+        .await?
+        .run_agent()
+        .await?;
     let logins = match &registry.credentials {
         Some(Credentials::Password { username, password }) => {
             vec![own::docker_config(&registry.host, username, password)]
@@ -66,14 +85,22 @@ async fn probe<'a>(args: &Args, found: &Found<'_>, scratch: &'a Scratch<'a>) -> 
         _ => Vec::new(),
     };
     let agent = naming.destination(&bundle.lock.own_image(Role::Agent)?.reference);
-    Ok(Some(Probe { scratch, pods: scratch.open(&logins).await?, agent, arches: bundle.lock.arches() }))
+    Ok(Some(Probe {
+        scratch,
+        pods: scratch.open(&logins).await?,
+        agent,
+        arches: bundle.lock.arches(),
+    }))
 }
 
 async fn nodes(args: &Args) -> Result<Vec<Node>> {
     if args.local {
         let host = agent::probe::look(Path::new("/"));
-        let mut nodes =
-            vec![Node { kernel: host.kernel.clone(), arch: std::env::consts::ARCH.into(), ..Node::default() }];
+        let mut nodes = vec![Node {
+            kernel: host.kernel.clone(),
+            arch: std::env::consts::ARCH.into(),
+            ..Node::default()
+        }];
         facts::add_hosts(&mut nodes, BTreeMap::from([(String::new(), host)]));
         return Ok(nodes);
     }
@@ -81,7 +108,11 @@ async fn nodes(args: &Args) -> Result<Vec<Node>> {
     let work = async |scratch: &Scratch<'_>| {
         let found = cluster.look().await?;
         let mut nodes = found.snapshot.nodes.clone();
-        let probe = if args.no_probe { None } else { probe(args, &found, scratch).await? };
+        let probe = if args.no_probe {
+            None
+        } else {
+            probe(args, &found, scratch).await?
+        };
         if let Some(probe) = probe {
             let probed = probe.run(&nodes.iter().collect::<Vec<_>>()).await?;
             ui::findings(&probed.list.findings, true)?;
@@ -94,11 +125,20 @@ async fn nodes(args: &Args) -> Result<Vec<Node>> {
 
 /// Whether each line is as `survey` writes it. A profile has other keys, and notes added by hand would be lost.
 fn is_surveyed(path: &Path) -> bool {
-    const STARTS: [&str; 7] =
-        ["os = ", "kernels = ", "arch = ", "gpus = ", "kubernetes = ", "runtimes = ", "# Not seen: "];
+    const STARTS: [&str; 7] = [
+        "os = ",
+        "kernels = ",
+        "arch = ",
+        "gpus = ",
+        "kubernetes = ",
+        "runtimes = ",
+        "# Not seen: ",
+    ];
     let text = files::start_text(path);
     let mut lines = text.lines();
-    lines.next().is_some_and(|first| first.starts_with("format = "))
+    lines
+        .next()
+        .is_some_and(|first| first.starts_with("format = "))
         && lines.all(|line| STARTS.iter().any(|start| line.starts_with(start)))
 }
 
@@ -113,7 +153,9 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     let (site, unseen) = survey::describe(&nodes(&args).await?);
     let text = site::write(&site, &unseen);
     if !unseen.is_empty() && !args.local {
-        ui::detail("to see more, give a bundle and `--registry`, or run `gpubundle survey --local` on a GPU node");
+        ui::detail(
+            "to see more, give a bundle and `--registry`, or run `gpubundle survey --local` on a GPU node",
+        );
     }
     if let Some(path) = &args.output {
         files::write(path, &text)?;

@@ -43,7 +43,10 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     if args.dry_run {
         return remove(&args, &cluster).await;
     }
-    with_lease(&cluster, args.timeout, async |_| remove(&args, &cluster).await).await
+    with_lease(&cluster, args.timeout, async |_| {
+        remove(&args, &cluster).await
+    })
+    .await
 }
 
 async fn remove(args: &Args, cluster: &Cluster) -> Result<()> {
@@ -51,17 +54,29 @@ async fn remove(args: &Args, cluster: &Cluster) -> Result<()> {
     let mut removal = Removal::plan(&Facts::read(&found, args.crds).await?);
     if let (None, Some(policy)) = (&found.state, &found.snapshot.policy) {
         // An operator in this namespace may use objects that have our label, from `install --render`.
-        let is_elsewhere = policy.release.as_ref().is_some_and(|(_, namespace)| namespace != cluster.namespace());
+        let is_elsewhere = policy
+            .release
+            .as_ref()
+            .is_some_and(|(_, namespace)| namespace != cluster.namespace());
         if !is_elsewhere || (removal.removed().is_empty() && removal.restored().is_empty()) {
             return Err(super::status::nothing_installed(cluster.namespace()));
         }
     }
     let mut holders = Vec::new();
     if removal.takes_gpus() {
-        holders.extend(cluster.gpu_holders(None).await?.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name)));
+        holders.extend(
+            cluster
+                .gpu_holders(None)
+                .await?
+                .iter()
+                .map(|pod| format!("{}/{}", pod.namespace, pod.name)),
+        );
     }
     if !holders.is_empty() {
-        ui::warn(format!("these pods would lose their GPUs: {}", holders.join(", ")));
+        ui::warn(format!(
+            "these pods would lose their GPUs: {}",
+            holders.join(", ")
+        ));
     }
     if args.dry_run {
         return report(&removal, &holders, true);
@@ -70,11 +85,17 @@ async fn remove(args: &Args, cluster: &Cluster) -> Result<()> {
         cluster.require_no_other_helm().await?;
     }
     if found.adoption.is_some() {
-        let consequence = format!("release {}, which was installed by hand, would be removed", cluster.access.release);
+        let consequence = format!(
+            "release {}, which was installed by hand, would be removed",
+            cluster.access.release
+        );
         ui::confirm(consequence, "return to it with `gpubundle rollback`").await?;
     }
     if !holders.is_empty() {
-        let consequence = format!("{} would lose the driver", text::count(holders.len(), "GPU pod"));
+        let consequence = format!(
+            "{} would lose the driver",
+            text::count(holders.len(), "GPU pod")
+        );
         ui::confirm(consequence, "stop those pods first").await?;
     }
     removal.run(&Waiter::new(cluster, args.timeout)).await?;
@@ -89,12 +110,15 @@ fn report(removal: &Removal, holders: &[String], is_dry_run: bool) -> Result<()>
         stays.extend(ON_HOSTS.map(String::from));
     }
     let text = if is_dry_run {
-        text::sections(&[("Would remove", &removed), ("Would restore", &restored), ("Would leave", &stays)])
+        text::sections(&[
+            ("Would remove", &removed),
+            ("Would restore", &restored),
+            ("Would leave", &stays),
+        ])
     } else {
         let rest = text::sections(&[("Restored", &restored), ("Left", &stays)]);
         format!("Removed {}\n{rest}", text::count(removed.len(), "object"))
     };
-    let document =
-        json!({"dry_run": is_dry_run, "removed": removed, "restored": restored, "stays": stays, "gpu_pods": holders});
+    let document = json!({"dry_run": is_dry_run, "removed": removed, "restored": restored, "stays": stays, "gpu_pods": holders});
     ui::result(document, ui::fitted(&text))
 }

@@ -26,7 +26,12 @@ pub struct SharingArgs {
 
 impl SharingArgs {
     pub fn read(&self) -> Result<GpuFeatures> {
-        let Self { time_slicing, mig_strategy, monitoring, .. } = *self;
+        let Self {
+            time_slicing,
+            mig_strategy,
+            monitoring,
+            ..
+        } = *self;
         Ok(GpuFeatures {
             mig: parse("--mig", self.mig.as_ref())?,
             time_slicing,

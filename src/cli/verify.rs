@@ -30,8 +30,13 @@ pub fn run(args: &Args) -> Result<()> {
         None => "none",
     };
     let base = bundle.lock.base.as_ref().map(|base| &base.name);
-    let delta = base.map(|name| format!("\nit is a delta on {name}")).unwrap_or_default();
-    let text = format!("{} is intact\nlock {lock}\nsignature: {signature}{delta}", bundle.path.display());
+    let delta = base
+        .map(|name| format!("\nit is a delta on {name}"))
+        .unwrap_or_default();
+    let text = format!(
+        "{} is intact\nlock {lock}\nsignature: {signature}{delta}",
+        bundle.path.display()
+    );
     ui::result(
         json!({"bundle": bundle.path, "size": bundle.size, "intact": true, "lock_digest": lock, "signature": signature, "base": base}),
         text,

@@ -57,5 +57,9 @@ pub struct Reason {
 }
 
 pub fn verdict(reasons: &[Reason]) -> Verdict {
-    reasons.iter().map(|reason| reason.verdict).max().unwrap_or(Verdict::Supported)
+    reasons
+        .iter()
+        .map(|reason| reason.verdict)
+        .max()
+        .unwrap_or(Verdict::Supported)
 }

@@ -82,14 +82,24 @@ fn variant(gpu: &Gpu) -> Variant {
 }
 
 fn worst(family: &Family, driver: &Dotted) -> Listing {
-    family.gpus.iter().map(|gpu| gpu.listing(driver)).max().unwrap_or(Listing::Unknown)
+    family
+        .gpus
+        .iter()
+        .map(|gpu| gpu.listing(driver))
+        .max()
+        .unwrap_or(Listing::Unknown)
 }
 
 /// From which version on, with no gap, a branch lists all of a family.
 fn listed_from(family: &Family, branch: &Dotted) -> String {
     let examined = DRIVERS.examined_in(branch.major()).iter().rev();
-    let first = examined.take_while(|version| worst(family, version) == Listing::Listed).last();
-    let is_some = family.gpus.iter().any(|gpu| gpu.listing(branch) == Listing::Inferred);
+    let first = examined
+        .take_while(|version| worst(family, version) == Listing::Listed)
+        .last();
+    let is_some = family
+        .gpus
+        .iter()
+        .any(|gpu| gpu.listing(branch) == Listing::Inferred);
     match (first, worst(family, branch)) {
         (Some(first), _) => format!("{first}+"),
         (_, Listing::Impossible) => "impossible".into(),
@@ -103,38 +113,78 @@ fn listed_from(family: &Family, branch: &Dotted) -> String {
 impl Overview {
     pub fn of(asked: &Stack, images: &Images) -> Self {
         let is_asked = |driver: &Dotted| {
+            asked.driver.as_ref().is_none_or(|asked| {
+                asked == driver || (asked.is_major_only() && asked.major() == driver.major())
+            })
+        };
+        let tags = asked
+            .os
+            .as_ref()
+            .map(|os| rules::os_tags(os, asked.operator));
+        let runs = |driver: &Dotted| {
+            asked
+                .gpus
+                .iter()
+                .all(|family| worst(family, driver) <= Listing::Inferred)
+        };
+        let mut driver_images: Vec<ImageRow> = Vec::new();
+        for (driver, systems) in images
+            .tags
+            .iter()
+            .rev()
+            .filter(|(driver, _)| is_asked(driver) && runs(driver))
+        {
+            let is_wanted = |tag: &&String| {
+                tags.as_ref()
+                    .is_none_or(|tags| tags.iter().any(|other| other == tag.trim_end_matches('?')))
+            };
+            let systems: Vec<String> = systems.iter().filter(is_wanted).cloned().collect();
+            driver_images.extend((!systems.is_empty()).then(|| ImageRow {
+                driver: driver.clone(),
+                systems,
+            }));
+        }
+        let branches = DRIVERS.branches().rev().filter(|(number, _)| {
             asked
                 .driver
                 .as_ref()
-                .is_none_or(|asked| asked == driver || (asked.is_major_only() && asked.major() == driver.major()))
-        };
-        let tags = asked.os.as_ref().map(|os| rules::os_tags(os, asked.operator));
-        let runs = |driver: &Dotted| asked.gpus.iter().all(|family| worst(family, driver) <= Listing::Inferred);
-        let mut driver_images: Vec<ImageRow> = Vec::new();
-        for (driver, systems) in images.tags.iter().rev().filter(|(driver, _)| is_asked(driver) && runs(driver)) {
-            let is_wanted = |tag: &&String| {
-                tags.as_ref().is_none_or(|tags| tags.iter().any(|other| other == tag.trim_end_matches('?')))
-            };
-            let systems: Vec<String> = systems.iter().filter(is_wanted).cloned().collect();
-            driver_images.extend((!systems.is_empty()).then(|| ImageRow { driver: driver.clone(), systems }));
-        }
-        let branches = DRIVERS.branches().rev().filter(|(number, _)| {
-            asked.driver.as_ref().is_none_or(|driver| driver.major() == number.major())
-                && (asked.os.is_none() || driver_images.iter().any(|row| row.driver.major() == number.major()))
+                .is_none_or(|driver| driver.major() == number.major())
+                && (asked.os.is_none()
+                    || driver_images
+                        .iter()
+                        .any(|row| row.driver.major() == number.major()))
                 && (asked.gpus.is_empty()
-                    || asked.gpus.iter().any(|family| worst(family, number) != Listing::Impossible))
+                    || asked
+                        .gpus
+                        .iter()
+                        .any(|family| worst(family, number) != Listing::Impossible))
         });
         let branch = |(number, facts): (&Dotted, &'static Branch)| BranchRow {
             branch: number.major(),
             facts,
-            listing: asked.gpus.iter().map(|family| listed_from(family, number)).collect(),
+            listing: asked
+                .gpus
+                .iter()
+                .map(|family| listed_from(family, number))
+                .collect(),
         };
         let operators = SUPPORT.release.iter().rev().filter(|support| {
-            asked.operator.is_none_or(|operator| operator == support.version)
+            asked
+                .operator
+                .is_none_or(|operator| operator == support.version)
                 && support.drivers.iter().any(is_asked)
-                && asked.os.as_ref().is_none_or(|os| support.lists(os, asked.arch))
-                && asked.kubernetes.as_ref().is_none_or(|version| support.kubernetes(asked.os.as_ref()).has(version))
-                && asked.containerd.as_ref().is_none_or(|version| support.containerd.has(version))
+                && asked
+                    .os
+                    .as_ref()
+                    .is_none_or(|os| support.lists(os, asked.arch))
+                && asked
+                    .kubernetes
+                    .as_ref()
+                    .is_none_or(|version| support.kubernetes(asked.os.as_ref()).has(version))
+                && asked
+                    .containerd
+                    .as_ref()
+                    .is_none_or(|version| support.containerd.has(version))
         });
         let operators = operators.map(|support| OperatorRow {
             version: support.version,
@@ -144,12 +194,21 @@ impl Overview {
             lists: asked
                 .gpus
                 .iter()
-                .map(|family| family.gpus.iter().any(|gpu| gpu.is_documented_by(support.version)))
+                .map(|family| {
+                    family
+                        .gpus
+                        .iter()
+                        .any(|gpu| gpu.is_documented_by(support.version))
+                })
                 .collect(),
         });
         let driver = asked.driver.as_ref().filter(|_| asked.gpus.is_empty());
-        let listed = gpus::all().filter(|gpu| driver.is_some_and(|driver| gpu.listing(driver) <= Listing::Inferred));
-        let card = |family: &Family| Card { name: family.title(), variants: family.gpus.iter().map(variant).collect() };
+        let listed = gpus::all()
+            .filter(|gpu| driver.is_some_and(|driver| gpu.listing(driver) <= Listing::Inferred));
+        let card = |family: &Family| Card {
+            name: family.title(),
+            variants: family.gpus.iter().map(variant).collect(),
+        };
         Self {
             gpus: asked.gpus.iter().map(card).collect(),
             branches: branches.map(branch).collect(),
@@ -161,7 +220,11 @@ impl Overview {
 
     pub fn text(&self) -> String {
         let heading = |names: &[&str]| {
-            names.iter().map(|name| name.to_string()).chain(self.gpus.iter().map(|card| card.name.clone())).collect()
+            names
+                .iter()
+                .map(|name| name.to_string())
+                .chain(self.gpus.iter().map(|card| card.name.clone()))
+                .collect()
         };
         // Three GPUs fit in `COLUMNS` only without the branch's kind.
         let fitting = |mut row: Vec<String>| {
@@ -170,46 +233,101 @@ impl Overview {
             }
             row
         };
-        let branches = self.branches.iter().map(|BranchRow { branch, facts, listing }| {
-            let end = [facts.ended.then_some("ended"), facts.end_of_life.as_deref()].into_iter().flatten();
-            let facts = vec![format!("R{branch}"), facts.kind.clone(), facts.cuda.to_string(), join(end, " ")];
-            fitting([facts, listing.clone()].concat())
-        });
+        let branches = self.branches.iter().map(
+            |BranchRow {
+                 branch,
+                 facts,
+                 listing,
+             }| {
+                let end = [facts.ended.then_some("ended"), facts.end_of_life.as_deref()]
+                    .into_iter()
+                    .flatten();
+                let facts = vec![
+                    format!("R{branch}"),
+                    facts.kind.clone(),
+                    facts.cuda.to_string(),
+                    join(end, " "),
+                ];
+                fitting([facts, listing.clone()].concat())
+            },
+        );
         let is_alike = |a: &OperatorRow, b: &OperatorRow| {
-            (a.kubernetes, a.containerd, a.maintained, &a.lists) == (b.kubernetes, b.containerd, b.maintained, &b.lists)
+            (a.kubernetes, a.containerd, a.maintained, &a.lists)
+                == (b.kubernetes, b.containerd, b.maintained, &b.lists)
         };
         let operators = self.operators.chunk_by(is_alike).map(|rows| {
-            let (first, yes) = (&rows[0], |is: bool| String::from(if is { "yes" } else { "no" }));
+            let (first, yes) = (&rows[0], |is: bool| {
+                String::from(if is { "yes" } else { "no" })
+            });
             let versions = join(unique([rows[rows.len() - 1].version, first.version]), "-");
-            let facts = [versions, first.kubernetes.to_string(), first.containerd.to_string(), yes(first.maintained)];
+            let facts = [
+                versions,
+                first.kubernetes.to_string(),
+                first.containerd.to_string(),
+                yes(first.maintained),
+            ];
             facts
                 .into_iter()
-                .chain(first.lists.iter().map(|lists| if *lists { "listed" } else { "not listed" }.into()))
+                .chain(
+                    first
+                        .lists
+                        .iter()
+                        .map(|lists| if *lists { "listed" } else { "not listed" }.into()),
+                )
                 .collect()
         });
-        let newest = self.driver_images.chunk_by(|a, b| a.driver.major() == b.driver.major()).map(|rows| &rows[0]);
-        let images = newest.map(|row| vec![row.driver.to_string(), wrap(&by_system(&row.systems), COLUMNS - 14, "")]);
-        let listed = self.listed_gpus.chunk_by(|a, b| a.architecture == b.architecture).map(|variants| {
-            let names =
-                unique(variants.iter().filter(|variant| variant.memory_gb.is_some()).map(|variant| variant.name));
+        let newest = self
+            .driver_images
+            .chunk_by(|a, b| a.driver.major() == b.driver.major())
+            .map(|rows| &rows[0]);
+        let images = newest.map(|row| {
             vec![
-                variants[0].architecture.into(),
-                variants.len().to_string(),
-                wrap(&join(names, ", "), COLUMNS - 20, ""),
+                row.driver.to_string(),
+                wrap(&by_system(&row.systems), COLUMNS - 14, ""),
             ]
         });
+        let listed = self
+            .listed_gpus
+            .chunk_by(|a, b| a.architecture == b.architecture)
+            .map(|variants| {
+                let names = unique(
+                    variants
+                        .iter()
+                        .filter(|variant| variant.memory_gb.is_some())
+                        .map(|variant| variant.name),
+                );
+                vec![
+                    variants[0].architecture.into(),
+                    variants.len().to_string(),
+                    wrap(&join(names, ", "), COLUMNS - 20, ""),
+                ]
+            });
         let section = |heading: Vec<String>, rows: Vec<Vec<String>>| {
             (!rows.is_empty()).then(|| grid(&[vec![heading], rows].concat()))
         };
         let sections = [
             section(heading(&[""]), self.card_rows()),
-            section(fitting(heading(&["BRANCH", "KIND", "CUDA", "END OF LIFE"])), branches.collect()),
             section(
-                vec!["DRIVER".into(), "IMAGES (the newest of each branch; ? marks weak evidence)".into()],
+                fitting(heading(&["BRANCH", "KIND", "CUDA", "END OF LIFE"])),
+                branches.collect(),
+            ),
+            section(
+                vec![
+                    "DRIVER".into(),
+                    "IMAGES (the newest of each branch; ? marks weak evidence)".into(),
+                ],
                 images.collect(),
             ),
-            section(heading(&["OPERATOR", "KUBERNETES", "CONTAINERD", "FIXES"]), operators.collect()),
-            section(["GPUS", "IDS", "AMONG THEM (--json has all)"].map(String::from).into(), listed.collect()),
+            section(
+                heading(&["OPERATOR", "KUBERNETES", "CONTAINERD", "FIXES"]),
+                operators.collect(),
+            ),
+            section(
+                ["GPUS", "IDS", "AMONG THEM (--json has all)"]
+                    .map(String::from)
+                    .into(),
+                listed.collect(),
+            ),
         ];
         join(sections.into_iter().flatten(), "\n\n")
     }
@@ -222,39 +340,73 @@ impl Overview {
         }
         let facts: [(&str, Fact); 6] = [
             ("Architecture", |variant| variant.architecture.into()),
-            ("Capability", |variant| or_unknown(variant.compute_capability)),
-            ("Memory", |variant| or_unknown(variant.memory_gb.map(|amount| format!("{amount} GB")))),
+            ("Capability", |variant| {
+                or_unknown(variant.compute_capability)
+            }),
+            ("Memory", |variant| {
+                or_unknown(variant.memory_gb.map(|amount| format!("{amount} GB")))
+            }),
             ("MIG profiles", |variant| {
-                if variant.mig_profiles.is_empty() { "none listed".into() } else { variant.mig_profiles.join(" ") }
+                if variant.mig_profiles.is_empty() {
+                    "none listed".into()
+                } else {
+                    variant.mig_profiles.join(" ")
+                }
             }),
             ("Modules", |variant| join(variant.kernel_modules, " or ")),
             ("Fabric Manager", |variant| {
-                variant.fabric_manager.map_or("only with NVSwitch", |_| "needed (NVSwitch)").into()
+                variant
+                    .fabric_manager
+                    .map_or("only with NVSwitch", |_| "needed (NVSwitch)")
+                    .into()
             }),
         ];
-        let width = ((COLUMNS - 14) / self.gpus.len().max(1)).saturating_sub(2).max(18);
+        let width = ((COLUMNS - 14) / self.gpus.len().max(1))
+            .saturating_sub(2)
+            .max(18);
         let cell = |card: &Card, fact: Fact| {
             let values = unique(card.variants.iter().map(fact));
             let ids = |value: &String| {
                 join(
-                    card.variants.iter().filter(|variant| fact(variant) == *value).map(|variant| &variant.pci_id[5..]),
+                    card.variants
+                        .iter()
+                        .filter(|variant| fact(variant) == *value)
+                        .map(|variant| &variant.pci_id[5..]),
                     ", ",
                 )
             };
-            let lines = values
-                .iter()
-                .map(|value| if values.len() == 1 { value.clone() } else { format!("{value} [{}]", ids(value)) });
-            if values.is_empty() { "unknown".into() } else { wrap(&join(lines, "\n"), width, "") }
+            let lines = values.iter().map(|value| {
+                if values.len() == 1 {
+                    value.clone()
+                } else {
+                    format!("{value} [{}]", ids(value))
+                }
+            });
+            if values.is_empty() {
+                "unknown".into()
+            } else {
+                wrap(&join(lines, "\n"), width, "")
+            }
         };
         let ids = |card: &Card| {
             wrap(
-                &join(card.variants.iter().map(|variant| format!("{} {}", variant.pci_id, variant.name)), "\n"),
+                &join(
+                    card.variants
+                        .iter()
+                        .map(|variant| format!("{} {}", variant.pci_id, variant.name)),
+                    "\n",
+                ),
                 width,
                 "",
             )
         };
         let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
-        let rows = facts.map(|(name, fact)| row(name, self.gpus.iter().map(|card| cell(card, fact)).collect()));
+        let rows = facts.map(|(name, fact)| {
+            row(
+                name,
+                self.gpus.iter().map(|card| cell(card, fact)).collect(),
+            )
+        });
         [row("PCI ids", self.gpus.iter().map(ids).collect())]
             .into_iter()
             .chain(rows)
@@ -265,9 +417,18 @@ impl Overview {
 
 /// `rhel8.10 rhel9.4` as `rhel8.10/9.4`, but Ubuntu's in full. OpenShift is not supported, so its tags are left out.
 fn by_system(tags: &[String]) -> String {
-    let split =
-        |tag: &String| tag.find(|c: char| c.is_ascii_digit()).map(|at| (tag[..at].to_owned(), tag[at..].to_owned()));
-    let tags: Vec<_> = tags.iter().filter_map(split).filter(|(id, _)| id != "rhcos" || tags.len() == 1).collect();
+    let split = |tag: &String| {
+        tag.find(|c: char| c.is_ascii_digit())
+            .map(|at| (tag[..at].to_owned(), tag[at..].to_owned()))
+    };
+    let tags: Vec<_> = tags
+        .iter()
+        .filter_map(split)
+        .filter(|(id, _)| id != "rhcos" || tags.len() == 1)
+        .collect();
     let systems = tags.chunk_by(|a, b| a.0 == b.0 && a.0 != "ubuntu").rev();
-    join(systems.map(|tags| format!("{}{}", tags[0].0, join(tags.iter().map(|tag| &tag.1), "/"))), " ")
+    join(
+        systems.map(|tags| format!("{}{}", tags[0].0, join(tags.iter().map(|tag| &tag.1), "/"))),
+        " ",
+    )
 }

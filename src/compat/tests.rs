@@ -42,22 +42,48 @@ fn verdicts_follow_what_is_listed() {
         ("b200 driver=570.86.15", Untested, "driver-below-minimum"),
         ("10de:ffff driver=580.95.05", Untested, "gpu-unknown"),
         ("v100 cuda=13.0", Impossible, "cuda-dropped-gpu"),
-        ("a100 driver=535.183.06 cuda=12.4", Untested, "cuda-minor-newer"),
-        ("a100 driver=535.183.06 cuda=13.0", Impossible, "cuda-major-newer"),
+        (
+            "a100 driver=535.183.06 cuda=12.4",
+            Untested,
+            "cuda-minor-newer",
+        ),
+        (
+            "a100 driver=535.183.06 cuda=13.0",
+            Impossible,
+            "cuda-major-newer",
+        ),
         ("h20 kubernetes=1.20", Untested, "unlisted"),
         ("h20 kubernetes=1.28", Supported, "operator-unmaintained"),
         ("h20 os=kylin", Untested, "os-without-image"),
         ("h20 kernel=5.14.0-427.el9.x86_64", Supported, "listed"),
-        ("- os=ubuntu24.04 driver=565.57.01", Untested, "driver-image-unknown"),
-        ("- os=ubuntu24.04 driver=550.127.05", Impossible, "driver-image-missing"),
+        (
+            "- os=ubuntu24.04 driver=565.57.01",
+            Untested,
+            "driver-image-unknown",
+        ),
+        (
+            "- os=ubuntu24.04 driver=550.127.05",
+            Impossible,
+            "driver-image-missing",
+        ),
         ("- os=rhel9.4 operator=v26.7.0", Supported, "listed"),
-        ("- operator=v24.9.0 containerd=2.0", Impossible, "toolkit-containerd-2"),
+        (
+            "- operator=v24.9.0 containerd=2.0",
+            Impossible,
+            "toolkit-containerd-2",
+        ),
         ("- operator=v27.3.0", Untested, "unlisted"),
         ("- driver=999.1", Untested, "unlisted"),
     ] {
         let reasons = answer(&stack(words), &Images::known());
-        let findings: Vec<_> = reasons.iter().map(|reason| reason.finding.clone()).collect();
-        assert!(verdict(&reasons) == expected && names(&findings).contains(&reason), "{words}: {reasons:#?}");
+        let findings: Vec<_> = reasons
+            .iter()
+            .map(|reason| reason.finding.clone())
+            .collect();
+        assert!(
+            verdict(&reasons) == expected && names(&findings).contains(&reason),
+            "{words}: {reasons:#?}"
+        );
         assert!(findings.iter().all(|finding| finding.source.is_some()));
     }
 }
@@ -65,15 +91,36 @@ fn verdicts_follow_what_is_listed() {
 #[test]
 fn the_nearest_stack_keeps_what_the_site_runs() {
     for (words, expected) in [
-        ("h20", "--operator v26.7.0 --driver 580.173.02 --os ubuntu22.04"),
-        ("v100 driver=595.91.07 os=ubuntu24.04", "--operator v26.7.0 --driver 580.173.02 --os ubuntu24.04"),
-        ("h20 kubernetes=1.30", "--operator v25.10.1 --driver 580.178.04"),
-        ("h20 os=openeuler22.03", "--host-driver 580.173.02 --os openeuler22.03"),
+        (
+            "h20",
+            "--operator v26.7.0 --driver 580.173.02 --os ubuntu22.04",
+        ),
+        (
+            "v100 driver=595.91.07 os=ubuntu24.04",
+            "--operator v26.7.0 --driver 580.173.02 --os ubuntu24.04",
+        ),
+        (
+            "h20 kubernetes=1.30",
+            "--operator v25.10.1 --driver 580.178.04",
+        ),
+        (
+            "h20 os=openeuler22.03",
+            "--host-driver 580.173.02 --os openeuler22.03",
+        ),
     ] {
-        let command = nearest(&stack(words), &Images::known(), Preference::LongestLived).unwrap().command;
+        let command = nearest(&stack(words), &Images::known(), Preference::LongestLived)
+            .unwrap()
+            .command;
         assert!(command.contains(expected), "{words}: {command}");
     }
-    assert!(nearest(&stack("k80 b200"), &Images::known(), Preference::LongestLived).is_none());
+    assert!(
+        nearest(
+            &stack("k80 b200"),
+            &Images::known(),
+            Preference::LongestLived
+        )
+        .is_none()
+    );
 }
 
 #[test]
@@ -81,12 +128,27 @@ fn what_is_offered_has_the_verdict_that_it_claims_and_only_errors_are_impossible
     let (mut random, images) = (fastrand::Rng::with_seed(6), Images::known());
     let (all, drivers): (Vec<_>, Vec<_>) = (gpus::all().collect(), DRIVERS.branches().collect());
     for _ in 0..20 {
-        let asked =
-            stack(&format!("10de:{} driver={}", random.choice(&all).unwrap().id, random.choice(&drivers).unwrap().0));
-        assert!(answer(&asked, &images).iter().all(|reason| reason.finding.blocks() == (reason.verdict == Impossible)));
+        let asked = stack(&format!(
+            "10de:{} driver={}",
+            random.choice(&all).unwrap().id,
+            random.choice(&drivers).unwrap().0
+        ));
+        assert!(
+            answer(&asked, &images)
+                .iter()
+                .all(|reason| reason.finding.blocks() == (reason.verdict == Impossible))
+        );
         let choice = nearest(&asked, &images, Preference::LongestLived).unwrap();
-        let offered =
-            Stack { driver: Some(choice.driver), operator: Some(choice.operator), os: Some(choice.os), ..asked };
-        assert_eq!(verdict(&answer(&offered, &images)), choice.verdict, "{offered:?}");
+        let offered = Stack {
+            driver: Some(choice.driver),
+            operator: Some(choice.operator),
+            os: Some(choice.os),
+            ..asked
+        };
+        assert_eq!(
+            verdict(&answer(&offered, &images)),
+            choice.verdict,
+            "{offered:?}"
+        );
     }
 }

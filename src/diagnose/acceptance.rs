@@ -12,15 +12,17 @@ use crate::format::mig::Strategy;
 use crate::text::join;
 
 /// Run in the test pod before the test itself, with the same GPU.
-pub const LOOK_AROUND: &str =
-    "nvidia-smi -L; echo \"memlock: $(ulimit -l)\"; echo infiniband: $(ls /dev/infiniband); nvidia-smi topo -m; true";
+pub const LOOK_AROUND: &str = "nvidia-smi -L; echo \"memlock: $(ulimit -l)\"; echo infiniband: $(ls /dev/infiniband); nvidia-smi topo -m; true";
 /// From nearest to farthest.
 const DISTANCES: [&str; 5] = ["PIX", "PXB", "PHB", "NODE", "SYS"];
 
 /// In the output of `nvidia-smi -L`: its MIG instances or, with none, its GPUs.
 pub fn devices_listed(output: &str) -> Option<u64> {
     let count = |kind: &str| {
-        let lines = output.lines().map(str::trim).filter(|line| line.starts_with(kind) && line.contains("(UUID: "));
+        let lines = output
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.starts_with(kind) && line.contains("(UUID: "));
         Some(crate::text::unique(lines).len() as u64).filter(|count| *count > 0)
     };
     count("MIG ").or_else(|| count("GPU "))
@@ -34,7 +36,10 @@ fn nic_distance(output: &str) -> Option<&'static str> {
         .map(|line| line.split_whitespace().collect::<Vec<_>>())
         .filter(|row| row.first() == Some(&"GPU0"));
     let (heading, gpu) = (rows.next()?, rows.next()?);
-    let cells = heading.iter().zip(&gpu[1..]).filter(|(name, _)| name.starts_with("NIC") || name.starts_with("mlx"));
+    let cells = heading
+        .iter()
+        .zip(&gpu[1..])
+        .filter(|(name, _)| name.starts_with("NIC") || name.starts_with("mlx"));
     cells
         .filter_map(|(_, cell)| DISTANCES.iter().position(|known| known == cell))
         .min()
@@ -44,22 +49,30 @@ fn nic_distance(output: &str) -> Option<&'static str> {
 /// What a node with `cards` GPUs should offer.
 fn expected(node: &Node, usage: &GpuFeatures, cards: u32) -> Option<BTreeMap<String, u64>> {
     let whole = BTreeMap::from([(GPU_RESOURCE.to_owned(), u64::from(cards))]);
-    let mut devices = match usage
-        .mig
-        .as_ref()
-        .filter(|layout| !layout.is_off() && node.label("nvidia.com/mig.capable") == Some("true"))
-    {
-        Some(layout) => layout.devices(node.models().first()?.gpus.first()?, cards)?,
-        // Someone else has divided it.
-        None if node.label(mig::CONFIG_LABEL).is_some_and(|config| config != mig::DISABLED) => return None,
-        None => whole,
-    };
+    let mut devices =
+        match usage.mig.as_ref().filter(|layout| {
+            !layout.is_off() && node.label("nvidia.com/mig.capable") == Some("true")
+        }) {
+            Some(layout) => layout.devices(node.models().first()?.gpus.first()?, cards)?,
+            // Someone else has divided it.
+            None if node
+                .label(mig::CONFIG_LABEL)
+                .is_some_and(|config| config != mig::DISABLED) =>
+            {
+                return None;
+            }
+            None => whole,
+        };
     if usage.strategy().ok()? != Some(Strategy::Mixed) {
         devices = [(GPU_RESOURCE.into(), devices.values().sum())].into();
     }
     // Sharing that was set up through values shows only in this label.
-    let labelled = node.label("nvidia.com/gpu.replicas").and_then(|replicas| replicas.parse().ok());
-    devices.values_mut().for_each(|count| *count *= u64::from(usage.time_slicing.or(labelled).unwrap_or(1).max(1)));
+    let labelled = node
+        .label("nvidia.com/gpu.replicas")
+        .and_then(|replicas| replicas.parse().ok());
+    devices
+        .values_mut()
+        .for_each(|count| *count *= u64::from(usage.time_slicing.or(labelled).unwrap_or(1).max(1)));
     Some(devices)
 }
 
@@ -68,33 +81,74 @@ pub fn allocatable(list: &mut Checklist, node: &Node, usage: &GpuFeatures, cards
         if devices.is_empty() {
             "0".into()
         } else {
-            join(devices.iter().map(|(name, count)| format!("{count} {name}")), ", ")
+            join(
+                devices
+                    .iter()
+                    .map(|(name, count)| format!("{count} {name}")),
+                ", ",
+            )
         }
     };
-    let on_bus = node.host.as_ref().map(|host| host.gpus.len() as u32).filter(|count| *count > 0);
+    let on_bus = node
+        .host
+        .as_ref()
+        .map(|host| host.gpus.len() as u32)
+        .filter(|count| *count > 0);
     let (name, found) = (Some(node.name.as_str()), show(&node.gpus));
-    let differs = |wanted: String| Finding::of("allocatable-differs").with("found", &found).with("expected", wanted);
-    let renamed: BTreeMap<_, _> =
-        node.gpus.iter().map(|(name, count)| (name.trim_end_matches(".shared").to_owned(), *count)).collect();
+    let differs = |wanted: String| {
+        Finding::of("allocatable-differs")
+            .with("found", &found)
+            .with("expected", wanted)
+    };
+    let renamed: BTreeMap<_, _> = node
+        .gpus
+        .iter()
+        .map(|(name, count)| (name.trim_end_matches(".shared").to_owned(), *count))
+        .collect();
     match cards.or(on_bus).map(|cards| expected(node, usage, cards)) {
-        Some(Some(wanted)) => {
-            list.add("allocatable", name, &found, (wanted != renamed).then(|| differs(show(&wanted))))
-        }
+        Some(Some(wanted)) => list.add(
+            "allocatable",
+            name,
+            &found,
+            (wanted != renamed).then(|| differs(show(&wanted))),
+        ),
         _ if node.gpus.is_empty() => list.add("allocatable", name, &found, [differs(">0".into())]),
-        Some(None) => list.skip("allocatable", name, format!("{found}; what its MIG layout should give is not known")),
-        None => list.skip("allocatable", name, format!("{found}; give --expect-gpus to compare")),
+        Some(None) => list.skip(
+            "allocatable",
+            name,
+            format!("{found}; what its MIG layout should give is not known"),
+        ),
+        None => list.skip(
+            "allocatable",
+            name,
+            format!("{found}; give --expect-gpus to compare"),
+        ),
     }
-    if let Some(layout) = usage.mig.as_ref().filter(|_| node.label("nvidia.com/mig.capable") == Some("true")) {
-        let [config, state] = [mig::CONFIG_LABEL, mig::STATE_LABEL].map(|key| node.label(key).unwrap_or("-"));
-        let wrong = Finding::of("mig-not-applied").with("layout", layout).with("found", format!("{config}, {state}"));
-        list.add("MIG layout", name, layout, (config != layout.label() || state != "success").then_some(wrong));
+    if let Some(layout) = usage
+        .mig
+        .as_ref()
+        .filter(|_| node.label("nvidia.com/mig.capable") == Some("true"))
+    {
+        let [config, state] =
+            [mig::CONFIG_LABEL, mig::STATE_LABEL].map(|key| node.label(key).unwrap_or("-"));
+        let wrong = Finding::of("mig-not-applied")
+            .with("layout", layout)
+            .with("found", format!("{config}, {state}"));
+        list.add(
+            "MIG layout",
+            name,
+            layout,
+            (config != layout.label() || state != "success").then_some(wrong),
+        );
     }
 }
 
 pub fn rdma_resource(node: &Node) -> Option<&String> {
-    node.other_resources
-        .iter()
-        .find(|name| ["rdma", "mlnx", "mellanox", "hca", "hostdev", "roce"].iter().any(|word| name.contains(word)))
+    node.other_resources.iter().find(|name| {
+        ["rdma", "mlnx", "mellanox", "hca", "hostdev", "roce"]
+            .iter()
+            .any(|word| name.contains(word))
+    })
 }
 
 /// `inside` is the output of `LOOK_AROUND`, if the pod ran.
@@ -107,12 +161,27 @@ pub fn rdma(list: &mut Checklist, node: &Node, inside: Option<&str>) {
                 .parse::<crate::catalog::Kernel>()
                 .is_ok_and(|kernel| kernel.series() >= Some(DMA_BUF_KERNEL));
         let way = [
-            (host.has_module("nvidia_peermem") || host.has_module("nv_peer_mem"), "peermem"),
+            (
+                host.has_module("nvidia_peermem") || host.has_module("nv_peer_mem"),
+                "peermem",
+            ),
             (has_dma_buf, "DMA-BUF"),
         ];
-        let way = join(way.into_iter().filter_map(|(has, way)| has.then_some(way)), ", ");
-        list.add("GPUDirect", name, &way, way.is_empty().then(|| Finding::of("rdma-no-way")));
-        let active = host.rdma_ports.values().filter(|is_active| **is_active).count();
+        let way = join(
+            way.into_iter().filter_map(|(has, way)| has.then_some(way)),
+            ", ",
+        );
+        list.add(
+            "GPUDirect",
+            name,
+            &way,
+            way.is_empty().then(|| Finding::of("rdma-no-way")),
+        );
+        let active = host
+            .rdma_ports
+            .values()
+            .filter(|is_active| **is_active)
+            .count();
         let down = Finding::of("rdma-ports-down").with("ports", host.rdma_ports.len());
         list.add(
             "RDMA ports",
@@ -121,11 +190,24 @@ pub fn rdma(list: &mut Checklist, node: &Node, inside: Option<&str>) {
             (active == 0).then_some(down),
         );
     } else {
-        ["GPUDirect", "RDMA ports"].into_iter().for_each(|check| list.skip(check, name, "the probe did not run"));
+        ["GPUDirect", "RDMA ports"]
+            .into_iter()
+            .for_each(|check| list.skip(check, name, "the probe did not run"));
     }
     let resource = rdma_resource(node);
-    list.add("RDMA resource", name, join(resource, ""), resource.is_none().then(|| Finding::of("rdma-plugin-absent")));
-    let line = |label: &str| inside?.lines().find_map(|line| Some(line.strip_prefix(label)?.trim()));
+    list.add(
+        "RDMA resource",
+        name,
+        join(resource, ""),
+        resource
+            .is_none()
+            .then(|| Finding::of("rdma-plugin-absent")),
+    );
+    let line = |label: &str| {
+        inside?
+            .lines()
+            .find_map(|line| Some(line.strip_prefix(label)?.trim()))
+    };
     match line("infiniband:") {
         Some(devices) => list.add(
             "RDMA devices",
@@ -145,7 +227,12 @@ pub fn rdma(list: &mut Checklist, node: &Node, inside: Option<&str>) {
         None => list.skip("memlock", name, "the pod did not run"),
     }
     match inside.and_then(nic_distance) {
-        Some(distance) => list.add("GPU to NIC", name, distance, (distance == "SYS").then(|| Finding::of("nic-far"))),
+        Some(distance) => list.add(
+            "GPU to NIC",
+            name,
+            distance,
+            (distance == "SYS").then(|| Finding::of("nic-far")),
+        ),
         None => list.skip("GPU to NIC", name, "nvidia-smi showed no network card"),
     }
 }
@@ -161,7 +248,10 @@ mod tests {
 
     #[test]
     fn the_output_of_nvidia_smi_is_read() {
-        assert_eq!((devices_listed(INSIDE), nic_distance(INSIDE)), (Some(1), Some("PXB")));
+        assert_eq!(
+            (devices_listed(INSIDE), nic_distance(INSIDE)),
+            (Some(1), Some("PXB"))
+        );
         assert_eq!(
             devices_listed(
                 "GPU 0: A (UUID: GPU-1)\n  MIG 1g.12gb Device 0: (UUID: MIG-1)\n  MIG 1g.12gb Device 1: (UUID: MIG-2)"
@@ -169,18 +259,33 @@ mod tests {
             Some(2)
         );
         assert_eq!(
-            (devices_listed("No devices were found"), nic_distance("\tGPU0\tCPU Affinity\nGPU0\t X \t0-7")),
+            (
+                devices_listed("No devices were found"),
+                nic_distance("\tGPU0\tCPU Affinity\nGPU0\t X \t0-7")
+            ),
             (None, None)
         );
     }
 
     #[test]
     fn the_count_follows_the_cards_the_layout_and_the_sharing() {
-        let host = Some(Host { gpus: vec!["2329".into(); 8], ..Host::default() });
-        let node = Node { host, ..Node::sample("a", "nvidia.com/mig.capable=true") };
+        let host = Some(Host {
+            gpus: vec!["2329".into(); 8],
+            ..Host::default()
+        });
+        let node = Node {
+            host,
+            ..Node::sample("a", "nvidia.com/mig.capable=true")
+        };
         let usage = |text: &str| crate::format::profile::parse(text).unwrap().usage;
-        assert_eq!(expected(&node, &usage("time_slicing=4"), 8), Some([(GPU_RESOURCE.into(), 32)].into()));
-        assert_eq!(expected(&node, &usage("mig='1g.12gb'"), 8), Some([(GPU_RESOURCE.into(), 56)].into()));
+        assert_eq!(
+            expected(&node, &usage("time_slicing=4"), 8),
+            Some([(GPU_RESOURCE.into(), 32)].into())
+        );
+        assert_eq!(
+            expected(&node, &usage("mig='1g.12gb'"), 8),
+            Some([(GPU_RESOURCE.into(), 56)].into())
+        );
         assert_eq!(
             expected(&node, &usage("mig='3g.48gb'\nmig_strategy='mixed'"), 8),
             Some([("nvidia.com/mig-3g.48gb".into(), 16)].into())
@@ -188,7 +293,10 @@ mod tests {
         let mut list = Checklist::default();
         allocatable(
             &mut list,
-            &Node { gpus: [(GPU_RESOURCE.into(), 7)].into(), ..node },
+            &Node {
+                gpus: [(GPU_RESOURCE.into(), 7)].into(),
+                ..node
+            },
             &GpuFeatures::default(),
             None,
         );
@@ -206,7 +314,11 @@ mod tests {
         let mut list = Checklist::default();
         rdma(
             &mut list,
-            &Node { host: Some(host), other_resources: vec!["rdma/ib".into()], ..Node::sample("a", "") },
+            &Node {
+                host: Some(host),
+                other_resources: vec!["rdma/ib".into()],
+                ..Node::sample("a", "")
+            },
             Some(INSIDE),
         );
         assert_eq!(names(&list.findings), ["memlock-limited"]);

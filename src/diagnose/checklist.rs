@@ -57,7 +57,12 @@ impl Checklist {
         };
         let codes = crate::text::unique(findings.iter().map(Finding::code)).join(" ");
         let detail = format!("{} {codes}", seen.to_string()).trim().into();
-        self.checks.push(Check { name, node: node.map(str::to_owned), status, detail });
+        self.checks.push(Check {
+            name,
+            node: node.map(str::to_owned),
+            status,
+            detail,
+        });
         self.findings.extend(findings);
     }
 
@@ -76,26 +81,51 @@ impl Checklist {
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.checks.iter().filter(|check| check.status == status).count()
+        self.checks
+            .iter()
+            .filter(|check| check.status == status)
+            .count()
     }
 
     /// Checks that came out alike on several nodes share a row.
     pub fn text(&self) -> String {
         let mut rows: Vec<(&Check, usize)> = Vec::new();
         for check in &self.checks {
-            let is_alike =
-                |other: &Check| (other.name, other.status, &other.detail) == (check.name, check.status, &check.detail);
+            let is_alike = |other: &Check| {
+                (other.name, other.status, &other.detail)
+                    == (check.name, check.status, &check.detail)
+            };
             match rows.iter_mut().find(|(other, _)| is_alike(other)) {
                 Some((_, nodes)) => *nodes += 1,
                 None => rows.push((check, 1)),
             }
         }
-        rows.sort_by_key(|(check, _)| self.checks.iter().position(|first| first.name == check.name));
+        rows.sort_by_key(|(check, _)| {
+            self.checks
+                .iter()
+                .position(|first| first.name == check.name)
+        });
         let row = |(check, nodes): &(&Check, usize)| {
-            let place = if *nodes > 1 { count(*nodes, "node") } else { check.node.clone().unwrap_or("-".into()) };
-            vec![check.name.into(), check.status.to_string(), place, wrap(&check.detail, 36, "")]
+            let place = if *nodes > 1 {
+                count(*nodes, "node")
+            } else {
+                check.node.clone().unwrap_or("-".into())
+            };
+            vec![
+                check.name.into(),
+                check.status.to_string(),
+                place,
+                wrap(&check.detail, 36, ""),
+            ]
         };
-        let heading = ["CHECK", "RESULT", "NODE", "SEEN"].map(String::from).to_vec();
-        grid(&[heading].into_iter().chain(rows.iter().map(row)).collect::<Vec<_>>())
+        let heading = ["CHECK", "RESULT", "NODE", "SEEN"]
+            .map(String::from)
+            .to_vec();
+        grid(
+            &[heading]
+                .into_iter()
+                .chain(rows.iter().map(row))
+                .collect::<Vec<_>>(),
+        )
     }
 }

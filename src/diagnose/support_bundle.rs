@@ -48,7 +48,10 @@ impl SupportBundle {
     /// A body's lines are indented, so that none can pass for a heading.
     pub fn to_archive(&self) -> Result<String> {
         let section = |title: String, body: &str| {
-            format!("\n{SECTION}{title}\n{}", join(body.lines().map(|line| format!("  {line}\n")), ""))
+            format!(
+                "\n{SECTION}{title}\n{}",
+                join(body.lines().map(|line| format!("  {line}\n")), "")
+            )
         };
         let mut archive = format!(
             "{HEADING}{FORMAT}\nSecrets and IP addresses are taken out; names of nodes, pods and registries are not.\n"
@@ -65,18 +68,24 @@ impl SupportBundle {
 
     /// None for text that is no archive.
     pub fn from_archive(archive: &str) -> Result<Option<Self>> {
-        let Some(rest) = archive.trim_start().strip_prefix(HEADING) else { return Ok(None) };
+        let Some(rest) = archive.trim_start().strip_prefix(HEADING) else {
+            return Ok(None);
+        };
         if rest.lines().next().map(str::trim) != Some(FORMAT) {
-            return Err(Error::failed(format!("this gpubundle reads support archives of format {FORMAT}"))
-                .hint("update gpubundle"));
+            return Err(Error::failed(format!(
+                "this gpubundle reads support archives of format {FORMAT}"
+            ))
+            .hint("update gpubundle"));
         }
         let (mut dossier, mut texts) = (None, Vec::new());
         for section in rest.split(&format!("\n{SECTION}")).skip(1) {
             let (title, body) = section.split_once('\n').unwrap_or((section, ""));
             match title.trim().split_once(' ') {
-                Some((about, source)) => {
-                    texts.push(Text { about: about.into(), source: source.into(), body: body.into() })
-                }
+                Some((about, source)) => texts.push(Text {
+                    about: about.into(),
+                    source: source.into(),
+                    body: body.into(),
+                }),
                 None => dossier = serde_json::from_str::<Self>(body).ok(),
             }
         }

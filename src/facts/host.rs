@@ -60,14 +60,21 @@ impl Host {
 
     pub fn obstacles(&self, duties: NodeRole) -> Vec<Finding> {
         let (has_gpus, installed) = (!self.gpus.is_empty(), join(&self.installed_driver, ""));
-        let holders = || self.gpu_drivers.iter().filter(|name| !["nvidia", "nouveau"].contains(&name.as_str()));
+        let holders = || {
+            self.gpu_drivers
+                .iter()
+                .filter(|name| !["nvidia", "nouveau"].contains(&name.as_str()))
+        };
         let differs = self.installed_driver.is_some()
             && self.loaded_driver.is_some()
             && self.installed_driver != self.loaded_driver;
         let needed = duties.image_bytes * UNPACKED_FACTOR;
         let rules = [
             (self.has_module("nouveau"), Finding::of("host-nouveau")),
-            (holders().next().is_some(), Finding::of("host-gpu-held").with("driver", join(holders(), ", "))),
+            (
+                holders().next().is_some(),
+                Finding::of("host-gpu-held").with("driver", join(holders(), ", ")),
+            ),
             (
                 duties.builds_driver && installed.is_empty() && self.secure_boot == Some(true),
                 Finding::of("host-secure-boot"),
@@ -79,24 +86,44 @@ impl Host {
                     .with("installed", &installed)
                     .with("loaded", join(&self.loaded_driver, "")),
             ),
-            (duties.driver && !installed.is_empty(), Finding::of("host-has-driver").with("installed", &installed)),
+            (
+                duties.driver && !installed.is_empty(),
+                Finding::of("host-has-driver").with("installed", &installed),
+            ),
             (
                 !duties.driver && has_gpus && installed.is_empty() && self.loaded_driver.is_none(),
                 Finding::of("host-lacks-driver"),
             ),
-            (duties.toolkit && self.has_toolkit, Finding::of("host-has-toolkit")),
-            (!duties.toolkit && has_gpus && !self.has_toolkit, Finding::of("host-lacks-toolkit")),
+            (
+                duties.toolkit && self.has_toolkit,
+                Finding::of("host-has-toolkit"),
+            ),
+            (
+                !duties.toolkit && has_gpus && !self.has_toolkit,
+                Finding::of("host-lacks-toolkit"),
+            ),
             (
                 self.nvswitch && !installed.is_empty() && !self.fabric_manager_runs,
                 Finding::of("host-fabric-manager").with("installed", &installed),
             ),
-            (duties.mounts_subscription && !self.has_subscription, Finding::of("host-subscription")),
-            (self.upgrades_unattended, Finding::of("host-upgrades-itself")),
+            (
+                duties.mounts_subscription && !self.has_subscription,
+                Finding::of("host-subscription"),
+            ),
+            (
+                self.upgrades_unattended,
+                Finding::of("host-upgrades-itself"),
+            ),
             (
                 self.free_bytes.is_some_and(|free| free < needed),
-                Finding::of("host-disk").with("free", size(self.free_bytes.unwrap_or(0))).with("needed", size(needed)),
+                Finding::of("host-disk")
+                    .with("free", size(self.free_bytes.unwrap_or(0)))
+                    .with("needed", size(needed)),
             ),
         ];
-        rules.into_iter().filter_map(|(applies, finding)| applies.then_some(finding)).collect()
+        rules
+            .into_iter()
+            .filter_map(|(applies, finding)| applies.then_some(finding))
+            .collect()
     }
 }

@@ -13,7 +13,11 @@ use crate::text::unique;
 use host::Host;
 
 const NFD: &str = "feature.node.kubernetes.io/";
-const GPU_FEATURES: [&str; 3] = ["pci-10de.present", "pci-0300_10de.present", "pci-0302_10de.present"];
+const GPU_FEATURES: [&str; 3] = [
+    "pci-10de.present",
+    "pci-0300_10de.present",
+    "pci-0302_10de.present",
+];
 
 /// Where the operator keeps its progress in replacing a node's driver.
 pub const UPGRADE_LABEL: &str = "nvidia.com/gpu-driver-upgrade-state";
@@ -56,7 +60,9 @@ pub fn add_hosts(nodes: &mut [Node], mut hosts: BTreeMap<String, Host>) {
     for node in nodes {
         node.host = hosts.remove(&node.name);
         if let Some(host) = node.host.as_ref().filter(|_| found_gpus) {
-            node.labels.entry(format!("{NFD}{}", GPU_FEATURES[0])).or_insert((!host.gpus.is_empty()).to_string());
+            node.labels
+                .entry(format!("{NFD}{}", GPU_FEATURES[0]))
+                .or_insert((!host.gpus.is_empty()).to_string());
         }
     }
 }
@@ -65,11 +71,18 @@ impl Node {
     /// By PCI id where the probe ran, else by the label of GPU feature discovery.
     pub fn models(&self) -> Vec<Family> {
         match self.host.as_ref().filter(|host| !host.gpus.is_empty()) {
-            Some(host) => unique(&host.gpus).into_iter().map(|id| Family::of_id(id)).collect(),
+            Some(host) => unique(&host.gpus)
+                .into_iter()
+                .map(|id| Family::of_id(id))
+                .collect(),
             None => {
-                let product = self.label("nvidia.com/gpu.product").and_then(|product| product.split("-MIG-").next());
+                let product = self
+                    .label("nvidia.com/gpu.product")
+                    .and_then(|product| product.split("-MIG-").next());
                 product
-                    .and_then(|product| Family::of_product(product.trim_end_matches("-SHARED")).ok())
+                    .and_then(|product| {
+                        Family::of_product(product.trim_end_matches("-SHARED")).ok()
+                    })
                     .into_iter()
                     .collect()
             }
@@ -95,7 +108,9 @@ impl Node {
     }
 
     pub fn has_gpu(&self) -> bool {
-        GPU_FEATURES.iter().any(|name| self.feature(name) == Some("true"))
+        GPU_FEATURES
+            .iter()
+            .any(|name| self.feature(name) == Some("true"))
             || self.label("nvidia.com/gpu.present") == Some("true")
     }
 
@@ -105,7 +120,8 @@ impl Node {
 
     /// None unless its driver is being replaced.
     pub fn upgrade_state(&self) -> Option<&str> {
-        self.label(UPGRADE_LABEL).filter(|state| !["", "upgrade-done"].contains(state))
+        self.label(UPGRADE_LABEL)
+            .filter(|state| !["", "upgrade-done"].contains(state))
     }
 
     pub fn has_failed_upgrade(&self) -> bool {
@@ -118,9 +134,14 @@ impl Node {
 
     /// As the operator will see it.
     pub fn os(&self) -> Option<Os> {
-        let labelled = self.feature("system-os_release.ID").zip(self.feature("system-os_release.VERSION_ID"));
+        let labelled = self
+            .feature("system-os_release.ID")
+            .zip(self.feature("system-os_release.VERSION_ID"));
         labelled
-            .map(|(id, version)| Os { id: id.into(), version: version.into() })
+            .map(|(id, version)| Os {
+                id: id.into(),
+                version: version.into(),
+            })
             .or_else(|| self.host.as_ref()?.os.clone())
             .or_else(|| systems::from_os_image(&self.os_image))
     }
@@ -184,7 +205,11 @@ pub struct Workload {
 
 impl Workload {
     pub fn owns(&self, pod: &Pod) -> bool {
-        !self.selector.is_empty() && self.selector.iter().all(|(key, value)| pod.labels.get(key) == Some(value))
+        !self.selector.is_empty()
+            && self
+                .selector
+                .iter()
+                .all(|(key, value)| pod.labels.get(key) == Some(value))
     }
 }
 
@@ -213,7 +238,11 @@ impl Snapshot {
     /// So that judging all nodes takes linear time.
     pub fn pods_by_node(&self) -> BTreeMap<&str, Vec<&Pod>> {
         let mut pods = BTreeMap::<_, Vec<_>>::new();
-        self.pods.iter().for_each(|pod| pods.entry(pod.node.as_deref().unwrap_or_default()).or_default().push(pod));
+        self.pods.iter().for_each(|pod| {
+            pods.entry(pod.node.as_deref().unwrap_or_default())
+                .or_default()
+                .push(pod)
+        });
         pods
     }
 }
@@ -222,12 +251,18 @@ impl Snapshot {
 impl Node {
     /// A node that the h20 profile covers, with `labels` as `key=value` words.
     pub fn sample(name: &str, labels: &str) -> Self {
-        let pairs = labels.split_whitespace().map(|pair| pair.split_once('=').unwrap());
+        let pairs = labels
+            .split_whitespace()
+            .map(|pair| pair.split_once('=').unwrap());
         Self {
             name: name.into(),
             labels: pairs
                 .map(|(key, value)| {
-                    (key.replace("nfd/", NFD).replace("deploy/", "nvidia.com/gpu.deploy."), value.into())
+                    (
+                        key.replace("nfd/", NFD)
+                            .replace("deploy/", "nvidia.com/gpu.deploy."),
+                        value.into(),
+                    )
                 })
                 .collect(),
             arch: "amd64".into(),

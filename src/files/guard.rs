@@ -20,7 +20,10 @@ pub struct Guard {
 impl Guard {
     /// `inputs` are the files that the command reads. Those that do not exist are ignored.
     pub fn new(inputs: Vec<PathBuf>) -> Self {
-        Self { inputs, new_key: None }
+        Self {
+            inputs,
+            new_key: None,
+        }
     }
 
     /// Also protects the place of a key that the command may have yet to make.
@@ -32,7 +35,12 @@ impl Guard {
 
     /// Fails unless a new file may take the name `output`. `is_ours` tells whether the file that is there now is
     /// `kind`, such as "a site file", and came from gpubundle.
-    pub fn check(&self, output: &Path, kind: &str, is_ours: impl FnOnce(&Path) -> bool) -> Result<()> {
+    pub fn check(
+        &self,
+        output: &Path,
+        kind: &str,
+        is_ours: impl FnOnce(&Path) -> bool,
+    ) -> Result<()> {
         let place = resolve_folders(output)?;
         if let Some(key) = &self.new_key
             && place.starts_with(resolve_folders(key)?)
@@ -45,10 +53,16 @@ impl Guard {
             Err(error) => return Err(Error::from(error).or_hint("check the path")),
         };
         if !existing.is_file() {
-            return Err(Error::usage(format!("{} is not an ordinary file", output.display())).hint(NEXT_STEP));
+            return Err(
+                Error::usage(format!("{} is not an ordinary file", output.display()))
+                    .hint(NEXT_STEP),
+            );
         }
         for input in &self.inputs {
-            if input.metadata().is_ok_and(|input| is_same_file(&input, &existing)) {
+            if input
+                .metadata()
+                .is_ok_and(|input| is_same_file(&input, &existing))
+            {
                 return Err(replaces_input(output, input));
             }
         }
@@ -57,15 +71,29 @@ impl Guard {
         if is_placeholder || is_ours(&place) {
             return Ok(());
         }
-        let message = format!("will not replace {}: it is not {kind} that gpubundle wrote", output.display());
+        let message = format!(
+            "will not replace {}: it is not {kind} that gpubundle wrote",
+            output.display()
+        );
         Err(Error::usage(message).hint(NEXT_STEP))
     }
 
     /// As `check`, for a file that is written in place. Writing to a link would change the file behind it.
-    pub fn check_in_place(&self, output: &Path, kind: &str, is_ours: impl FnOnce(&Path) -> bool) -> Result<()> {
+    pub fn check_in_place(
+        &self,
+        output: &Path,
+        kind: &str,
+        is_ours: impl FnOnce(&Path) -> bool,
+    ) -> Result<()> {
         self.check(output, kind, is_ours)?;
-        if output.symlink_metadata().is_ok_and(|existing| existing.is_symlink() || existing.nlink() > 1) {
-            let message = format!("will not write to {}: it is a link to another file", output.display());
+        if output
+            .symlink_metadata()
+            .is_ok_and(|existing| existing.is_symlink() || existing.nlink() > 1)
+        {
+            let message = format!(
+                "will not write to {}: it is a link to another file",
+                output.display()
+            );
             return Err(Error::usage(message).hint(NEXT_STEP));
         }
         Ok(())
@@ -75,13 +103,17 @@ impl Guard {
 /// Fails if anything has this name. A new key replaces nothing, and least of all an older key.
 pub fn require_free(path: &Path) -> Result<()> {
     if resolve_folders(path)?.symlink_metadata().is_ok() {
-        return Err(Error::failed(format!("{} exists already", path.display())).hint("choose another name for the key"));
+        return Err(Error::failed(format!("{} exists already", path.display()))
+            .hint("choose another name for the key"));
     }
     Ok(())
 }
 
 fn replaces_input(output: &Path, input: &Path) -> Error {
-    let mut message = format!("will not replace {}: it is an input of this command", output.display());
+    let mut message = format!(
+        "will not replace {}: it is an input of this command",
+        output.display()
+    );
     if output != input {
         message += &format!(", given as {}", input.display());
     }

@@ -9,18 +9,29 @@ use crate::error::{Error, Result};
 use crate::files;
 
 pub fn entry_path<R: Read>(entry: &tar::Entry<'_, R>) -> String {
-    String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").trim_matches('/').to_owned()
+    String::from_utf8_lossy(&entry.path_bytes())
+        .trim_start_matches("./")
+        .trim_matches('/')
+        .to_owned()
 }
 
 /// Hands the program called `name` in a layer or release archive to `consume`.
-pub fn with_program<T>(layer: FileRange, name: &str, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
+pub fn with_program<T>(
+    layer: FileRange,
+    name: &str,
+    consume: impl FnOnce(&mut dyn Read) -> Result<T>,
+) -> Result<T> {
     for entry in tar::Archive::new(decompress(layer)?).entries()? {
         let mut entry = entry?;
-        if entry.header().entry_type().is_file() && entry_path(&entry).rsplit('/').next() == Some(name) {
+        if entry.header().entry_type().is_file()
+            && entry_path(&entry).rsplit('/').next() == Some(name)
+        {
             return consume(&mut entry);
         }
     }
-    Err(Error::failed(format!("the archive holds no program called `{name}`")))
+    Err(Error::failed(format!(
+        "the archive holds no program called `{name}`"
+    )))
 }
 
 /// The files that `wanted` picks, as a container would see them once the layers and their whiteouts are applied.
@@ -32,7 +43,8 @@ pub fn read_files(
     let mut visible = BTreeMap::<String, Vec<u8>>::new();
     for mut layer in layers {
         let mut added = BTreeMap::new();
-        let mut room = limit.saturating_sub(visible.values().map(|content| content.len() as u64).sum());
+        let mut room =
+            limit.saturating_sub(visible.values().map(|content| content.len() as u64).sum());
         let source = BufReader::with_capacity(128 << 10, decompress(&mut layer)?);
         for entry in tar::Archive::new(source).entries()? {
             let mut entry = entry?;
@@ -43,12 +55,15 @@ pub fn read_files(
             } else if let Some(removed) = name.strip_prefix(".wh.") {
                 let removed = format!("{folder}{removed}");
                 visible.retain(|other, _| {
-                    !other.strip_prefix(&removed).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                    !other
+                        .strip_prefix(&removed)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
                 });
             } else if wanted(&path) {
                 visible.remove(&path);
                 if entry.header().entry_type().is_file() {
-                    let content = files::read_limited(&mut entry, room).map_err(|error| error.context(&path))?;
+                    let content = files::read_limited(&mut entry, room)
+                        .map_err(|error| error.context(&path))?;
                     room -= content.len() as u64;
                     added.insert(path, content);
                 }
@@ -71,19 +86,41 @@ mod tests {
         for (name, content) in entries {
             let mut header = tar::Header::new_gnu();
             header.set_size(content.len() as u64);
-            archive.append_data(&mut header, name, content.as_bytes()).unwrap();
+            archive
+                .append_data(&mut header, name, content.as_bytes())
+                .unwrap();
         }
-        FileRange::whole(fs_err::File::from_parts(archive.into_inner().unwrap().finish().unwrap(), "layer")).unwrap()
+        FileRange::whole(fs_err::File::from_parts(
+            archive.into_inner().unwrap().finish().unwrap(),
+            "layer",
+        ))
+        .unwrap()
     }
 
     #[test]
     fn upper_layers_replace_and_remove() {
-        let lower = layer(&[("a/kept", "1"), ("a/gone", "1"), ("a/gone2", "1"), ("b/old", "1"), ("c/d/e", "1")]);
-        let upper =
-            layer(&[("a/kept", "2"), ("a/.wh.gone", ""), ("b/new", "2"), ("b/.wh..wh..opq", ""), (".wh.c", "")]);
+        let lower = layer(&[
+            ("a/kept", "1"),
+            ("a/gone", "1"),
+            ("a/gone2", "1"),
+            ("b/old", "1"),
+            ("c/d/e", "1"),
+        ]);
+        let upper = layer(&[
+            ("a/kept", "2"),
+            ("a/.wh.gone", ""),
+            ("b/new", "2"),
+            ("b/.wh..wh..opq", ""),
+            (".wh.c", ""),
+        ]);
         let files = read_files([lower.clone(), upper], 100, |_| true).unwrap();
         let expected = [("a/gone2", b"1"), ("a/kept", b"2"), ("b/new", b"2")];
-        assert_eq!(files, expected.map(|(name, content)| (name.to_owned(), content.to_vec())).into());
+        assert_eq!(
+            files,
+            expected
+                .map(|(name, content)| (name.to_owned(), content.to_vec()))
+                .into()
+        );
         assert!(read_files([lower], 4, |_| true).is_err());
     }
 }

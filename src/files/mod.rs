@@ -23,30 +23,44 @@ pub fn read_limited(source: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(Error::failed(format!("it is larger than the limit of {}", text::size(limit)))
-            .hint("check that this is the right file"));
+        return Err(Error::failed(format!(
+            "it is larger than the limit of {}",
+            text::size(limit)
+        ))
+        .hint("check that this is the right file"));
     }
     Ok(bytes)
 }
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    read_limited(fs_err::File::open(path)?.into_file(), limit).map_err(|error| error.context(path.display()))
+    read_limited(fs_err::File::open(path)?.into_file(), limit)
+        .map_err(|error| error.context(path.display()))
 }
 
 /// Whether stdin has something to read, or has ended, within a second. A script may have left it open and unused.
 pub fn stdin_speaks() -> bool {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    poll(&mut [PollFd::new(&std::io::stdin(), PollFlags::IN)], Some(&Timespec { tv_sec: 1, tv_nsec: 0 })) != Ok(0)
+    poll(
+        &mut [PollFd::new(&std::io::stdin(), PollFlags::IN)],
+        Some(&Timespec {
+            tv_sec: 1,
+            tv_nsec: 0,
+        }),
+    ) != Ok(0)
 }
 
 pub fn read_stdin(limit: u64) -> Result<String> {
-    read_limited(std::io::stdin(), limit).and_then(|bytes| text::decode(&bytes)).map_err(|error| error.context("stdin"))
+    read_limited(std::io::stdin(), limit)
+        .and_then(|bytes| text::decode(&bytes))
+        .map_err(|error| error.context("stdin"))
 }
 
 /// Reads a text file and parses it; errors name the file.
 pub fn parse<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read(path, MAX_TEXT_BYTES)?;
-    text::decode(&bytes).and_then(|text| parser(&text)).map_err(|error| error.context(path.display()))
+    text::decode(&bytes)
+        .and_then(|text| parser(&text))
+        .map_err(|error| error.context(path.display()))
 }
 
 /// Up to `length` bytes from the start, to tell what kind of file this is. Empty if it is no file that can be read.
@@ -78,7 +92,9 @@ pub fn remove_if_present(path: &Path) -> Result<()> {
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// `bundle.tar` and `.lock` give `bundle.tar.lock`.
@@ -90,13 +106,20 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 /// The name alone: a lock must not depend on, or reveal, where a file lay.
 pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// A file's name, without its folder, as one word of a command that is printed for the user to copy.
 pub fn for_shell(name: &str) -> String {
     // A leading dash would make a flag of it, and tar takes what is before a colon for a host.
-    let name = if name.starts_with('-') || name.contains(':') { format!("./{name}") } else { name.to_owned() };
+    let name = if name.starts_with('-') || name.contains(':') {
+        format!("./{name}")
+    } else {
+        name.to_owned()
+    };
     // Only a NUL cannot be quoted, and no file's name has one.
     shlex::try_quote(&name).unwrap_or_default().into_owned()
 }

@@ -16,7 +16,11 @@ pub struct FileRange {
 
 impl FileRange {
     pub fn whole(file: File) -> io::Result<Self> {
-        Ok(Self { length: file.metadata()?.len(), volume: Arc::new(SplitFile::single(file)), offset: 0 })
+        Ok(Self {
+            length: file.metadata()?.len(),
+            volume: Arc::new(SplitFile::single(file)),
+            offset: 0,
+        })
     }
 
     /// A copy of `source` in a file that has no name.
@@ -29,7 +33,11 @@ impl FileRange {
     /// Up to `length` bytes from `start`.
     pub fn slice(&self, start: u64, length: u64) -> Self {
         let start = start.min(self.length);
-        Self { volume: self.volume.clone(), offset: self.offset + start, length: length.min(self.length - start) }
+        Self {
+            volume: self.volume.clone(),
+            offset: self.offset + start,
+            length: length.min(self.length - start),
+        }
     }
 
     pub fn to_vec(&self) -> io::Result<Vec<u8>> {
@@ -45,7 +53,9 @@ impl FileRange {
 
 impl Read for FileRange {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = buffer.len().min(usize::try_from(self.length).unwrap_or(usize::MAX));
+        let wanted = buffer
+            .len()
+            .min(usize::try_from(self.length).unwrap_or(usize::MAX));
         let count = self.volume.read_at(&mut buffer[..wanted], self.offset)?;
         self.offset += count as u64;
         self.length -= count as u64;

@@ -19,7 +19,8 @@ pub const PROGRAM: u32 = 0o755;
 /// followed. A path that comes from the user must have passed a `Guard`.
 pub fn write_from(path: &Path, source: impl Read, mode: u32) -> Result<()> {
     fs_err::create_dir_all(folder_of(path))?;
-    replace(path, source, mode).map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
+    replace(path, source, mode)
+        .map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
 }
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -33,7 +34,10 @@ fn replace(path: &Path, mut source: impl Read, mode: u32) -> io::Result<()> {
     let prefix = format!(".gpubundle-{}-", name.short());
     remove_abandoned(folder, &prefix);
     let permissions = Permissions::from_mode(mode);
-    let mut file = tempfile::Builder::new().prefix(&prefix).permissions(permissions).tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(&prefix)
+        .permissions(permissions)
+        .tempfile_in(folder)?;
     // The lock tells other runs that the file is in use. Not every file system has locks.
     drop(file.as_file().try_lock());
     io::copy(&mut source, &mut file)?;
@@ -43,12 +47,16 @@ fn replace(path: &Path, mut source: impl Read, mode: u32) -> io::Result<()> {
 
 /// Removes the temporary files that a killed run has left. One that stays does no harm, so errors are ignored.
 fn remove_abandoned(folder: &Path, prefix: &str) {
-    let Ok(entries) = folder.read_dir() else { return };
+    let Ok(entries) = folder.read_dir() else {
+        return;
+    };
     for entry in entries.flatten() {
         if !entry.file_name().as_bytes().starts_with(prefix.as_bytes()) {
             continue;
         }
-        let Ok(file) = File::open(entry.path()) else { continue };
+        let Ok(file) = File::open(entry.path()) else {
+            continue;
+        };
         if !matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
             drop(fs_err::remove_file(entry.path()));
         }

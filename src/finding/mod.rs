@@ -99,10 +99,12 @@ pub struct Worded {
 /// Takes `GB212`, `gb 212` and `212`, as a code is read out over the phone.
 pub fn by_code(typed: &str) -> Result<Finding> {
     let digits: String = typed.chars().filter(char::is_ascii_digit).collect();
-    let found =
-        CATALOGUE.iter().find(|(name, entry)| entry.code[2..] == digits || name.eq_ignore_ascii_case(typed.trim()));
+    let found = CATALOGUE
+        .iter()
+        .find(|(name, entry)| entry.code[2..] == digits || name.eq_ignore_ascii_case(typed.trim()));
     found.map(|(name, _)| Finding::of(name)).ok_or_else(|| {
-        Error::usage(format!("there is no finding `{}`", excerpt(typed))).hint("`gpubundle explain` lists them all")
+        Error::usage(format!("there is no finding `{}`", excerpt(typed)))
+            .hint("`gpubundle explain` lists them all")
     })
 }
 
@@ -116,7 +118,12 @@ pub fn all() -> Vec<Finding> {
 impl Finding {
     /// `name` is a table of the catalogue; a test checks every use.
     pub fn of(name: &'static str) -> Self {
-        Self { name, node: None, source: None, details: Vec::new() }
+        Self {
+            name,
+            node: None,
+            source: None,
+            details: Vec::new(),
+        }
     }
 
     /// Fills `{placeholder}` in the catalogue's words.
@@ -126,11 +133,17 @@ impl Finding {
     }
 
     pub fn on(self, node: &str) -> Self {
-        Self { node: Some(node.to_owned()), ..self }
+        Self {
+            node: Some(node.to_owned()),
+            ..self
+        }
     }
 
     pub fn from(self, source: impl ToString) -> Self {
-        Self { source: Some(source.to_string()), ..self }
+        Self {
+            source: Some(source.to_string()),
+            ..self
+        }
     }
 
     pub fn code(&self) -> &'static str {
@@ -152,8 +165,16 @@ impl Finding {
     /// A placeholder with no detail is shown in capitals.
     pub fn worded(&self, language: Language) -> Worded {
         let entry = &CATALOGUE[self.name];
-        let words = if language == Language::Zh { &entry.zh } else { &entry.en };
-        let piece = |(position, piece): (usize, &str)| match self.details.iter().find(|(name, _)| *name == piece) {
+        let words = if language == Language::Zh {
+            &entry.zh
+        } else {
+            &entry.en
+        };
+        let piece = |(position, piece): (usize, &str)| match self
+            .details
+            .iter()
+            .find(|(name, _)| *name == piece)
+        {
             _ if position % 2 == 0 => piece.to_owned(),
             Some((_, value)) => value.clone(),
             None => piece.to_uppercase(),
@@ -174,8 +195,16 @@ impl Finding {
 #[cfg(test)]
 pub fn names(findings: &[Finding]) -> Vec<&str> {
     for finding in findings {
-        let Words { evidence, cause, fix } = &CATALOGUE[finding.name].en;
-        for placeholder in format!("{evidence}{cause}{fix}").split(['{', '}']).skip(1).step_by(2) {
+        let Words {
+            evidence,
+            cause,
+            fix,
+        } = &CATALOGUE[finding.name].en;
+        for placeholder in format!("{evidence}{cause}{fix}")
+            .split(['{', '}'])
+            .skip(1)
+            .step_by(2)
+        {
             assert!(
                 finding.details.iter().any(|(name, _)| *name == placeholder),
                 "{} lacks {placeholder}",
@@ -194,31 +223,58 @@ mod tests {
     use super::*;
 
     fn sources(folder: &Path) -> String {
-        let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-        paths.map(|path| if path.is_dir() { sources(&path) } else { std::fs::read_to_string(path).unwrap() }).collect()
+        let paths = std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        paths
+            .map(|path| {
+                if path.is_dir() {
+                    sources(&path)
+                } else {
+                    std::fs::read_to_string(path).unwrap()
+                }
+            })
+            .collect()
     }
 
     fn between<'a>(text: &'a str, open: &str, close: char) -> BTreeSet<&'a str> {
-        text.split(open).skip(1).map(|rest| rest.split(close).next().unwrap()).collect()
+        text.split(open)
+            .skip(1)
+            .map(|rest| rest.split(close).next().unwrap())
+            .collect()
     }
 
     #[test]
     fn the_catalogue_holds_exactly_the_findings_that_are_raised() {
-        let (code, tables) = (sources(Path::new("src")), sources(Path::new("vendor-manifests")));
+        let (code, tables) = (
+            sources(Path::new("src")),
+            sources(Path::new("vendor-manifests")),
+        );
         let mut raised = between(&code, concat!("Finding::of", "(\""), '"');
         raised.extend(between(&tables, "\nfinding = \"", '"'));
         let mut raised: BTreeSet<String> = raised.into_iter().map(String::from).collect();
         let by_macro = regex::Regex::new(r"finding!\(\s*(\w+)").unwrap();
-        raised.extend(by_macro.captures_iter(&code).map(|found| found[1].replace('_', "-")));
+        raised.extend(
+            by_macro
+                .captures_iter(&code)
+                .map(|found| found[1].replace('_', "-")),
+        );
         assert_eq!(raised, CATALOGUE.keys().cloned().collect());
     }
 
     #[test]
     fn codes_are_unique_and_both_languages_give_the_same_details() {
-        assert_eq!(CATALOGUE.values().map(|entry| &entry.code).collect::<BTreeSet<_>>().len(), CATALOGUE.len());
+        assert_eq!(
+            CATALOGUE
+                .values()
+                .map(|entry| &entry.code)
+                .collect::<BTreeSet<_>>()
+                .len(),
+            CATALOGUE.len()
+        );
         for (name, entry) in CATALOGUE.iter() {
-            let [en, zh] =
-                [&entry.en, &entry.zh].map(|words| format!("{}{}{}", words.evidence, words.cause, words.fix));
+            let [en, zh] = [&entry.en, &entry.zh]
+                .map(|words| format!("{}{}{}", words.evidence, words.cause, words.fix));
             assert_eq!(between(&en, "{", '}'), between(&zh, "{", '}'), "{name}");
         }
     }
@@ -226,7 +282,14 @@ mod tests {
     #[test]
     fn the_manual_has_the_catalogues_table() {
         let row = |finding: &Finding| {
-            let Worded { code, severity, evidence, cause, fix, .. } = finding.worded(Language::En);
+            let Worded {
+                code,
+                severity,
+                evidence,
+                cause,
+                fix,
+                ..
+            } = finding.worded(Language::En);
             let cells = [evidence, cause, fix].map(|cell| cell.replace('|', "\\|"));
             format!("| {code} | {severity} | {} |\n", cells.join(" | "))
         };
@@ -236,7 +299,10 @@ mod tests {
         if std::env::var_os("GPUBUNDLE_WRITE_DOCS").is_some() {
             std::fs::write("docs/findings.md", expected).unwrap();
         } else {
-            assert!(manual == expected, "run this test with GPUBUNDLE_WRITE_DOCS=1 to update docs/findings.md");
+            assert!(
+                manual == expected,
+                "run this test with GPUBUNDLE_WRITE_DOCS=1 to update docs/findings.md"
+            );
         }
     }
 }

@@ -34,11 +34,23 @@ impl Source {
         let line = text.trim();
         let (kind, rest) = line.split_once([' ', '\t']).unwrap_or_default();
         let rest = rest.trim_start();
-        let after_options = if rest.starts_with('[') { rest.split_once(']').unwrap_or_default().1 } else { rest };
-        let words: Vec<&str> = after_options.split('#').next().unwrap_or_default().split_whitespace().collect();
+        let after_options = if rest.starts_with('[') {
+            rest.split_once(']').unwrap_or_default().1
+        } else {
+            rest
+        };
+        let words: Vec<&str> = after_options
+            .split('#')
+            .next()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect();
         let complete = matches!(words[..], [url, suite, ref components @ ..]
             if url::Url::parse(url).is_ok() && suite.ends_with('/') == components.is_empty());
-        if ["deb", "deb-src"].contains(&kind) && complete && !line.contains(|c: char| c.is_control() && c != '\t') {
+        if ["deb", "deb-src"].contains(&kind)
+            && complete
+            && !line.contains(|c: char| c.is_control() && c != '\t')
+        {
             return Ok(Self(line.to_owned()));
         }
         Err(Error::usage(format!("`{}` is not an apt source", excerpt(line)))
@@ -65,7 +77,11 @@ impl FromStr for Source {
 impl<'de> Deserialize<'de> for Source {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let line = String::deserialize(deserializer)?;
-        let source = if has_url_login(&line) { line.parse() } else { Self::parse(&line) };
+        let source = if has_url_login(&line) {
+            line.parse()
+        } else {
+            Self::parse(&line)
+        };
         source.map_err(serde::de::Error::custom)
     }
 }
@@ -92,14 +108,22 @@ mod tests {
         ] {
             assert!(line.parse::<Source>().is_err(), "{line}");
         }
-        let refusal = "deb http://me:hunter2@m/u jammy main".parse::<Source>().unwrap_err();
+        let refusal = "deb http://me:hunter2@m/u jammy main"
+            .parse::<Source>()
+            .unwrap_err();
         assert!(!refusal.to_string().contains("hunter2"));
     }
 
     #[test]
     fn a_token_is_refused_as_input_and_still_opens_where_it_was_stored() {
         let line = "deb http://m/u?token=hunter2 jammy main";
-        assert!(!line.parse::<Source>().unwrap_err().to_string().contains("hunter2"));
+        assert!(
+            !line
+                .parse::<Source>()
+                .unwrap_err()
+                .to_string()
+                .contains("hunter2")
+        );
         let stored: Source = serde_json::from_value(line.into()).unwrap();
         assert_eq!(serde_json::to_value(&stored).unwrap(), line);
         assert!(stored.refuse_secret().is_err());

@@ -46,7 +46,9 @@ impl GpuFeatures {
         Self {
             gpus: or_list(self.gpus, base.gpus),
             time_slicing: self.time_slicing.or(base.time_slicing),
-            mig_strategy: self.mig_strategy.or(base.mig_strategy.filter(|_| self.mig.is_none())),
+            mig_strategy: self
+                .mig_strategy
+                .or(base.mig_strategy.filter(|_| self.mig.is_none())),
             mig: self.mig.or(base.mig),
             monitoring: self.monitoring.or(base.monitoring),
             rdma: self.rdma.or(base.rdma),

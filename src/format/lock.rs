@@ -110,13 +110,19 @@ pub struct Content {
 
 impl Content {
     pub fn of(bytes: &[u8]) -> Self {
-        Self { digest: Digest::of(bytes), size: bytes.len() as u64 }
+        Self {
+            digest: Digest::of(bytes),
+            size: bytes.len() as u64,
+        }
     }
 }
 
 impl From<&Descriptor> for Content {
     fn from(descriptor: &Descriptor) -> Self {
-        Self { digest: descriptor.digest, size: descriptor.size }
+        Self {
+            digest: descriptor.digest,
+            size: descriptor.size,
+        }
     }
 }
 
@@ -139,7 +145,10 @@ impl Chart {
     pub fn file_name(&self) -> String {
         format!(
             "gpu-operator-{}.tgz",
-            self.version.replace(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c), "_")
+            self.version.replace(
+                |c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c),
+                "_"
+            )
         )
     }
 }
@@ -173,7 +182,9 @@ pub struct Repository {
 impl Repository {
     /// Where a file of this repository is, below `/packages/`.
     pub fn path(&self, name: &str) -> String {
-        self.folder.as_ref().map_or(name.into(), |folder| format!("{folder}/{name}"))
+        self.folder
+            .as_ref()
+            .map_or(name.into(), |folder| format!("{folder}/{name}"))
     }
 }
 
@@ -257,7 +268,11 @@ impl LockedImage {
 
     pub fn for_arch(&self, arch: Arch) -> &Image {
         let runs = |image: &&Image| {
-            image.manifest.platform.as_ref().is_some_and(|platform| platform.architecture == arch.as_str())
+            image
+                .manifest
+                .platform
+                .as_ref()
+                .is_some_and(|platform| platform.architecture == arch.as_str())
         };
         self.platforms().find(runs).unwrap_or(&self.image)
     }
@@ -269,7 +284,9 @@ impl LockedImage {
 
     /// In the order in which a registry takes them.
     pub fn manifests(&self) -> impl Iterator<Item = &Descriptor> {
-        self.platforms().map(|image| &image.manifest).chain(&self.list)
+        self.platforms()
+            .map(|image| &image.manifest)
+            .chain(&self.list)
     }
 
     /// Layers and configs.
@@ -278,11 +295,19 @@ impl LockedImage {
     }
 
     pub fn size(&self) -> u64 {
-        self.blobs().map(|blob| (blob.digest, blob.size)).collect::<BTreeMap<_, _>>().values().sum()
+        self.blobs()
+            .map(|blob| (blob.digest, blob.size))
+            .collect::<BTreeMap<_, _>>()
+            .values()
+            .sum()
     }
 
     pub fn destination(&self, naming: &Naming) -> Reference {
-        if self.role == Role::Referrer { naming.relocate(&self.reference) } else { naming.destination(&self.reference) }
+        if self.role == Role::Referrer {
+            naming.relocate(&self.reference)
+        } else {
+            naming.destination(&self.reference)
+        }
     }
 }
 
@@ -296,13 +321,30 @@ impl Lock {
         let lock: Self = match format {
             1 => serde_json::from_slice::<v1::Lock>(bytes)?.into(),
             2 => serde_json::from_slice::<v2::Lock>(bytes)?.try_into()?,
-            _ => return Err(Error::failed(t!(lock_format_unknown, format)).hint(t!(lock_format_unknown_hint))),
+            _ => {
+                return Err(Error::failed(t!(lock_format_unknown, format))
+                    .hint(t!(lock_format_unknown_hint)));
+            }
         };
         // These names become paths in `extract`.
-        let is_plain = |name: &&String| !name.starts_with('.') && !name.is_empty() && !name.contains(['/', '\\', '\0']);
-        let folders = lock.repositories.iter().flat_map(|repository| &repository.folder);
-        let folders = folders.chain(lock.host_files.iter().flat_map(|host| [&host.folder, &host.file]));
-        if let Some(name) = lock.packages().map(|package| &package.file).chain(folders).find(|name| !is_plain(name)) {
+        let is_plain = |name: &&String| {
+            !name.starts_with('.') && !name.is_empty() && !name.contains(['/', '\\', '\0'])
+        };
+        let folders = lock
+            .repositories
+            .iter()
+            .flat_map(|repository| &repository.folder);
+        let folders = folders.chain(
+            lock.host_files
+                .iter()
+                .flat_map(|host| [&host.folder, &host.file]),
+        );
+        if let Some(name) = lock
+            .packages()
+            .map(|package| &package.file)
+            .chain(folders)
+            .find(|name| !is_plain(name))
+        {
             return Err(Error::failed(format!(
                 "its lock names a package file or folder `{}`",
                 crate::text::excerpt(name)
@@ -310,11 +352,18 @@ impl Lock {
         }
         // A blob's name is its digest. A plain file under such a name could pass for that blob.
         if let Some(name) = lock.files.keys().find(|name| name.starts_with("blobs/")) {
-            return Err(Error::failed(format!("its lock lists `{}` as a plain file", crate::text::excerpt(name)))
-                .hint("`pack` never writes that, so it was altered: do not use it"));
+            return Err(Error::failed(format!(
+                "its lock lists `{}` as a plain file",
+                crate::text::excerpt(name)
+            ))
+            .hint("`pack` never writes that, so it was altered: do not use it"));
         }
-        let descriptors =
-            lock.images.iter().flat_map(|locked| locked.blobs().chain(locked.manifests()).chain(&locked.index));
+        let descriptors = lock.images.iter().flat_map(|locked| {
+            locked
+                .blobs()
+                .chain(locked.manifests())
+                .chain(&locked.index)
+        });
         let inputs = lock.packages().map(|package| &package.input).chain([
             &lock.gpu_operator.chart.input,
             &lock.helm,
@@ -328,7 +377,9 @@ impl Lock {
             return Err(Error::failed("its lock claims a file of more than 1 TiB"));
         }
         if !(1..=MAX_TARGETS).contains(&lock.targets.len()) {
-            return Err(Error::failed(format!("its lock must have from 1 to {MAX_TARGETS} targets")));
+            return Err(Error::failed(format!(
+                "its lock must have from 1 to {MAX_TARGETS} targets"
+            )));
         }
         Ok(lock)
     }
@@ -339,11 +390,15 @@ impl Lock {
 
     /// The repositories that have packages.
     pub fn stocked(&self) -> impl Iterator<Item = (&Repository, &Packages)> {
-        self.repositories.iter().filter_map(|repository| Some((repository, repository.packages.as_ref()?)))
+        self.repositories
+            .iter()
+            .filter_map(|repository| Some((repository, repository.packages.as_ref()?)))
     }
 
     pub fn repository(&self, os: Option<&Os>) -> Option<&Repository> {
-        self.repositories.iter().find(|repository| Some(&repository.os) == os)
+        self.repositories
+            .iter()
+            .find(|repository| Some(&repository.os) == os)
     }
 
     pub fn packages(&self) -> impl Iterator<Item = &LockedPackage> {
@@ -358,7 +413,9 @@ impl Lock {
     }
 
     pub fn omits(&self, digest: Digest) -> bool {
-        self.base.as_ref().is_some_and(|base| base.omitted.contains_key(&digest))
+        self.base
+            .as_ref()
+            .is_some_and(|base| base.omitted.contains_key(&digest))
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -367,15 +424,23 @@ impl Lock {
 
     pub fn own_image(&self, role: Role) -> Result<&LockedImage> {
         let found = self.images.iter().find(|image| image.role == role);
-        found.ok_or_else(|| Error::failed(format!("the lock lists no {role:?} image")).hint("pack the bundle again"))
+        found.ok_or_else(|| {
+            Error::failed(format!("the lock lists no {role:?} image")).hint("pack the bundle again")
+        })
     }
 
     /// Every blob that the lock names, with its size and an image that has it.
     pub fn blobs(&self) -> BTreeMap<Digest, (u64, &Reference)> {
         let mut blobs = BTreeMap::new();
         for locked in &self.images {
-            for blob in locked.blobs().chain(locked.manifests()).chain(&locked.index) {
-                blobs.entry(blob.digest).or_insert((blob.size, &locked.reference));
+            for blob in locked
+                .blobs()
+                .chain(locked.manifests())
+                .chain(&locked.index)
+            {
+                blobs
+                    .entry(blob.digest)
+                    .or_insert((blob.size, &locked.reference));
             }
         }
         blobs
@@ -384,9 +449,16 @@ impl Lock {
     /// The OCI layout's index.json.
     pub fn index(&self) -> Result<Vec<u8>> {
         let named = |locked: &LockedImage| Descriptor {
-            annotations: [("org.opencontainers.image.ref.name".into(), locked.reference.to_string())].into(),
+            annotations: [(
+                "org.opencontainers.image.ref.name".into(),
+                locked.reference.to_string(),
+            )]
+            .into(),
             ..locked.top().clone()
         };
-        Index::assemble(media::INDEX, &self.images.iter().map(named).collect::<Vec<_>>())
+        Index::assemble(
+            media::INDEX,
+            &self.images.iter().map(named).collect::<Vec<_>>(),
+        )
     }
 }

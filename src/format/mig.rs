@@ -47,8 +47,14 @@ struct Group {
 fn shape(profile: &str) -> Option<(u32, u32)> {
     let (compute, rest) = profile.split_once("g.")?;
     let (memory, suffix) = rest.split_once("gb")?;
-    let is_plain = suffix.chars().all(|c| c.is_ascii_lowercase() || "+-.".contains(c));
-    compute.parse().ok().zip(memory.parse().ok()).filter(|_| is_plain)
+    let is_plain = suffix
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || "+-.".contains(c));
+    compute
+        .parse()
+        .ok()
+        .zip(memory.parse().ok())
+        .filter(|_| is_plain)
 }
 
 impl Group {
@@ -59,11 +65,26 @@ impl Group {
             let (first, last): (u32, u32) = (first.parse().ok()?, last.parse().ok()?);
             (first <= last && last < MAX_GPUS).then_some(first..=last)
         };
-        let ranges = indexes.split(',').filter(|range| !range.is_empty()).map(range).collect::<Option<Vec<_>>>()?;
+        let ranges = indexes
+            .split(',')
+            .filter(|range| !range.is_empty())
+            .map(range)
+            .collect::<Option<Vec<_>>>()?;
         let instance = |text: &str| {
-            let (profile, count) = text.split_once(':').map_or((text, None), |(profile, count)| (profile, Some(count)));
-            let count = count.map(|count| count.parse().ok().filter(|count| (1..=7).contains(count)).ok_or(()));
-            shape(profile).and(Some((profile.replace("gb.me", "gb+me"), count.transpose().ok()?)))
+            let (profile, count) = text
+                .split_once(':')
+                .map_or((text, None), |(profile, count)| (profile, Some(count)));
+            let count = count.map(|count| {
+                count
+                    .parse()
+                    .ok()
+                    .filter(|count| (1..=7).contains(count))
+                    .ok_or(())
+            });
+            shape(profile).and(Some((
+                profile.replace("gb.me", "gb+me"),
+                count.transpose().ok()?,
+            )))
         };
         let mut instances = match instances.trim_start_matches("all-") {
             "none" | "disabled" => Vec::new(),
@@ -71,11 +92,22 @@ impl Group {
         };
         if instances.len() > 1 {
             let total = |profile: &String| {
-                instances.iter().filter(|other| other.0 == *profile).map(|other| other.1.unwrap_or(1)).sum()
+                instances
+                    .iter()
+                    .filter(|other| other.0 == *profile)
+                    .map(|other| other.1.unwrap_or(1))
+                    .sum()
             };
-            instances = unique(instances.iter().map(|(profile, _)| (profile.clone(), Some(total(profile)))));
+            instances = unique(
+                instances
+                    .iter()
+                    .map(|(profile, _)| (profile.clone(), Some(total(profile)))),
+            );
         }
-        Some(Self { indexes: ranges.into_iter().flatten().collect(), instances })
+        Some(Self {
+            indexes: ranges.into_iter().flatten().collect(),
+            instances,
+        })
     }
 
     /// How many of each profile this GPU gets; None if they do not fit. Where instances lie on the GPU is not checked.
@@ -83,9 +115,16 @@ impl Group {
         if self.instances.is_empty() {
             return Some(BTreeMap::new());
         }
-        let shapes: Vec<_> = gpu.product.mig.iter().filter_map(|profile| shape(profile)).collect();
+        let shapes: Vec<_> = gpu
+            .product
+            .mig
+            .iter()
+            .filter_map(|profile| shape(profile))
+            .collect();
         let unit = shapes.iter().map(|(_, memory)| *memory).min()?;
-        let whole = shapes.iter().find(|(_, memory)| gpu.product.memory.is_some_and(|all| memory * 10 >= all * 9));
+        let whole = shapes
+            .iter()
+            .find(|(_, memory)| gpu.product.memory.is_some_and(|all| memory * 10 >= all * 9));
         let mut compute_left = whole.map_or(7, |(compute, _)| *compute);
         let mut memory_left = compute_left.next_power_of_two();
         let mut counts = BTreeMap::new();
@@ -93,10 +132,12 @@ impl Group {
             let (compute, memory) = shape(profile).filter(|_| gpu.product.mig.contains(profile))?;
             let slices = (memory + unit / 2) / unit;
             // One instance takes all the media engines.
-            let most =
-                (compute_left / compute).min(memory_left / slices).min(if profile.contains("+me") { 1 } else { 7 });
+            let most = (compute_left / compute)
+                .min(memory_left / slices)
+                .min(if profile.contains("+me") { 1 } else { 7 });
             let count = Some(count.unwrap_or(most)).filter(|count| (1..=most).contains(count))?;
-            (compute_left, memory_left) = (compute_left - count * compute, memory_left - count * slices);
+            (compute_left, memory_left) =
+                (compute_left - count * compute, memory_left - count * slices);
             counts.insert(profile.as_str(), count);
         }
         Some(counts)
@@ -104,20 +145,31 @@ impl Group {
 
     /// Its entries for mig-parted. How many instances fill a GPU depends on the model.
     fn entries(&self) -> Vec<Value> {
-        let devices = if self.indexes.is_empty() { json!("all") } else { json!(self.indexes) };
-        let entry = |counts: Value| json!({"devices": devices, "mig-enabled": true, "mig-devices": counts});
+        let devices = if self.indexes.is_empty() {
+            json!("all")
+        } else {
+            json!(self.indexes)
+        };
+        let entry =
+            |counts: Value| json!({"devices": devices, "mig-enabled": true, "mig-devices": counts});
         match self.instances[..] {
             [] => vec![json!({"devices": devices, "mig-enabled": false})],
             [(_, None)] => {
                 let mut filters = BTreeMap::<_, Vec<_>>::new();
                 for (gpu, counts) in gpus::all().filter_map(|gpu| Some((gpu, self.on(&gpu)?))) {
-                    filters.entry(counts).or_default().push(format!("0x{}10DE", gpu.id.to_uppercase()));
+                    filters
+                        .entry(counts)
+                        .or_default()
+                        .push(format!("0x{}10DE", gpu.id.to_uppercase()));
                 }
-                let filtered =
-                    |(counts, filter)| crate::values::merged(&entry(json!(counts)), &json!({"device-filter": filter}));
+                let filtered = |(counts, filter)| {
+                    crate::values::merged(&entry(json!(counts)), &json!({"device-filter": filter}))
+                };
                 filters.into_iter().map(filtered).collect()
             }
-            _ => vec![entry(json!(self.instances.iter().cloned().collect::<BTreeMap<_, _>>()))],
+            _ => vec![entry(json!(
+                self.instances.iter().cloned().collect::<BTreeMap<_, _>>()
+            ))],
         }
     }
 }
@@ -127,7 +179,11 @@ impl FromStr for Layout {
 
     fn from_str(typed: &str) -> Result<Self> {
         let text: String = typed.to_lowercase().split_whitespace().collect();
-        let groups: Option<Vec<Group>> = text.split(';').take(MAX_GPUS as usize).map(Group::parse).collect();
+        let groups: Option<Vec<Group>> = text
+            .split(';')
+            .take(MAX_GPUS as usize)
+            .map(Group::parse)
+            .collect();
         let is_clear = |groups: &Vec<Group>| {
             let indexes: Vec<_> = groups.iter().flat_map(|group| &group.indexes).collect();
             unique(&indexes).len() == indexes.len()
@@ -146,12 +202,18 @@ impl Layout {
     }
 
     fn profiles(&self) -> Vec<&String> {
-        unique(self.groups.iter().flat_map(|group| &group.instances).map(|(profile, _)| profile))
+        unique(
+            self.groups
+                .iter()
+                .flat_map(|group| &group.instances)
+                .map(|(profile, _)| profile),
+        )
     }
 
     pub fn strategy(&self, chosen: Option<Strategy>) -> Result<Strategy> {
         let is_uniform = self.is_off()
-            || (self.profiles().len() == 1 && self.groups.iter().all(|group| !group.instances.is_empty()));
+            || (self.profiles().len() == 1
+                && self.groups.iter().all(|group| !group.instances.is_empty()));
         match chosen {
             Some(Strategy::Single) if !is_uniform => Err(Error::usage(format!(
                 "the `single` MIG strategy takes one profile on every GPU, and the layout is `{self}`"
@@ -163,17 +225,29 @@ impl Layout {
 
     /// What each profile is called under the `mixed` strategy.
     pub fn resources(&self) -> Vec<String> {
-        self.profiles().into_iter().map(|profile| resource(profile)).collect()
+        self.profiles()
+            .into_iter()
+            .map(|profile| resource(profile))
+            .collect()
     }
 
     /// The devices that `count` GPUs of this model become, by their `mixed` names.
     pub fn devices(&self, gpu: &Gpu, count: u32) -> Option<BTreeMap<String, u64>> {
         let mut devices = BTreeMap::new();
         for index in 0..count {
-            let group = self.groups.iter().find(|group| group.indexes.is_empty() || group.indexes.contains(&index));
+            let group = self
+                .groups
+                .iter()
+                .find(|group| group.indexes.is_empty() || group.indexes.contains(&index));
             let instances = group.map_or(Some(BTreeMap::new()), |group| group.on(gpu))?;
-            let whole = instances.is_empty().then(|| ("nvidia.com/gpu".to_owned(), 1));
-            for (name, count) in instances.into_iter().map(|(profile, count)| (resource(profile), count)).chain(whole) {
+            let whole = instances
+                .is_empty()
+                .then(|| ("nvidia.com/gpu".to_owned(), 1));
+            for (name, count) in instances
+                .into_iter()
+                .map(|(profile, count)| (resource(profile), count))
+                .chain(whole)
+            {
                 *devices.entry(name).or_default() += u64::from(count);
             }
         }
@@ -187,7 +261,11 @@ impl Layout {
 
     /// The value of `CONFIG_LABEL` that asks for it.
     pub fn label(&self) -> String {
-        if self.is_off() { DISABLED.into() } else { self.name() }
+        if self.is_off() {
+            DISABLED.into()
+        } else {
+            self.name()
+        }
     }
 
     /// mig-parted's configuration.
@@ -201,23 +279,41 @@ impl Layout {
         let fits = |gpu: &&Gpu| self.groups.iter().all(|group| group.on(gpu).is_some());
         let any = [Family {
             name: "any known GPU".into(),
-            gpus: gpus::all().filter(|gpu| !gpu.product.mig.is_empty()).collect(),
+            gpus: gpus::all()
+                .filter(|gpu| !gpu.product.mig.is_empty())
+                .collect(),
         }];
-        let asked = if families.is_empty() { &any[..] } else { families };
+        let asked = if families.is_empty() {
+            &any[..]
+        } else {
+            families
+        };
         // GPUs with no MIG are left whole, as long as some other has it.
         let has_mig = |family: &Family| family.gpus.iter().any(|gpu| !gpu.product.mig.is_empty());
-        let judged =
-            asked.iter().filter(|family| !family.gpus.is_empty() && (has_mig(family) || !asked.iter().any(has_mig)));
+        let judged = asked.iter().filter(|family| {
+            !family.gpus.is_empty() && (has_mig(family) || !asked.iter().any(has_mig))
+        });
         let finding = |family: &Family| match family.gpus.iter().filter(fits).collect::<Vec<_>>() {
             fitting if fitting.is_empty() => {
                 let profiles = unique(family.gpus.iter().flat_map(|gpu| &gpu.product.mig));
-                let profiles = if profiles.is_empty() { "-".into() } else { join(profiles, " ") };
-                Some(Finding::of("mig-impossible").with("gpu", family.title()).with("profiles", profiles))
+                let profiles = if profiles.is_empty() {
+                    "-".into()
+                } else {
+                    join(profiles, " ")
+                };
+                Some(
+                    Finding::of("mig-impossible")
+                        .with("gpu", family.title())
+                        .with("profiles", profiles),
+                )
             }
             fitting if fitting.len() == family.gpus.len() || families.is_empty() => None,
             fitting => Some(Finding::of("mig-some-variants").with("gpu", join(fitting, ", "))),
         };
-        judged.filter_map(finding).map(|finding| finding.with("layout", self)).collect()
+        judged
+            .filter_map(finding)
+            .map(|finding| finding.with("layout", self))
+            .collect()
     }
 }
 
@@ -239,8 +335,17 @@ mod tests {
     use crate::finding::names;
 
     fn devices(layout: &str, gpu: &str, count: u32) -> String {
-        let devices = layout.parse::<Layout>().unwrap().devices(&gpu.parse::<Family>().unwrap().gpus[0], count);
-        join(devices.into_iter().flatten().map(|(name, count)| format!("{count} {}", &name[11..])), ", ")
+        let devices = layout
+            .parse::<Layout>()
+            .unwrap()
+            .devices(&gpu.parse::<Family>().unwrap().gpus[0], count);
+        join(
+            devices
+                .into_iter()
+                .flatten()
+                .map(|(name, count)| format!("{count} {}", &name[11..])),
+            ", ",
+        )
     }
 
     #[test]
@@ -253,12 +358,19 @@ mod tests {
             ("3g.71gb", "h200", "2 mig-3g.71gb"),
             ("1g.6gb", "a30", "4 mig-1g.6gb"),
             ("1g.12gb+me", "h20", "1 mig-1g.12gb.me"),
-            ("3g.48gb, 1g.12gb, 2g.24gb, 1g.12gb", "h20", "2 mig-1g.12gb, 1 mig-2g.24gb, 1 mig-3g.48gb"),
+            (
+                "3g.48gb, 1g.12gb, 2g.24gb, 1g.12gb",
+                "h20",
+                "2 mig-1g.12gb, 1 mig-2g.24gb, 1 mig-3g.48gb",
+            ),
             ("3g.48gb:2,1g.12gb:1", "h20", ""),
         ] {
             assert_eq!(devices(layout, gpu, 1), expected, "{layout} on {gpu}");
         }
-        assert_eq!(devices("0-1=3g.48gb;2,3=none", "h20", 4), "2 gpu, 4 mig-3g.48gb");
+        assert_eq!(
+            devices("0-1=3g.48gb;2,3=none", "h20", 4),
+            "2 gpu, 4 mig-3g.48gb"
+        );
     }
 
     #[test]
@@ -271,22 +383,44 @@ mod tests {
             ("1g.11gb", "", vec!["mig-impossible"]),
             ("none", "l20", vec![]),
         ] {
-            let gpus: Vec<Family> = gpus.split_whitespace().map(|gpu| gpu.parse().unwrap()).collect();
-            assert_eq!(names(&layout.parse::<Layout>().unwrap().check(&gpus)), expected, "{layout}");
+            let gpus: Vec<Family> = gpus
+                .split_whitespace()
+                .map(|gpu| gpu.parse().unwrap())
+                .collect();
+            assert_eq!(
+                names(&layout.parse::<Layout>().unwrap().check(&gpus)),
+                expected,
+                "{layout}"
+            );
         }
     }
 
     #[test]
     fn any_layout_that_parses_reads_back_and_fits_in_one_gpu() {
-        let pieces = ["1g.12gb", "3g.48gb", "0g.0gb", "none", ":2", ":9", ",", ";", "0-3=", "4=", "+me"];
-        let (mut random, h20) = (fastrand::Rng::with_seed(6), "h20".parse::<Family>().unwrap().gpus[0]);
-        let texts =
-            (0..3000).map(|_| (0..random.usize(1..6)).map(|_| random.choice(pieces).unwrap()).collect::<String>());
+        let pieces = [
+            "1g.12gb", "3g.48gb", "0g.0gb", "none", ":2", ":9", ",", ";", "0-3=", "4=", "+me",
+        ];
+        let (mut random, h20) = (
+            fastrand::Rng::with_seed(6),
+            "h20".parse::<Family>().unwrap().gpus[0],
+        );
+        let texts = (0..3000).map(|_| {
+            (0..random.usize(1..6))
+                .map(|_| random.choice(pieces).unwrap())
+                .collect::<String>()
+        });
         let layouts: Vec<Layout> = texts.filter_map(|text| text.parse().ok()).collect();
         assert!(layouts.len() > 100);
         for layout in layouts {
             assert_eq!(layout.to_string().parse::<Layout>().unwrap(), layout);
-            assert!(layout.devices(&h20, 1).unwrap_or_default().values().sum::<u64>() <= 7);
+            assert!(
+                layout
+                    .devices(&h20, 1)
+                    .unwrap_or_default()
+                    .values()
+                    .sum::<u64>()
+                    <= 7
+            );
         }
     }
 }

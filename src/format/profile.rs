@@ -66,8 +66,11 @@ impl Profile {
         match self.driver.as_mut().and_then(|driver| driver.os.take()) {
             Some(tuple) if self.os.is_empty() => self.os.push(tuple),
             Some(tuple) if !self.os.contains(&tuple) => {
-                return Err(Error::usage(format!("the driver is for {tuple}, but the OS is {}", join(&self.os, ", ")))
-                    .hint("give the driver's version alone, or the same OS in both"));
+                return Err(Error::usage(format!(
+                    "the driver is for {tuple}, but the OS is {}",
+                    join(&self.os, ", ")
+                ))
+                .hint("give the driver's version alone, or the same OS in both"));
             }
             _ => {}
         }
@@ -83,14 +86,22 @@ impl Profile {
         if top.usage.host_driver.is_some() {
             top.driver = Some(Driver::host());
             top.toolkit.get_or_insert("host".into());
-        } else if top.driver.as_ref().is_some_and(|driver| *driver != Driver::host()) {
+        } else if top
+            .driver
+            .as_ref()
+            .is_some_and(|driver| *driver != Driver::host())
+        {
             base.usage.host_driver = None;
         }
         let mut values = Value::from(base.values);
         crate::values::merge(&mut values, &top.values.into());
         Ok(Self {
             extends: None,
-            description: if top.description.is_empty() { base.description } else { top.description },
+            description: if top.description.is_empty() {
+                base.description
+            } else {
+                top.description
+            },
             operator: top.operator.or(base.operator),
             driver: top.driver.or(base.driver),
             toolkit: top.toolkit.or(base.toolkit),
@@ -113,9 +124,16 @@ impl Profile {
     pub fn unpin(&mut self) {
         self.operator = None;
         self.driver.take_if(|driver| *driver != Driver::host());
-        self.toolkit.take_if(|toolkit| !toolkit.eq_ignore_ascii_case("host"));
-        let is_nvidias = |component: &&mut serde_json::Map<String, Value>| !component.contains_key("repository");
-        for component in self.values.values_mut().filter_map(Value::as_object_mut).filter(is_nvidias) {
+        self.toolkit
+            .take_if(|toolkit| !toolkit.eq_ignore_ascii_case("host"));
+        let is_nvidias =
+            |component: &&mut serde_json::Map<String, Value>| !component.contains_key("repository");
+        for component in self
+            .values
+            .values_mut()
+            .filter_map(Value::as_object_mut)
+            .filter(is_nvidias)
+        {
             component.remove("version");
         }
     }
@@ -140,13 +158,19 @@ impl std::str::FromStr for TestImage {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        (!text.trim().eq_ignore_ascii_case("none")).then(|| text.parse()).transpose().map(Self)
+        (!text.trim().eq_ignore_ascii_case("none"))
+            .then(|| text.parse())
+            .transpose()
+            .map(Self)
     }
 }
 
 impl std::fmt::Display for TestImage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.as_ref().map_or("none".into(), Reference::to_string).fmt(f)
+        self.0
+            .as_ref()
+            .map_or("none".into(), Reference::to_string)
+            .fmt(f)
     }
 }
 
@@ -154,9 +178,12 @@ serde_as_text!(TestImage);
 
 /// The text of a built-in profile.
 pub fn built_in(name: &str) -> Result<&'static str> {
-    let found = BUILT_IN
-        .iter()
-        .find(|(known, _)| name.to_lowercase().replace([' ', '-', '_'], "").trim_start_matches("geforce") == *known);
+    let found = BUILT_IN.iter().find(|(known, _)| {
+        name.to_lowercase()
+            .replace([' ', '-', '_'], "")
+            .trim_start_matches("geforce")
+            == *known
+    });
     found.map(|(_, text)| *text).ok_or_else(|| {
         let suggestion = nearest(name, BUILT_IN.iter().map(|(known, _)| *known)).unwrap_or_default();
         Error::usage(format!("unknown profile `{}`", excerpt(name))).hint(format!(
@@ -167,8 +194,10 @@ pub fn built_in(name: &str) -> Result<&'static str> {
 
 pub fn parse(text: &str) -> Result<Profile> {
     let profile: Profile = toml::parse(text, &SCHEMA)?;
-    let base =
-        profile.extends.as_deref().map(|name| parse(built_in(name).map_err(|error| error.context("`extends`"))?));
+    let base = profile
+        .extends
+        .as_deref()
+        .map(|name| parse(built_in(name).map_err(|error| error.context("`extends`"))?));
     profile.over(base.transpose()?.unwrap_or_default())
 }
 
@@ -186,20 +215,37 @@ mod tests {
     #[test]
     fn a_profile_lies_over_the_one_that_it_extends() {
         let own = parse("extends='H20'\nos='rhel8.10'\nvalues.toolkit.enabled=false").unwrap();
-        assert_eq!((own.operator, own.kernels.len()), (Some(Version(24, 9, 0)), 0));
-        assert_eq!(own.values["toolkit"], serde_json::json!({"enabled": false, "version": "v1.17.8-ubuntu20.04"}));
-        assert!(parse("extends='h30'").unwrap_err().to_string().contains("did you mean"));
+        assert_eq!(
+            (own.operator, own.kernels.len()),
+            (Some(Version(24, 9, 0)), 0)
+        );
+        assert_eq!(
+            own.values["toolkit"],
+            serde_json::json!({"enabled": false, "version": "v1.17.8-ubuntu20.04"})
+        );
+        assert!(
+            parse("extends='h30'")
+                .unwrap_err()
+                .to_string()
+                .contains("did you mean")
+        );
     }
 
     #[test]
     fn mistakes_name_their_line() {
         for (text, expected) in [
-            ("os='ubuntu22.04'\ndrivr='550'", "line 2: unknown key `drivr`; did you mean `driver`?"),
+            (
+                "os='ubuntu22.04'\ndrivr='550'",
+                "line 2: unknown key `drivr`; did you mean `driver`?",
+            ),
             ("\n\narch='mips'", "line 3: `arch`: unknown architecture"),
             ("format=2", "line 1: this gpubundle reads profile format 1"),
             ("\ndriver=565.57.01", "line 2: "),
         ] {
-            assert!(parse(text).unwrap_err().to_string().starts_with(expected), "{text}");
+            assert!(
+                parse(text).unwrap_err().to_string().starts_with(expected),
+                "{text}"
+            );
         }
     }
 
@@ -209,7 +255,9 @@ mod tests {
         let refused = (0..1000).filter(|_| {
             let mut text: Vec<char> = built_in("h20").unwrap().chars().collect();
             let place = random.usize(..text.len());
-            text[place] = random.choice(['"', '[', '=', '\n', '.', '驱', '0']).unwrap();
+            text[place] = random
+                .choice(['"', '[', '=', '\n', '.', '驱', '0'])
+                .unwrap();
             parse(&text.into_iter().collect::<String>()).is_err()
         });
         assert!(refused.count() > 100);

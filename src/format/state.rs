@@ -76,7 +76,10 @@ impl Site {
     /// The registry as this machine knows it.
     pub fn naming(&self) -> Naming {
         Naming {
-            location: Location { plain_http: self.plain_http, ..self.registry.clone() },
+            location: Location {
+                plain_http: self.plain_http,
+                ..self.registry.clone()
+            },
             keep_paths: self.keep_paths,
         }
     }
@@ -84,35 +87,65 @@ impl Site {
 
 impl State {
     /// At the start of a run that is to bring `goal` about.
-    pub fn aiming_at(goal: Revision, last: Option<&Self>, release_name: &str, rolling_back: bool) -> Self {
+    pub fn aiming_at(
+        goal: Revision,
+        last: Option<&Self>,
+        release_name: &str,
+        rolling_back: bool,
+    ) -> Self {
         let mut working = last.map(|last| last.working.clone()).unwrap_or_default();
-        if let Some(place) = working.iter().rposition(|known| rolling_back && known.is(&goal)) {
+        if let Some(place) = working
+            .iter()
+            .rposition(|known| rolling_back && known.is(&goal))
+        {
             working.truncate(place + 1);
         }
-        let (release, release_name) = (last.and_then(|last| last.release.clone()), release_name.into());
-        Self { format: FORMAT, release_name, site: goal.site, bundle: goal.bundle, release, working, rolling_back }
+        let (release, release_name) = (
+            last.and_then(|last| last.release.clone()),
+            release_name.into(),
+        );
+        Self {
+            format: FORMAT,
+            release_name,
+            site: goal.site,
+            bundle: goal.bundle,
+            release,
+            working,
+            rolling_back,
+        }
     }
 
     pub fn goal(&self) -> Revision {
-        Revision { site: self.site.clone(), bundle: self.bundle.clone() }
+        Revision {
+            site: self.site.clone(),
+            bundle: self.bundle.clone(),
+        }
     }
 
     /// Whether the last run got to its end.
     pub fn is_settled(&self) -> bool {
-        !self.rolling_back && self.working.last().is_some_and(|last| last.is(&self.goal()))
+        !self.rolling_back
+            && self
+                .working
+                .last()
+                .is_some_and(|last| last.is(&self.goal()))
     }
 
     pub fn settle(&mut self) {
         self.rolling_back = false;
         if !self.is_settled() {
             self.working.push(self.goal());
-            self.working.drain(..self.working.len().saturating_sub(WORKING_KEPT));
+            self.working
+                .drain(..self.working.len().saturating_sub(WORKING_KEPT));
         }
     }
 
     /// Where `rollback` goes.
     pub fn previous(&self) -> Option<&Revision> {
-        self.working.iter().rev().nth(usize::from(self.is_settled()))
+        self.working
+            .iter()
+            .rev()
+            .nth(usize::from(self.is_settled()))
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
@@ -131,7 +164,8 @@ impl State {
 impl Revision {
     /// A bundle is the same under any file name.
     fn is(&self, other: &Self) -> bool {
-        self.bundle.lock == other.bundle.lock && serde_json::json!(self.site) == serde_json::json!(other.site)
+        self.bundle.lock == other.bundle.lock
+            && serde_json::json!(self.site) == serde_json::json!(other.site)
     }
 }
 
@@ -141,9 +175,14 @@ mod tests {
 
     #[test]
     fn rollback_goes_to_the_last_state_that_worked_even_after_a_kill() {
-        let sample = State::parse(&std::fs::read("tests/data/formats/state-1.json").unwrap()).unwrap();
+        let sample =
+            State::parse(&std::fs::read("tests/data/formats/state-1.json").unwrap()).unwrap();
         let goal = |name: &str| Revision {
-            bundle: BundleRef { name: name.into(), lock: Digest::of(name), ..sample.bundle.clone() },
+            bundle: BundleRef {
+                name: name.into(),
+                lock: Digest::of(name),
+                ..sample.bundle.clone()
+            },
             ..sample.goal()
         };
         let mut state: Option<State> = None;
@@ -162,7 +201,11 @@ mod tests {
             if ends {
                 next.settle();
             }
-            assert_eq!(next.previous().map(|working| working.bundle.name.as_str()), previous, "{name}");
+            assert_eq!(
+                next.previous().map(|working| working.bundle.name.as_str()),
+                previous,
+                "{name}"
+            );
         }
     }
 
@@ -173,6 +216,11 @@ mod tests {
             serde_json::to_value(State::parse(&sample).unwrap()).unwrap(),
             serde_json::from_slice::<Value>(&sample).unwrap()
         );
-        assert!(State::parse(br#"{"format": 2}"#).unwrap_err().message.contains("format 2"));
+        assert!(
+            State::parse(br#"{"format": 2}"#)
+                .unwrap_err()
+                .message
+                .contains("format 2")
+        );
     }
 }

@@ -9,7 +9,10 @@ use serde_json::Value;
 
 use super::apt;
 use super::features::GpuFeatures;
-use super::lock::{self, Base, Chart, Content, GpuOperator, HostFile, Input, LockedImage, MirrorOptions, Repository};
+use super::lock::{
+    self, Base, Chart, Content, GpuOperator, HostFile, Input, LockedImage, MirrorOptions,
+    Repository,
+};
 use super::profile::DevLinks;
 use crate::catalog::{Target, Version};
 use crate::oci::Reference;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::GPU_OPERATOR;
 use super::lock::{
-    self, Base, Content, GpuOperator, HostFile, Input, LockedComponent, LockedImage, MirrorOptions, Repository,
+    self, Base, Content, GpuOperator, HostFile, Input, LockedComponent, LockedImage, MirrorOptions,
+    Repository,
 };
 use crate::catalog::Target;
 use crate::error::Error;
@@ -40,7 +41,9 @@ pub struct Lock {
 /// A component's name becomes part of the names of files and of Kubernetes objects.
 fn is_valid_name(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    (1..=MAX_NAME_LENGTH).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name
+    (1..=MAX_NAME_LENGTH).contains(&name.len())
+        && name.chars().all(is_allowed)
+        && name.trim_matches('-') == name
 }
 
 impl TryFrom<Lock> for lock::Lock {
@@ -51,7 +54,10 @@ impl TryFrom<Lock> for lock::Lock {
         for component in &stored.components {
             let is_new = names.insert(&component.name);
             if !is_new || !is_valid_name(&component.name) {
-                return Err(Error::failed(t!(lock_component_name, name = excerpt(&component.name))));
+                return Err(Error::failed(t!(
+                    lock_component_name,
+                    name = excerpt(&component.name)
+                )));
             }
         }
         Ok(Self {

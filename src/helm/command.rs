@@ -48,19 +48,39 @@ impl Helm {
         program: Option<&Path>,
         access: &Access,
     ) -> Result<Self> {
-        let in_temporary =
-            |error: Error| error.hint("Helm is unpacked to a temporary folder: set TMPDIR to one with 200 MiB free");
+        let in_temporary = |error: Error| {
+            error
+                .hint("Helm is unpacked to a temporary folder: set TMPDIR to one with 200 MiB free")
+        };
         let folder = HelmFolder::new().map_err(in_temporary)?;
-        let (chart_file, own) = (folder.path().join("gpu-operator.tgz"), folder.path().join("helm"));
+        let (chart_file, own) = (
+            folder.path().join("gpu-operator.tgz"),
+            folder.path().join("helm"),
+        );
         files::write(&chart_file, chart).map_err(in_temporary)?;
         if program.is_none() {
-            layers::with_program(layer()?, "helm", |content| files::write_from(&own, content, 0o755))
-                .map_err(in_temporary)?;
+            layers::with_program(layer()?, "helm", |content| {
+                files::write_from(&own, content, 0o755)
+            })
+            .map_err(in_temporary)?;
         }
         let program = program.map_or(own, Path::to_owned);
-        let mut helm = Self { folder, program, chart: chart_file, access: access.clone(), version: String::new() };
-        helm.version = helm.run(&["version", "--template", "{{.Version}}"], None).await?.trim().to_owned();
-        if !["v3.", "v4."].iter().any(|major| helm.version.starts_with(major)) {
+        let mut helm = Self {
+            folder,
+            program,
+            chart: chart_file,
+            access: access.clone(),
+            version: String::new(),
+        };
+        helm.version = helm
+            .run(&["version", "--template", "{{.Version}}"], None)
+            .await?
+            .trim()
+            .to_owned();
+        if !["v3.", "v4."]
+            .iter()
+            .any(|major| helm.version.starts_with(major))
+        {
             return Err(Error::failed(format!(
                 "{} is not Helm 3 or 4: it says `{}`",
                 helm.program.display(),
@@ -77,38 +97,85 @@ impl Helm {
         // A Helm that outlived a killed gpubundle would go on changing the release, with no Lease.
         if ["upgrade", "rollback"].contains(&arguments[0]) {
             command = Command::new("/proc/self/exe");
-            command.args(["agent", "exec", "--parent", &std::process::id().to_string(), "--"]).arg(&self.program);
+            command
+                .args([
+                    "agent",
+                    "exec",
+                    "--parent",
+                    &std::process::id().to_string(),
+                    "--",
+                ])
+                .arg(&self.program);
         }
-        command.args(arguments).args(["--namespace", &self.access.namespace]);
+        command
+            .args(arguments)
+            .args(["--namespace", &self.access.namespace]);
         if values.is_some() {
-            command.arg(&self.access.release).arg(&self.chart).args(["--values", "-"]);
+            command
+                .arg(&self.access.release)
+                .arg(&self.chart)
+                .args(["--values", "-"]);
         }
-        command.args(self.access.kubeconfig.iter().flat_map(|path| [OsStr::new("--kubeconfig"), path.as_os_str()]));
-        command.args(self.access.context.iter().flat_map(|context| ["--kube-context", context]));
+        command.args(
+            self.access
+                .kubeconfig
+                .iter()
+                .flat_map(|path| [OsStr::new("--kubeconfig"), path.as_os_str()]),
+        );
+        command.args(
+            self.access
+                .context
+                .iter()
+                .flat_map(|context| ["--kube-context", context]),
+        );
         // The user's Helm settings could point it at another cluster than ours, or load plug-ins.
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HELM_")) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HELM_"))
+        {
             command.env_remove(name);
         }
         command.envs(
-            ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "KUBECACHEDIR"]
-                .map(|name| (name, self.folder.path())),
+            [
+                "HELM_CACHE_HOME",
+                "HELM_CONFIG_HOME",
+                "HELM_DATA_HOME",
+                "KUBECACHEDIR",
+            ]
+            .map(|name| (name, self.folder.path())),
         );
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
         let mut child = command.spawn().map_err(|error| {
             Error::failed(format!("cannot run Helm ({}): {error}", self.program.display()))
                 .hint("give a Helm for this machine with `--helm FILE`; if the folder is mounted noexec, set TMPDIR to another")
         })?;
-        let (stdin, input) = (child.stdin.take(), values.map(yaml::write).transpose()?.unwrap_or_default());
+        let (stdin, input) = (
+            child.stdin.take(),
+            values.map(yaml::write).transpose()?.unwrap_or_default(),
+        );
         // If Helm does not read it all, its exit status says why.
         let feed = async move { stdin?.write_all(input.as_bytes()).await.ok() };
         let output = tokio::join!(feed, child.wait_with_output()).1?;
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
-        let complaint = secrets::redact(&String::from_utf8_lossy(&output.stderr), values.unwrap_or(&Value::Null));
-        let lines: Vec<_> = complaint.lines().filter(|line| !line.trim().is_empty()).map(excerpt).collect();
-        let message =
-            format!("`helm {}` failed:\n  {}", arguments[0], join(&lines[lines.len().saturating_sub(8)..], "\n  "));
+        let complaint = secrets::redact(
+            &String::from_utf8_lossy(&output.stderr),
+            values.unwrap_or(&Value::Null),
+        );
+        let lines: Vec<_> = complaint
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(excerpt)
+            .collect();
+        let message = format!(
+            "`helm {}` failed:\n  {}",
+            arguments[0],
+            join(&lines[lines.len().saturating_sub(8)..], "\n  ")
+        );
         let error = if OUTAGE_WORDS.iter().any(|word| complaint.contains(word)) {
             Error::transient(message)
         } else {
@@ -122,14 +189,32 @@ impl Helm {
         // The chart refuses DRA unless this API is served; `upgrade` asks the real cluster.
         yaml::parse_all(
             &self
-                .run(&["template", "--skip-tests", "--api-versions", "resource.k8s.io/v1/DeviceClass"], Some(values))
+                .run(
+                    &[
+                        "template",
+                        "--skip-tests",
+                        "--api-versions",
+                        "resource.k8s.io/v1/DeviceClass",
+                    ],
+                    Some(values),
+                )
                 .await?,
         )
     }
 
     /// It runs no hook: those of the older chart would pull images, and one replaces the CRDs with older ones.
     pub async fn roll_back(&self, revision: u32) -> Result<()> {
-        self.run(&["rollback", &self.access.release, &revision.to_string(), "--no-hooks"], None).await.map(drop)
+        self.run(
+            &[
+                "rollback",
+                &self.access.release,
+                &revision.to_string(),
+                "--no-hooks",
+            ],
+            None,
+        )
+        .await
+        .map(drop)
     }
 
     /// Makes the revision with this number. It waits for hooks only: Helm cannot tell when the operands are ready.

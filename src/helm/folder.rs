@@ -27,7 +27,10 @@ impl HelmFolder {
         if lock.try_lock().is_ok() {
             fs_err::write(folder.path().join(MARKER), "")?;
         }
-        Ok(Self { folder, _lock: lock })
+        Ok(Self {
+            folder,
+            _lock: lock,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -37,11 +40,15 @@ impl HelmFolder {
 
 /// A folder that stays does no harm, so errors are ignored.
 fn remove_abandoned(temporary: &Path) {
-    let Ok(entries) = temporary.read_dir() else { return };
+    let Ok(entries) = temporary.read_dir() else {
+        return;
+    };
     let user = rustix::process::geteuid().as_raw();
     for entry in entries.flatten() {
         let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
-            && entry.metadata().is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == user)
+            && entry
+                .metadata()
+                .is_ok_and(|metadata| metadata.is_dir() && metadata.uid() == user)
             && entry.path().join(MARKER).exists();
         if is_ours && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
             drop(fs_err::remove_dir_all(entry.path()));

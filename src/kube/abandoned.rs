@@ -26,7 +26,10 @@ impl Heartbeat {
             loop {
                 tokio::time::sleep(RENEWAL).await;
                 let change = json!({"data": {"heartbeat": rand::random::<u32>().to_string()}});
-                drop(tokio::time::timeout(RENEWAL * 2, cluster.merge_once(&config_map, &change)).await);
+                drop(
+                    tokio::time::timeout(RENEWAL * 2, cluster.merge_once(&config_map, &change))
+                        .await,
+                );
             }
         }))
     }
@@ -39,7 +42,10 @@ impl Drop for Heartbeat {
 }
 
 fn run_of(object: &Value) -> String {
-    object["metadata"]["labels"][RUN_LABEL].as_str().unwrap_or_default().into()
+    object["metadata"]["labels"][RUN_LABEL]
+        .as_str()
+        .unwrap_or_default()
+        .into()
 }
 
 impl Cluster {
@@ -47,15 +53,26 @@ impl Cluster {
     pub(super) async fn short_lived(&self, labels: &str) -> Result<Vec<Value>> {
         let mut objects = Vec::new();
         for kind in ["Pod", "Secret", "ConfigMap"] {
-            objects.extend(self.find_all(&named("v1", kind, Some(self.namespace()), ""), labels).await?);
+            objects.extend(
+                self.find_all(&named("v1", kind, Some(self.namespace()), ""), labels)
+                    .await?,
+            );
         }
-        objects.extend(self.find_all(&named("v1", "Namespace", None, ""), labels).await?);
+        objects.extend(
+            self.find_all(&named("v1", "Namespace", None, ""), labels)
+                .await?,
+        );
         Ok(objects)
     }
 
     async fn heartbeats(&self, labels: &str) -> Result<BTreeMap<String, Value>> {
-        let config_maps = self.find_all(&named("v1", "ConfigMap", None, ""), labels).await?;
-        Ok(config_maps.iter().map(|config_map| (run_of(config_map), config_map["data"].clone())).collect())
+        let config_maps = self
+            .find_all(&named("v1", "ConfigMap", None, ""), labels)
+            .await?;
+        Ok(config_maps
+            .iter()
+            .map(|config_map| (run_of(config_map), config_map["data"].clone()))
+            .collect())
     }
 
     /// It takes no time unless another run has objects here.
@@ -83,13 +100,19 @@ impl Cluster {
     pub async fn sweep_abandoned(&self) {
         let sweep = async || -> Result<()> {
             for object in self.abandoned().await? {
-                ui::detail(format!("removing {}, which a killed run left", describe(&object)));
+                ui::detail(format!(
+                    "removing {}, which a killed run left",
+                    describe(&object)
+                ));
                 self.delete(&object).await?;
             }
             Ok(())
         };
         if let Err(error) = sweep().await {
-            ui::warn(format!("cannot remove what a killed run may have left: {}", error.message));
+            ui::warn(format!(
+                "cannot remove what a killed run may have left: {}",
+                error.message
+            ));
         }
     }
 }

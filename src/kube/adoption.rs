@@ -37,8 +37,13 @@ impl Adoption {
 impl Cluster {
     /// The objects with our label: those in the namespace, and then the NVIDIADrivers and CRDs.
     pub async fn labelled_ours(&self) -> Result<Vec<Value>> {
-        let mut kinds = Vec::from(OWN_KINDS.map(|(version, kind)| named(version, kind, Some(self.namespace()), "")));
-        kinds.extend([named("nvidia.com/v1alpha1", "NVIDIADriver", None, ""), super::crd("")]);
+        let mut kinds = Vec::from(
+            OWN_KINDS.map(|(version, kind)| named(version, kind, Some(self.namespace()), "")),
+        );
+        kinds.extend([
+            named("nvidia.com/v1alpha1", "NVIDIADriver", None, ""),
+            super::crd(""),
+        ]);
         let labels = format!("{}={},!{}", OURS.0, OURS.1, super::abandoned::RUN_LABEL);
         let mut objects = Vec::new();
         for kind in &kinds {
@@ -48,15 +53,30 @@ impl Cluster {
     }
 
     pub async fn adoption(&self) -> Result<Option<Adoption>> {
-        let Some(record) = self.find(&self.adoption_record()).await? else { return Ok(None) };
+        let Some(record) = self.find(&self.adoption_record()).await? else {
+            return Ok(None);
+        };
         let parsed = serde_json::from_str(record["data"][KEY].as_str().unwrap_or_default());
-        parsed.map_err(|error| Error::from(error).context(describe(&record)).hint("delete it"))
+        parsed.map_err(|error| {
+            Error::from(error)
+                .context(describe(&record))
+                .hint("delete it")
+        })
     }
 
     pub async fn begin_adoption(&self, revision: u32) -> Result<()> {
         let found = self.labelled_ours().await?.iter().map(describe).collect();
-        let data = [(KEY.into(), serde_json::to_string(&Adoption { revision, found })?)];
-        self.apply(&own::config_map(Some(self.namespace()), NAME, &data.into())?).await.map(drop)
+        let data = [(
+            KEY.into(),
+            serde_json::to_string(&Adoption { revision, found })?,
+        )];
+        self.apply(&own::config_map(
+            Some(self.namespace()),
+            NAME,
+            &data.into(),
+        )?)
+        .await
+        .map(drop)
     }
 
     pub async fn end_adoption(&self) -> Result<()> {

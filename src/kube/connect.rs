@@ -31,39 +31,57 @@ pub async fn config(access: &Access) -> Result<Config> {
     let unusable = |error: KubeconfigError| {
         let (path, reason) = match &error {
             // The parser's message can quote a line of the file, and so a token.
-            KubeconfigError::Parse(_) => (access.kubeconfig.as_ref(), "it is not a valid kubeconfig".into()),
+            KubeconfigError::Parse(_) => (
+                access.kubeconfig.as_ref(),
+                "it is not a valid kubeconfig".into(),
+            ),
             KubeconfigError::ReadConfig(cause, path) => (Some(path), cause.to_string()),
             _ => (access.kubeconfig.as_ref(), error.to_string()),
         };
-        let name = path.map(|path| format!(" {}", path.display())).unwrap_or_default();
+        let name = path
+            .map(|path| format!(" {}", path.display()))
+            .unwrap_or_default();
         Error::failed(format!("cannot use the kubeconfig{name}: {reason}")).hint(
             "check `--kubeconfig` and `--context`; on a server the file is /etc/kubernetes/admin.conf, /etc/rancher/k3s/k3s.yaml or /etc/rancher/rke2/rke2.yaml",
         )
     };
-    let file = match access.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from) {
+    let file = match access
+        .kubeconfig
+        .as_ref()
+        .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
+    {
         Ok(file) => file,
         Err(error) if access.kubeconfig.is_none() && access.context.is_none() => {
             return Config::incluster().map_err(|_| unusable(error));
         }
         Err(error) => return Err(unusable(error)),
     };
-    let options = KubeConfigOptions { context: access.context.clone(), ..Default::default() };
-    Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)
+    let options = KubeConfigOptions {
+        context: access.context.clone(),
+        ..Default::default()
+    };
+    Config::from_custom_kubeconfig(file, &options)
+        .await
+        .map_err(unusable)
 }
 
 /// Built by hand to resolve names and judge certificates as the rest of the program does, and to honour NO_PROXY.
 pub fn client(config: &Config) -> Result<Client> {
-    let mut direct =
-        HttpConnector::new_with_resolver(tower::service_fn(|name: Name| dns::resolve(name.as_str().to_owned())));
+    let mut direct = HttpConnector::new_with_resolver(tower::service_fn(|name: Name| {
+        dns::resolve(name.as_str().to_owned())
+    }));
     direct.enforce_http(false);
     direct.set_connect_timeout(Some(Duration::from_secs(10)));
     let from_environment = |proxy: &http::Uri| {
         ["HTTPS_PROXY", "https_proxy"].iter().any(|name| {
-            std::env::var(name).is_ok_and(|value| value.parse::<http::Uri>().is_ok_and(|uri| uri == *proxy))
+            std::env::var(name)
+                .is_ok_and(|value| value.parse::<http::Uri>().is_ok_and(|uri| uri == *proxy))
         })
     };
     let proxies = match &config.proxy_url {
-        Some(proxy) if !from_environment(proxy) => Matcher::builder().all(proxy.to_string()).build(),
+        Some(proxy) if !from_environment(proxy) => {
+            Matcher::builder().all(proxy.to_string()).build()
+        }
         _ => Matcher::from_env(),
     };
     // Like kubectl and Helm, never send loopback through a proxy.
@@ -73,24 +91,35 @@ pub fn client(config: &Config) -> Result<Client> {
         .is_some_and(|host| host == "localhost" || host == "[::1]" || host.starts_with("127."));
     let connect = || -> Result<Client, BoxError> {
         let https = https(config)?;
-        Ok(match proxies.intercept(&config.cluster_url).filter(|_| !is_loopback) {
-            Some(proxy) => {
-                let tunnel = Tunnel::new(proxy.uri().clone(), direct);
-                let tunnel =
-                    proxy.basic_auth().into_iter().fold(tunnel, |tunnel, login| tunnel.with_auth(login.clone()));
-                over(https.wrap_connector(tunnel), config)?
-            }
-            None => over(https.wrap_connector(direct), config)?,
-        })
+        Ok(
+            match proxies
+                .intercept(&config.cluster_url)
+                .filter(|_| !is_loopback)
+            {
+                Some(proxy) => {
+                    let tunnel = Tunnel::new(proxy.uri().clone(), direct);
+                    let tunnel = proxy
+                        .basic_auth()
+                        .into_iter()
+                        .fold(tunnel, |tunnel, login| tunnel.with_auth(login.clone()));
+                    over(https.wrap_connector(tunnel), config)?
+                }
+                None => over(https.wrap_connector(direct), config)?,
+            },
+        )
     };
     connect().map_err(|error| {
-        Error::failed(format!("cannot use the kubeconfig's credentials: {}", root_cause(&*error)))
-            .hint("check that `kubectl get nodes` works with it")
+        Error::failed(format!(
+            "cannot use the kubeconfig's credentials: {}",
+            root_cause(&*error)
+        ))
+        .hint("check that `kubectl get nodes` works with it")
     })
 }
 
 fn https(config: &Config) -> Result<HttpsConnectorBuilder<WantsProtocols2>, BoxError> {
-    let checks_certificate = config.cluster_url.scheme_str() != Some("http") && !config.accept_invalid_certs;
+    let checks_certificate =
+        config.cluster_url.scheme_str() != Some("http") && !config.accept_invalid_certs;
     let mut config = config.clone();
     if !checks_certificate {
         // Without a list, kube loads the system's CAs, and a minimal host has none.
@@ -98,21 +127,30 @@ fn https(config: &Config) -> Result<HttpsConnectorBuilder<WantsProtocols2>, BoxE
     }
     let mut tls = config.rustls_client_config()?;
     if checks_certificate && let Some(authorities) = config.root_cert.take() {
-        tls.dangerous().set_certificate_verifier(tls::verifier(authorities.into_iter().map(Into::into).collect())?);
+        tls.dangerous().set_certificate_verifier(tls::verifier(
+            authorities.into_iter().map(Into::into).collect(),
+        )?);
     }
-    let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+    let mut builder = HttpsConnectorBuilder::new()
+        .with_tls_config(tls)
+        .https_or_http();
     if let Some(name) = config.tls_server_name.clone() {
         builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
     }
     Ok(builder.enable_http1())
 }
 
-fn over(connector: impl Connect + Clone + Send + Sync + 'static, config: &Config) -> kube::Result<Client> {
+fn over(
+    connector: impl Connect + Clone + Send + Sync + 'static,
+    config: &Config,
+) -> kube::Result<Client> {
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector));
+        .service(
+            hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector),
+        );
     Ok(Client::new(service, &config.default_namespace))
 }

@@ -28,7 +28,12 @@ pub struct Lease {
 
 /// A cluster has one operator, whatever its namespace; and this namespace exists before ours and after it.
 fn handle() -> Value {
-    named("coordination.k8s.io/v1", "Lease", Some("kube-system"), "gpubundle")
+    named(
+        "coordination.k8s.io/v1",
+        "Lease",
+        Some("kube-system"),
+        "gpubundle",
+    )
 }
 
 fn holder(lease: &Value) -> &str {
@@ -47,17 +52,30 @@ fn is_recent(renewal: SystemTime) -> bool {
 
 impl Lease {
     pub async fn take(cluster: &Cluster) -> Result<Self> {
-        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let host = rustix::system::uname()
+            .nodename()
+            .to_string_lossy()
+            .into_owned();
         let lease = Self {
             cluster: cluster.clone(),
-            holder: format!("process {} on {host} ({:04x})", std::process::id(), rand::random::<u16>()),
+            holder: format!(
+                "process {} on {host} ({:04x})",
+                std::process::id(),
+                rand::random::<u16>()
+            ),
         };
         let busy = |other: &Value| {
-            Error::failed(format!("another gpubundle is changing this cluster: {}", holder(other)))
-                .hint("wait for it to finish, then run the same command again")
+            Error::failed(format!(
+                "another gpubundle is changing this cluster: {}",
+                holder(other)
+            ))
+            .hint("wait for it to finish, then run the same command again")
         };
         if let Some(seen) = cluster.find(&handle()).await? {
-            ui::detail(format!("{} holds the cluster: waiting to see whether it is alive", holder(&seen)));
+            ui::detail(format!(
+                "{} holds the cluster: waiting to see whether it is alive",
+                holder(&seen)
+            ));
             let mut now = Some(seen.clone());
             for _ in 0..SILENCE.as_secs() {
                 tokio::time::sleep(Duration::from_secs(1)).await;
@@ -74,8 +92,12 @@ impl Lease {
         }
         let mut object = handle();
         mark_ours(&mut object);
-        object["spec"] = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": SILENCE.as_secs()});
-        match (cluster.create(&object, false).await, cluster.find(&handle()).await?) {
+        object["spec"] =
+            json!({"holderIdentity": lease.holder, "leaseDurationSeconds": SILENCE.as_secs()});
+        match (
+            cluster.create(&object, false).await,
+            cluster.find(&handle()).await?,
+        ) {
             (_, Some(now)) if holder(&now) == lease.holder => Ok(lease),
             (_, Some(other)) => Err(busy(&other)),
             (created, None) => created.map(|_| lease),
@@ -94,7 +116,11 @@ impl Lease {
 
     /// Runs `work` only while the lease is known to be ours. The work pauses through an outage of the API server of
     /// up to `patience`, and is dropped when the lease is lost.
-    pub async fn guard<T>(&self, patience: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn guard<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let (sender, mut renewals) = watch::channel(SystemTime::now());
         let last_renewal = renewals.clone();
         // It renews on another thread, so that a long computation is no silence. It ends when nobody listens.
@@ -103,7 +129,11 @@ impl Lease {
         loop {
             let step = std::future::poll_fn(|context| {
                 let may_work = is_recent(*last_renewal.borrow());
-                if may_work { work.as_mut().poll(context) } else { Poll::Pending }
+                if may_work {
+                    work.as_mut().poll(context)
+                } else {
+                    Poll::Pending
+                }
             });
             tokio::select! {
                 biased;
@@ -136,10 +166,21 @@ impl Lease {
                 Err(error) => error,
             };
             // While the API server is down, nobody can take the lease. While it is up, anybody can.
-            let is_up = timeout(RENEWAL, self.cluster.client.apiserver_version()).await.is_ok_and(|sent| sent.is_ok());
-            refused_since = if is_up { refused_since.or(Some(Instant::now())) } else { None };
-            if refused_since.is_some_and(|since| since.elapsed() > TRUST) || renewed.elapsed() > patience.max(TRUST) {
-                return lost(format!("Lease kube-system/gpubundle cannot be renewed ({})", failure.message));
+            let is_up = timeout(RENEWAL, self.cluster.client.apiserver_version())
+                .await
+                .is_ok_and(|sent| sent.is_ok());
+            refused_since = if is_up {
+                refused_since.or(Some(Instant::now()))
+            } else {
+                None
+            };
+            if refused_since.is_some_and(|since| since.elapsed() > TRUST)
+                || renewed.elapsed() > patience.max(TRUST)
+            {
+                return lost(format!(
+                    "Lease kube-system/gpubundle cannot be renewed ({})",
+                    failure.message
+                ));
             }
         }
     }
@@ -148,8 +189,14 @@ impl Lease {
     async fn renew_if_ours(&self) -> Result<()> {
         match self.cluster.find_once(&handle()).await? {
             Some(lease) if holder(&lease) == self.holder => self.renew(&lease).await,
-            Some(lease) => Err(Error::new(Kind::Blocked, format!("{} took the cluster over", holder(&lease)))),
-            None => Err(Error::new(Kind::Blocked, "Lease kube-system/gpubundle was deleted")),
+            Some(lease) => Err(Error::new(
+                Kind::Blocked,
+                format!("{} took the cluster over", holder(&lease)),
+            )),
+            None => Err(Error::new(
+                Kind::Blocked,
+                "Lease kube-system/gpubundle was deleted",
+            )),
         }
     }
 

@@ -45,8 +45,16 @@ impl Cluster {
             .map(|url| crate::net::public(&url))?
             .trim_end_matches('/')
             .to_owned();
-        let mut cluster = Self { access, server, version: String::new(), client: connect::client(&config)? };
-        cluster.version = cluster.once("read its version", cluster.client.apiserver_version()).await?.git_version;
+        let mut cluster = Self {
+            access,
+            server,
+            version: String::new(),
+            client: connect::client(&config)?,
+        };
+        cluster.version = cluster
+            .once("read its version", cluster.client.apiserver_version())
+            .await?
+            .git_version;
         cluster.access.release = cluster.release_name().await;
         Ok(cluster)
     }
@@ -56,7 +64,13 @@ impl Cluster {
     }
 
     pub fn within(&self, namespace: &str) -> Self {
-        Self { access: Access { namespace: namespace.into(), ..self.access.clone() }, ..self.clone() }
+        Self {
+            access: Access {
+                namespace: namespace.into(),
+                ..self.access.clone()
+            },
+            ..self.clone()
+        }
     }
 
     pub fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
@@ -64,27 +78,40 @@ impl Cluster {
     }
 
     /// One request. `action` completes "cannot ...".
-    async fn once<T>(&self, action: &str, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
+    async fn once<T>(
+        &self,
+        action: &str,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T> {
         let unreachable = |cause: String| {
             let hint = if cause.contains("certificate") {
                 "check the kubeconfig's CA and server name, and this machine's clock"
             } else {
                 "check that it is running, and `--kubeconfig` and `--context`"
             };
-            Error::transient(format!("cannot reach the cluster at {}: {cause}", self.server)).hint(hint)
+            Error::transient(format!(
+                "cannot reach the cluster at {}: {cause}",
+                self.server
+            ))
+            .hint(hint)
         };
         match tokio::time::timeout(REQUEST_TIMEOUT, request).await {
             Ok(Ok(value)) => Ok(value),
             Ok(Err(kube::Error::Api(status))) => {
                 let (kind, hint) = match status.code {
-                    401 => (Kind::Denied, "the kubeconfig's login is wrong or has expired: get a new one"),
-                    403 => {
-                        (Kind::Denied, "installing takes cluster-admin rights, and an admission policy that allows it")
-                    }
+                    401 => (
+                        Kind::Denied,
+                        "the kubeconfig's login is wrong or has expired: get a new one",
+                    ),
+                    403 => (
+                        Kind::Denied,
+                        "installing takes cluster-admin rights, and an admission policy that allows it",
+                    ),
                     404 => (Kind::NotFound, "run the same command again"),
-                    409 | 429 | 500.. => {
-                        (Kind::Transient(None), "check the API server's health, then run the same command again")
-                    }
+                    409 | 429 | 500.. => (
+                        Kind::Transient(None),
+                        "check the API server's health, then run the same command again",
+                    ),
                     _ => (Kind::Failed, "check the values that you gave"),
                 };
                 Err(Error::new(
@@ -104,7 +131,11 @@ impl Cluster {
 
     /// A request that is repeated through a short outage. A longer one still gives a transient error, so that
     /// those who wait can go on until their own deadline.
-    pub async fn call<T>(&self, action: &str, request: impl AsyncFn() -> kube::Result<T>) -> Result<T> {
+    pub async fn call<T>(
+        &self,
+        action: &str,
+        request: impl AsyncFn() -> kube::Result<T>,
+    ) -> Result<T> {
         let mut backoff = Backoff::new(RETRIES);
         loop {
             let error = match self.once(action, request()).await {
@@ -112,7 +143,10 @@ impl Cluster {
                 Err(error) => error,
             };
             let kind = error.kind;
-            backoff.after(error).await.map_err(|last| Error { kind, ..last })?;
+            backoff
+                .after(error)
+                .await
+                .map_err(|last| Error { kind, ..last })?;
         }
     }
 
@@ -122,6 +156,9 @@ impl Cluster {
         api: Api<K>,
         filter: ListParams,
     ) -> Result<Vec<K>> {
-        Ok(self.once(&format!("list {what}"), api.list(&filter)).await?.items)
+        Ok(self
+            .once(&format!("list {what}"), api.list(&filter))
+            .await?
+            .items)
     }
 }

@@ -52,7 +52,13 @@ impl Original {
                 Some(last) if now.get(key) == Some(&last.to) => last.from,
                 _ => now.get(key).cloned(),
             };
-            self.changed.insert(key.clone(), Change { from, to: to.clone() });
+            self.changed.insert(
+                key.clone(),
+                Change {
+                    from,
+                    to: to.clone(),
+                },
+            );
         }
         json!({"metadata": {"labels": wanted, "annotations": {ANNOTATION: json!(self).to_string()}}})
     }
@@ -91,11 +97,19 @@ mod tests {
                     theirs.insert(key, format!("theirs-{step}"));
                 } else {
                     let wanted = Labels::from([(key, format!("ours-{}", random.u8(..2)))]);
-                    let patch = Original::of(&object).unwrap_or_default().patch(&object, &wanted);
+                    let patch = Original::of(&object)
+                        .unwrap_or_default()
+                        .patch(&object, &wanted);
                     merge(&mut object, &patch);
                 }
             }
-            assert_eq!(Original::of(&object).unwrap_or_default().undo(&labels_of(&object)), theirs, "seed {seed}");
+            assert_eq!(
+                Original::of(&object)
+                    .unwrap_or_default()
+                    .undo(&labels_of(&object)),
+                theirs,
+                "seed {seed}"
+            );
         }
     }
 }

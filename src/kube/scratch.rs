@@ -25,7 +25,12 @@ pub struct Scratch<'a> {
 impl<'a> Scratch<'a> {
     pub fn new(cluster: &'a Cluster) -> Self {
         let run = format!("{:06x}", rand::random::<u32>() >> 8);
-        Self { cluster, run, place: OnceCell::new(), heartbeat: Cell::new(None) }
+        Self {
+            cluster,
+            run,
+            place: OnceCell::new(),
+            heartbeat: Cell::new(None),
+        }
     }
 
     pub fn name(&self, what: impl std::fmt::Display) -> String {
@@ -45,11 +50,19 @@ impl<'a> Scratch<'a> {
         if self.place.get().is_none() {
             self.cluster.sweep_abandoned().await;
         }
-        let home = self.cluster.find(&named("v1", "Namespace", None, self.cluster.namespace())).await?;
+        let home = self
+            .cluster
+            .find(&named("v1", "Namespace", None, self.cluster.namespace()))
+            .await?;
         let admits = home.is_some_and(|home| {
-            home["metadata"]["labels"][ENFORCE] == "privileged" && home["status"]["phase"] == "Active"
+            home["metadata"]["labels"][ENFORCE] == "privileged"
+                && home["status"]["phase"] == "Active"
         });
-        let namespace = if admits { self.cluster.namespace().into() } else { self.name("probe") };
+        let namespace = if admits {
+            self.cluster.namespace().into()
+        } else {
+            self.name("probe")
+        };
         self.place.get_or_init(|| self.cluster.within(&namespace));
         if !admits {
             self.create(own::namespace(&namespace)?, false).await?;
@@ -57,12 +70,20 @@ impl<'a> Scratch<'a> {
         let alive = own::config_map(Some(&namespace), &self.name("alive"), &Default::default())?;
         // A login that may start pods, but make no ConfigMap, can still check the nodes.
         if self.create(alive.clone(), false).await.is_ok() {
-            self.heartbeat.set(Some(Heartbeat::start(self.cluster.clone(), alive)));
+            self.heartbeat
+                .set(Some(Heartbeat::start(self.cluster.clone(), alive)));
         }
-        let mut pods = Pods { namespace, ..Pods::default() };
+        let mut pods = Pods {
+            namespace,
+            ..Pods::default()
+        };
         for (number, login) in logins.iter().enumerate() {
             let name = self.name(format!("login-{number}"));
-            self.create(own::pull_secret(&pods.namespace, &name, login.clone())?, false).await?;
+            self.create(
+                own::pull_secret(&pods.namespace, &name, login.clone())?,
+                false,
+            )
+            .await?;
             pods.pull_secrets.push(name);
         }
         Ok(pods)
@@ -82,7 +103,8 @@ impl<'a> Scratch<'a> {
                 Err(error) if error.message.contains("already exists") => return Ok(()),
                 Err(error)
                     if pauses < MOST_PAUSES / 4
-                        && (error.message.contains("service account") || error.kind == Kind::Transient(None)) =>
+                        && (error.message.contains("service account")
+                            || error.kind == Kind::Transient(None)) =>
                 {
                     pauses += 1
                 }
@@ -94,11 +116,18 @@ impl<'a> Scratch<'a> {
 
     /// Deletes all that this run made, and gives what is still on its way out.
     pub async fn sweep(&self) -> Result<Vec<Value>> {
-        let Some(place) = self.place.get() else { return Ok(Vec::new()) };
+        let Some(place) = self.place.get() else {
+            return Ok(Vec::new());
+        };
         self.heartbeat.take();
         let left = place.short_lived(&self.labels()).await?;
-        let fresh = left.iter().filter(|object| object["metadata"]["deletionTimestamp"].is_null());
-        crate::util::concurrent::each(super::AT_ONCE, fresh, async |object| self.cluster.delete(object).await).await?;
+        let fresh = left
+            .iter()
+            .filter(|object| object["metadata"]["deletionTimestamp"].is_null());
+        crate::util::concurrent::each(super::AT_ONCE, fresh, async |object| {
+            self.cluster.delete(object).await
+        })
+        .await?;
         Ok(left)
     }
 

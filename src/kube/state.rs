@@ -7,7 +7,11 @@ use crate::object::own;
 
 impl Cluster {
     pub async fn state(&self) -> Result<Option<State>> {
-        let state = self.secret(NAME, KEY).await?.map(|bytes| State::parse(&bytes)).transpose();
+        let state = self
+            .secret(NAME, KEY)
+            .await?
+            .map(|bytes| State::parse(&bytes))
+            .transpose();
         state.map_err(|error| {
             error
                 .context(format!("Secret {}/{NAME}", self.namespace()))
@@ -16,6 +20,13 @@ impl Cluster {
     }
 
     pub async fn save_state(&self, state: &State) -> Result<()> {
-        self.apply(&own::secret(self.namespace(), NAME, "Opaque", [(KEY, serde_json::to_vec(state)?)])?).await.map(drop)
+        self.apply(&own::secret(
+            self.namespace(),
+            NAME,
+            "Opaque",
+            [(KEY, serde_json::to_vec(state)?)],
+        )?)
+        .await
+        .map(drop)
     }
 }

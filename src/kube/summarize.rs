@@ -15,7 +15,9 @@ use crate::text::{excerpt, flatten};
 /// NVIDIA's network cards are offered under the same prefix.
 fn is_gpu(resource: &str) -> bool {
     resource.starts_with("nvidia.com/")
-        && !["rdma", "hostdev", "mlnx", "sriov", "roce"].iter().any(|word| resource.contains(word))
+        && !["rdma", "hostdev", "mlnx", "sriov", "roce"]
+            .iter()
+            .any(|word| resource.contains(word))
 }
 
 fn gpus(resources: impl IntoIterator<Item = (String, Quantity)>) -> BTreeMap<String, u64> {
@@ -31,9 +33,15 @@ fn gpus(resources: impl IntoIterator<Item = (String, Quantity)>) -> BTreeMap<Str
 }
 
 pub fn node(node: api::Node) -> Node {
-    let (spec, status) = (node.spec.unwrap_or_default(), node.status.unwrap_or_default());
-    let taint =
-        |taint: api::Taint| Taint { key: taint.key, value: taint.value.unwrap_or_default(), effect: taint.effect };
+    let (spec, status) = (
+        node.spec.unwrap_or_default(),
+        node.status.unwrap_or_default(),
+    );
+    let taint = |taint: api::Taint| Taint {
+        key: taint.key,
+        value: taint.value.unwrap_or_default(),
+        effect: taint.effect,
+    };
     let info = status.node_info.unwrap_or_default();
     Node {
         name: node.metadata.name.unwrap_or_default(),
@@ -70,7 +78,13 @@ pub fn node(node: api::Node) -> Node {
 
 pub fn pod(pod: api::Pod) -> Pod {
     let (spec, status) = (pod.spec.unwrap_or_default(), pod.status.unwrap_or_default());
-    let condition = |name: &str| status.conditions.iter().flatten().find(|condition| condition.type_ == name);
+    let condition = |name: &str| {
+        status
+            .conditions
+            .iter()
+            .flatten()
+            .find(|condition| condition.type_ == name)
+    };
     let phase = status.phase.clone().unwrap_or_else(|| "Pending".into());
     let terminating = pod.metadata.deletion_timestamp.is_some();
     let mut facts = Pod {
@@ -89,28 +103,63 @@ pub fn pod(pod: api::Pod) -> Pod {
             .flatten()
             .filter_map(|volume| Some(volume.config_map.as_ref()?.name.clone()))
             .collect(),
-        report: status.container_statuses.iter().flatten().find_map(|container| {
-            container.state.as_ref()?.terminated.as_ref().filter(|end| end.exit_code == 0)?.message.clone()
-        }),
+        report: status
+            .container_statuses
+            .iter()
+            .flatten()
+            .find_map(|container| {
+                container
+                    .state
+                    .as_ref()?
+                    .terminated
+                    .as_ref()
+                    .filter(|end| end.exit_code == 0)?
+                    .message
+                    .clone()
+            }),
         uid: pod.metadata.uid.unwrap_or_default(),
         labels: pod.metadata.labels.unwrap_or_default(),
         // A DaemonSet's pod names its node in its affinity until it is scheduled.
         node: spec.node_name.or_else(|| {
-            let terms =
-                spec.affinity?.node_affinity?.required_during_scheduling_ignored_during_execution?.node_selector_terms;
-            terms.into_iter().find_map(|term| term.match_fields?.pop()?.values?.pop())
+            let terms = spec
+                .affinity?
+                .node_affinity?
+                .required_during_scheduling_ignored_during_execution?
+                .node_selector_terms;
+            terms
+                .into_iter()
+                .find_map(|term| term.match_fields?.pop()?.values?.pop())
         }),
         ready: !terminating && condition("Ready").is_some_and(|ready| ready.status == "True"),
         finished: ["Succeeded", "Failed"].contains(&phase.as_str()),
         terminating,
         faulty: phase == "Failed",
         state: status.reason.clone().unwrap_or(phase),
-        message: status.message.clone().or_else(|| condition("PodScheduled")?.message.clone()).unwrap_or_default(),
-        gpus: gpus(spec.containers.into_iter().filter_map(|container| container.resources?.limits).flatten()),
+        message: status
+            .message
+            .clone()
+            .or_else(|| condition("PodScheduled")?.message.clone())
+            .unwrap_or_default(),
+        gpus: gpus(
+            spec.containers
+                .into_iter()
+                .filter_map(|container| container.resources?.limits)
+                .flatten(),
+        ),
         ..Pod::default()
     };
-    let init = status.init_container_statuses.iter().flatten().map(|container| ("Init:", container));
-    let mut containers = init.chain(status.container_statuses.iter().flatten().map(|container| ("", container)));
+    let init = status
+        .init_container_statuses
+        .iter()
+        .flatten()
+        .map(|container| ("Init:", container));
+    let mut containers = init.chain(
+        status
+            .container_statuses
+            .iter()
+            .flatten()
+            .map(|container| ("", container)),
+    );
     if let Some((stage, container)) = containers.find(|(_, container)| !container.ready) {
         hold_up(&mut facts, stage, container);
     }
@@ -122,14 +171,18 @@ pub fn pod(pod: api::Pod) -> Pod {
 
 fn hold_up(pod: &mut Pod, stage: &str, container: &api::ContainerStatus) {
     let state = container.state.clone().unwrap_or_default();
-    let failed = state.terminated.as_ref().is_some_and(|end| end.exit_code != 0);
+    let failed = state
+        .terminated
+        .as_ref()
+        .is_some_and(|end| end.exit_code != 0);
     let (reason, message) = state
         .waiting
         .map(|waiting| (waiting.reason, waiting.message))
         .or(state.terminated.map(|end| (end.reason, end.message)))
         .unwrap_or_default();
-    let starting =
-        reason.as_deref().is_none_or(|reason| ["PodInitializing", "ContainerCreating", "Completed"].contains(&reason));
+    let starting = reason.as_deref().is_none_or(|reason| {
+        ["PodInitializing", "ContainerCreating", "Completed"].contains(&reason)
+    });
     pod.restarted = container.restart_count > 0;
     pod.faulty |= failed || !starting || pod.restarted;
     pod.state = match reason {
@@ -138,8 +191,15 @@ fn hold_up(pod: &mut Pod, stage: &str, container: &api::ContainerStatus) {
         None => format!("{stage}{}", container.name),
     };
     // A container that could not start says why in its last state; the present one says only that it backs off.
-    let before = container.last_state.as_ref().and_then(|last| last.terminated.as_ref()?.message.clone());
-    pod.message = before.or(message).as_deref().map(flatten).unwrap_or_else(|| pod.message.clone());
+    let before = container
+        .last_state
+        .as_ref()
+        .and_then(|last| last.terminated.as_ref()?.message.clone());
+    pod.message = before
+        .or(message)
+        .as_deref()
+        .map(flatten)
+        .unwrap_or_else(|| pod.message.clone());
     pod.container = Some(container.name.clone());
 }
 
@@ -150,7 +210,12 @@ pub fn release(metadata: &ObjectMeta) -> Option<(String, String)> {
 }
 
 pub fn images(template: &api::PodTemplateSpec) -> Vec<String> {
-    template.spec.iter().flat_map(|spec| &spec.containers).filter_map(|container| container.image.clone()).collect()
+    template
+        .spec
+        .iter()
+        .flat_map(|spec| &spec.containers)
+        .filter_map(|container| container.image.clone())
+        .collect()
 }
 
 fn workload(
@@ -161,9 +226,15 @@ fn workload(
     complete: bool,
     ours: &str,
 ) -> Option<Workload> {
-    let made_by_operator =
-        metadata.owner_references.iter().flatten().find(|owner| owner.api_version.starts_with("nvidia.com/"));
-    let managed_by = metadata.labels.as_ref().and_then(|labels| labels.get(OURS.0));
+    let made_by_operator = metadata
+        .owner_references
+        .iter()
+        .flatten()
+        .find(|owner| owner.api_version.starts_with("nvidia.com/"));
+    let managed_by = metadata
+        .labels
+        .as_ref()
+        .and_then(|labels| labels.get(OURS.0));
     let owner = match made_by_operator {
         Some(owner) if owner.kind == "ClusterPolicy" => Owner::ClusterPolicy,
         Some(_) => Owner::Operator,
@@ -184,15 +255,33 @@ fn workload(
 pub fn daemon_set(set: DaemonSet, release: &str) -> Option<Workload> {
     let (spec, status) = (set.spec?, set.status.unwrap_or_default());
     let complete = status.updated_number_scheduled.unwrap_or(0) >= status.desired_number_scheduled;
-    workload(set.metadata, spec.selector, &spec.template, status.observed_generation, complete, release)
+    workload(
+        set.metadata,
+        spec.selector,
+        &spec.template,
+        status.observed_generation,
+        complete,
+        release,
+    )
 }
 
 pub fn deployment(deployment: Deployment, release: &str) -> Option<Workload> {
     let (spec, status) = (deployment.spec?, deployment.status.unwrap_or_default());
-    let complete = [status.replicas, status.updated_replicas, status.ready_replicas]
-        .iter()
-        .all(|count| count.unwrap_or(0) == spec.replicas.unwrap_or(1));
-    workload(deployment.metadata, spec.selector, &spec.template, status.observed_generation, complete, release)
+    let complete = [
+        status.replicas,
+        status.updated_replicas,
+        status.ready_replicas,
+    ]
+    .iter()
+    .all(|count| count.unwrap_or(0) == spec.replicas.unwrap_or(1));
+    workload(
+        deployment.metadata,
+        spec.selector,
+        &spec.template,
+        status.observed_generation,
+        complete,
+        release,
+    )
 }
 
 pub fn policy(policy: DynamicObject) -> Policy {
@@ -204,7 +293,9 @@ pub fn policy(policy: DynamicObject) -> Policy {
         .find(|condition| condition["type"] == "Error" && condition["status"] == "True");
     Policy {
         ready: status["state"] == "ready",
-        error: error.and_then(|error| error["message"].as_str()).map(excerpt),
+        error: error
+            .and_then(|error| error["message"].as_str())
+            .map(excerpt),
         release: release(&policy.metadata),
         disabled: spec
             .as_object()

@@ -24,17 +24,28 @@ static RESOLVER: LazyLock<Result<TokioResolver, String>> = LazyLock::new(|| {
 });
 
 pub async fn resolve(name: String) -> std::io::Result<std::vec::IntoIter<SocketAddr>> {
-    let resolver = RESOLVER.as_ref().map_err(|reason| std::io::Error::other(reason.clone()))?;
+    let resolver = RESOLVER
+        .as_ref()
+        .map_err(|reason| std::io::Error::other(reason.clone()))?;
     let found = resolver.lookup_ip(name.as_str()).await;
-    let found =
-        found.map_err(|_| std::io::Error::other(format!("neither DNS nor /etc/hosts gave an address for {name}")))?;
-    Ok(found.iter().map(|address| SocketAddr::new(address, 0)).collect::<Vec<_>>().into_iter())
+    let found = found.map_err(|_| {
+        std::io::Error::other(format!(
+            "neither DNS nor /etc/hosts gave an address for {name}"
+        ))
+    })?;
+    Ok(found
+        .iter()
+        .map(|address| SocketAddr::new(address, 0))
+        .collect::<Vec<_>>()
+        .into_iter())
 }
 
 pub struct Resolver;
 
 impl reqwest::dns::Resolve for Resolver {
     fn resolve(&self, name: reqwest::dns::Name) -> reqwest::dns::Resolving {
-        Box::pin(async move { Ok(Box::new(resolve(name.as_str().to_owned()).await?) as reqwest::dns::Addrs) })
+        Box::pin(async move {
+            Ok(Box::new(resolve(name.as_str().to_owned()).await?) as reqwest::dns::Addrs)
+        })
     }
 }

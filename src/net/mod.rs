@@ -49,13 +49,20 @@ impl FromStr for Mirror {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (upstream, location) =
-            text.split_once('=').ok_or_else(|| Error::usage("a mirror is written UPSTREAM_HOST=HOST[/PATH]"))?;
+        let (upstream, location) = text
+            .split_once('=')
+            .ok_or_else(|| Error::usage("a mirror is written UPSTREAM_HOST=HOST[/PATH]"))?;
         let upstream: Location = upstream.parse()?;
         if !upstream.path.is_empty() {
-            return Err(Error::usage(format!("a mirror stands for a whole host: write `{}=...`", upstream.host)));
+            return Err(Error::usage(format!(
+                "a mirror stands for a whole host: write `{}=...`",
+                upstream.host
+            )));
         }
-        Ok(Self { upstream: upstream.host, location: location.parse()? })
+        Ok(Self {
+            upstream: upstream.host,
+            location: location.parse()?,
+        })
     }
 }
 
@@ -73,11 +80,18 @@ pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 
 /// A URL without its login, its query and any well-known token in its path, fit for a message or a lock.
 pub fn public(url: &Url) -> String {
-    format!("{}://{}{}", url.scheme(), Host::of(url), text::redact::secrets(url.path()))
+    format!(
+        "{}://{}{}",
+        url.scheme(),
+        Host::of(url),
+        text::redact::secrets(url.path())
+    )
 }
 
 pub fn parse_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()));
     url.ok_or_else(|| Error::usage("a URL must start with `https://` or `http://`"))
 }
 
@@ -98,18 +112,31 @@ impl Net {
             .connect_timeout(Duration::from_secs(15).min(settings.stall / 2))
             .build()
             .map_err(|error| {
-                Error::failed(format!("cannot set up HTTP: {}", root_cause(&error))).hint("check the proxy variables")
+                Error::failed(format!("cannot set up HTTP: {}", root_cause(&error)))
+                    .hint("check the proxy variables")
             })?;
-        Ok(Arc::new(Self { settings, client, answered: Mutex::default(), next_slot: Mutex::new(Instant::now()) }))
+        Ok(Arc::new(Self {
+            settings,
+            client,
+            answered: Mutex::default(),
+            next_slot: Mutex::new(Instant::now()),
+        }))
     }
 
     /// Every host that has answered, redirects and token services included.
     pub fn hosts(&self) -> BTreeSet<Host> {
-        self.answered.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.answered
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     pub fn mirror(&self, upstream: &Host) -> Option<&Location> {
-        self.settings.mirrors.iter().rfind(|mirror| mirror.upstream == *upstream).map(|mirror| &mirror.location)
+        self.settings
+            .mirrors
+            .iter()
+            .rfind(|mirror| mirror.upstream == *upstream)
+            .map(|mirror| &mirror.location)
     }
 
     /// Its mirror, or else the host itself.
@@ -123,13 +150,22 @@ impl Net {
 
     pub fn root(&self, location: &Location) -> Result<Url> {
         let plain = location.plain_http || self.settings.plain_http.contains(&location.host);
-        parse_url(&format!("{}://{}/", if plain { "http" } else { "https" }, location.host))
+        parse_url(&format!(
+            "{}://{}/",
+            if plain { "http" } else { "https" },
+            location.host
+        ))
     }
 
     /// Where `url` really is, given the mirrors.
     pub fn mirrored(&self, url: &Url) -> Result<Url> {
-        let Some(location) = self.mirror(&Host::of(url)) else { return Ok(url.clone()) };
-        Ok(below(&self.root(location)?, &location.repository(url.path().trim_start_matches('/'))))
+        let Some(location) = self.mirror(&Host::of(url)) else {
+            return Ok(url.clone());
+        };
+        Ok(below(
+            &self.root(location)?,
+            &location.repository(url.path().trim_start_matches('/')),
+        ))
     }
 
     /// Gives an unreachable source the `--mirror` line that would get round it.
@@ -155,8 +191,9 @@ impl Net {
         let url = request.url().clone();
         let outcome = self.client.execute(request).await;
         let mut answered = self.answered.lock().unwrap_or_else(PoisonError::into_inner);
-        let response =
-            outcome.map_err(|error| failure::of_connection(error, &url, answered.contains(&Host::of(&url))))?;
+        let response = outcome.map_err(|error| {
+            failure::of_connection(error, &url, answered.contains(&Host::of(&url)))
+        })?;
         answered.insert(Host::of(&url));
         Ok(response)
     }
@@ -166,10 +203,14 @@ impl Net {
         let mut request = build(request)?;
         for _ in 0..MAX_REDIRECTS {
             let (url, again) = (request.url().clone(), request.try_clone());
-            let response =
-                timeout(self.settings.stall, self.exchange(request)).await.map_err(|_| self.stalled(&url))??;
+            let response = timeout(self.settings.stall, self.exchange(request))
+                .await
+                .map_err(|_| self.stalled(&url))??;
             let target = header(&response, "location").and_then(|target| url.join(target).ok());
-            let Some((target, mut next)) = target.zip(again).filter(|_| response.status().is_redirection()) else {
+            let Some((target, mut next)) = target
+                .zip(again)
+                .filter(|_| response.status().is_redirection())
+            else {
                 return Ok(response);
             };
             if target.origin() != url.origin() {
@@ -181,17 +222,25 @@ impl Net {
             *next.url_mut() = target;
             request = next;
         }
-        Err(Error::failed(format!("{} redirects in a loop", Host::of(request.url())))
-            .hint("check the proxy in front of it"))
+        Err(
+            Error::failed(format!("{} redirects in a loop", Host::of(request.url())))
+                .hint("check the proxy in front of it"),
+        )
     }
 
     pub fn stalled(&self, url: &Url) -> Error {
-        Error::transient(format!("{} stalled for {}", Host::of(url), humantime::format_duration(self.settings.stall)))
+        Error::transient(format!(
+            "{} stalled for {}",
+            Host::of(url),
+            humantime::format_duration(self.settings.stall)
+        ))
     }
 
     /// The next piece of a body.
     pub async fn receive(&self, response: &mut Response) -> Result<Option<Bytes>> {
-        let piece = timeout(self.settings.stall, response.chunk()).await.map_err(|_| self.stalled(response.url()))?;
+        let piece = timeout(self.settings.stall, response.chunk())
+            .await
+            .map_err(|_| self.stalled(response.url()))?;
         let piece = piece.map_err(|error| failure::of_connection(error, response.url(), true))?;
         if let Some(turn) = self.turn(piece.as_ref().map_or(0, Bytes::len)) {
             tokio::time::sleep_until(turn).await;
@@ -202,9 +251,14 @@ impl Net {
     /// Under a rate limit, the moment by which `bytes` more are paid for.
     pub fn turn(&self, bytes: usize) -> Option<Instant> {
         let rate = self.settings.rate?;
-        let mut slot = self.next_slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self
+            .next_slot
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         // A little credit makes up for timers that fire late.
-        let credit = Instant::now().checked_sub(Duration::from_millis(50)).unwrap_or(*slot);
+        let credit = Instant::now()
+            .checked_sub(Duration::from_millis(50))
+            .unwrap_or(*slot);
         *slot = (*slot).max(credit) + Duration::from_secs_f64(bytes as f64 / rate as f64);
         Some(*slot)
     }
@@ -238,29 +292,43 @@ impl Net {
         let real = self.mirrored(url)?;
         let request = range
             .into_iter()
-            .fold(self.request(Method::GET, real.clone()), |request, range| request.header("range", range));
-        let response = self.send(request).await.map_err(|error| self.suggest_mirror(error, &Host::of(url)))?;
+            .fold(self.request(Method::GET, real.clone()), |request, range| {
+                request.header("range", range)
+            });
+        let response = self
+            .send(request)
+            .await
+            .map_err(|error| self.suggest_mirror(error, &Host::of(url)))?;
         if response.status().is_success() {
             return Ok(response);
         }
-        Err(Error::new(failure::kind_of(&response), format!("{} answered {}", public(&real), response.status())))
+        Err(Error::new(
+            failure::kind_of(&response),
+            format!("{} answered {}", public(&real), response.status()),
+        ))
     }
 
     /// A small file, whole.
     /// Of a program or an installer, which is under 1 GiB.
     pub async fn size_of(&self, url: &Url) -> Result<u64> {
-        let size = self.retry(async || Ok(self.open(url, None).await?.content_length())).await?;
+        let size = self
+            .retry(async || Ok(self.open(url, None).await?.content_length()))
+            .await?;
         size.filter(|size| *size < 1 << 30)
             .ok_or_else(|| Error::failed(format!("{} does not state a usable size", public(url))))
     }
 
     pub async fn fetch(&self, url: &Url, limit: u64) -> Result<Vec<u8>> {
-        self.retry(async || self.body(self.open(url, None).await?, limit).await).await
+        self.retry(async || self.body(self.open(url, None).await?, limit).await)
+            .await
     }
 }
 
 pub fn build(request: RequestBuilder) -> Result<Request> {
-    request
-        .build()
-        .map_err(|error| Error::failed(format!("cannot form a request: {}", root_cause(&error.without_url()))))
+    request.build().map_err(|error| {
+        Error::failed(format!(
+            "cannot form a request: {}",
+            root_cause(&error.without_url())
+        ))
+    })
 }

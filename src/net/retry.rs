@@ -35,12 +35,20 @@ impl Backoff {
     /// Waits for the next try, or gives `error` back when there is to be none.
     pub async fn after(&mut self, error: Error) -> Result<()> {
         let asked = match error.kind {
-            Kind::Transient(asked) if self.failures < self.limit && asked < Some(LONGEST_RETRY_AFTER) => asked,
+            Kind::Transient(asked)
+                if self.failures < self.limit && asked < Some(LONGEST_RETRY_AFTER) =>
+            {
+                asked
+            }
             // Giving up is final, so that an outer loop does not start the count again.
             Kind::Transient(_) => {
                 let message = format!("{} (tried {} times)", error.message, self.failures + 1);
-                return Err(Error { kind: Kind::Failed, message, ..error }
-                    .or_hint("run the same command again later: it goes on from where it stopped"));
+                return Err(Error {
+                    kind: Kind::Failed,
+                    message,
+                    ..error
+                }
+                .or_hint("run the same command again later: it goes on from where it stopped"));
             }
             Kind::Unreachable if self.failures == 0 && self.limit > 0 => None,
             _ => return Err(error),
@@ -50,7 +58,11 @@ impl Backoff {
             .max(asked.unwrap_or_default());
         self.failures += 1;
         if pause >= Duration::from_secs(2) {
-            ui::detail(format!("{}; trying again in {} s", error.message, pause.as_secs()));
+            ui::detail(format!(
+                "{}; trying again in {} s",
+                error.message,
+                pause.as_secs()
+            ));
         }
         tokio::time::sleep(pause).await;
         Ok(())

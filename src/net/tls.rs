@@ -9,7 +9,10 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, ServerConfig, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, ServerConfig,
+    SignatureScheme,
+};
 
 use crate::error::{Error, Result};
 use crate::{files, text};
@@ -21,16 +24,26 @@ pub fn config(ca_files: &[PathBuf], identity: Option<&(PathBuf, PathBuf)>) -> Re
     }
     given.extend(rustls_native_certs::load_native_certs().certs);
     given.extend(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().cloned());
-    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    let builder =
+        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| Error::failed(error.to_string()))?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(verifier(given)?);
-    let Some((certificate, key)) = identity else { return Ok(builder.with_no_client_auth()) };
-    with_identity(certificate, key, |chain, key| builder.with_client_auth_cert(chain, key))
+    let builder = builder
+        .dangerous()
+        .with_custom_certificate_verifier(verifier(given)?);
+    let Some((certificate, key)) = identity else {
+        return Ok(builder.with_no_client_auth());
+    };
+    with_identity(certificate, key, |chain, key| {
+        builder.with_client_auth_cert(chain, key)
+    })
 }
 
 pub fn server_config(certificate: &Path, key: &Path) -> Result<ServerConfig> {
-    let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-    with_identity(certificate, key, |chain, key| builder?.with_no_client_auth().with_single_cert(chain, key))
+    let builder =
+        ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+    with_identity(certificate, key, |chain, key| {
+        builder?.with_no_client_auth().with_single_cert(chain, key)
+    })
 }
 
 fn with_identity<T>(
@@ -39,10 +52,17 @@ fn with_identity<T>(
     build: impl FnOnce(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>) -> Result<T, rustls::Error>,
 ) -> Result<T> {
     let unusable = || {
-        Error::usage(format!("{} is not the private key of {}", key.display(), certificate.display()))
-            .hint("give a matching pair of PEM files")
+        Error::usage(format!(
+            "{} is not the private key of {}",
+            key.display(),
+            certificate.display()
+        ))
+        .hint("give a matching pair of PEM files")
     };
-    let key = files::parse(key, |pem| Ok(PrivateKeyDer::from_pem_slice(pem.as_bytes()).ok()))?.ok_or_else(unusable)?;
+    let key = files::parse(key, |pem| {
+        Ok(PrivateKeyDer::from_pem_slice(pem.as_bytes()).ok())
+    })?
+    .ok_or_else(unusable)?;
     build(certificates(certificate)?, key).map_err(|_| unusable())
 }
 
@@ -54,20 +74,37 @@ pub fn verifier(trusted: Vec<CertificateDer<'static>>) -> Result<Arc<dyn ServerC
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
     let chains = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
-    Ok(Arc::new(Verifier { chains: chains.map_err(|error| Error::failed(error.to_string()))?, trusted }))
+    Ok(Arc::new(Verifier {
+        chains: chains.map_err(|error| Error::failed(error.to_string()))?,
+        trusted,
+    }))
 }
 
 /// PEM, or the DER that Windows exports.
 pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let bytes = files::read(path, files::MAX_TEXT_BYTES)?;
-    let pem = text::join(text::decode(&bytes).unwrap_or_default().lines().map(str::trim), "\n");
-    let mut found: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes()).filter_map(|item| item.ok()).collect();
+    let pem = text::join(
+        text::decode(&bytes)
+            .unwrap_or_default()
+            .lines()
+            .map(str::trim),
+        "\n",
+    );
+    let mut found: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes())
+        .filter_map(|item| item.ok())
+        .collect();
     if found.is_empty() {
         found.push(bytes.into());
     }
-    if RootCertStore::empty().add_parsable_certificates(found.iter().cloned()).0 == 0 {
-        return Err(Error::usage(format!("{} holds no certificate", path.display()))
-            .hint("give the CA's certificate, which starts with `-----BEGIN CERTIFICATE-----`"));
+    if RootCertStore::empty()
+        .add_parsable_certificates(found.iter().cloned())
+        .0
+        == 0
+    {
+        return Err(
+            Error::usage(format!("{} holds no certificate", path.display()))
+                .hint("give the CA's certificate, which starts with `-----BEGIN CERTIFICATE-----`"),
+        );
     }
     Ok(found)
 }
@@ -89,12 +126,16 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self.chains.verify_server_cert(leaf, intermediates, name, ocsp, now) {
+        match self
+            .chains
+            .verify_server_cert(leaf, intermediates, name, ocsp, now)
+        {
             // Dates are checked before these two, and so still hold.
-            Err(rustls::Error::InvalidCertificate(CertificateError::Other(_) | CertificateError::UnknownIssuer))
-                if self.trusted.iter().any(|trusted| trusted == leaf) =>
-            {
-                verify_server_name(&ParsedCertificate::try_from(leaf)?, name).map(|()| ServerCertVerified::assertion())
+            Err(rustls::Error::InvalidCertificate(
+                CertificateError::Other(_) | CertificateError::UnknownIssuer,
+            )) if self.trusted.iter().any(|trusted| trusted == leaf) => {
+                verify_server_name(&ParsedCertificate::try_from(leaf)?, name)
+                    .map(|()| ServerCertVerified::assertion())
             }
             verdict => verdict,
         }

@@ -26,11 +26,21 @@ pub const REPO_KEY_ENTRY: &str = "secret-key.asc";
 pub const TEST_POD: &str = "gpubundle-test";
 
 pub fn namespace(name: &str) -> Result<Value> {
-    fill(include_str!("../../templates/namespace.yaml"), &json!({"namespace": name}))
+    fill(
+        include_str!("../../templates/namespace.yaml"),
+        &json!({"namespace": name}),
+    )
 }
 
-pub fn config_map(namespace: Option<&str>, name: &str, data: &BTreeMap<String, String>) -> Result<Value> {
-    fill(include_str!("../../templates/config-map.yaml"), &json!({"name": name, "namespace": namespace, "data": data}))
+pub fn config_map(
+    namespace: Option<&str>,
+    name: &str,
+    data: &BTreeMap<String, String>,
+) -> Result<Value> {
+    fill(
+        include_str!("../../templates/config-map.yaml"),
+        &json!({"name": name, "namespace": namespace, "data": data}),
+    )
 }
 
 pub fn secret<'a>(
@@ -39,8 +49,10 @@ pub fn secret<'a>(
     kind: &str,
     entries: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
 ) -> Result<Value> {
-    let data: BTreeMap<_, _> =
-        entries.into_iter().map(|(key, content)| (key, BASE64_STANDARD.encode(content))).collect();
+    let data: BTreeMap<_, _> = entries
+        .into_iter()
+        .map(|(key, content)| (key, BASE64_STANDARD.encode(content)))
+        .collect();
     fill(
         include_str!("../../templates/secret.yaml"),
         &json!({"name": name, "namespace": namespace, "type": kind, "data": data}),
@@ -49,11 +61,18 @@ pub fn secret<'a>(
 
 pub fn docker_config(host: &Host, username: &str, password: &str) -> Vec<u8> {
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
-    json!({"auths": {host.as_str(): {"username": username, "password": password, "auth": auth}}}).to_string().into()
+    json!({"auths": {host.as_str(): {"username": username, "password": password, "auth": auth}}})
+        .to_string()
+        .into()
 }
 
 pub fn pull_secret(namespace: &str, name: &str, config: Vec<u8>) -> Result<Value> {
-    secret(namespace, name, "kubernetes.io/dockerconfigjson", [(DOCKER_CONFIG, config)])
+    secret(
+        namespace,
+        name,
+        "kubernetes.io/dockerconfigjson",
+        [(DOCKER_CONFIG, config)],
+    )
 }
 
 pub fn mark_ours(object: &mut Value) {
@@ -82,8 +101,18 @@ pub struct Placement<'a> {
 }
 
 impl Pods {
-    fn fill(&self, template: &str, name: &str, image: &Reference, mut arguments: Value) -> Result<Value> {
-        let secrets: Vec<_> = self.pull_secrets.iter().map(|name| json!({"name": name})).collect();
+    fn fill(
+        &self,
+        template: &str,
+        name: &str,
+        image: &Reference,
+        mut arguments: Value,
+    ) -> Result<Value> {
+        let secrets: Vec<_> = self
+            .pull_secrets
+            .iter()
+            .map(|name| json!({"name": name}))
+            .collect();
         let common = json!({
             "name": name, "namespace": self.namespace, "image": image, "priorityClass": self.priority_class,
             "pullSecrets": Some(secrets).filter(|secrets| !secrets.is_empty()),
@@ -93,7 +122,12 @@ impl Pods {
     }
 
     pub fn dev_links(&self, agent: &Reference) -> Result<Value> {
-        self.fill(include_str!("../../templates/dev-links.yaml"), DEV_LINKS, agent, json!({}))
+        self.fill(
+            include_str!("../../templates/dev-links.yaml"),
+            DEV_LINKS,
+            agent,
+            json!({}),
+        )
     }
 
     /// The Secret with the index, the Service and the Deployment. `index` is by path below `/packages/`.
@@ -105,23 +139,47 @@ impl Pods {
     ) -> Result<[Value; 3]> {
         let key = |path: &str| path.replace('/', "_");
         let keys: Vec<String> = index.keys().map(|path| key(path)).collect();
-        let items: Vec<_> = index.keys().map(|path| json!({"key": key(path), "path": path})).collect();
+        let items: Vec<_> = index
+            .keys()
+            .map(|path| json!({"key": key(path), "path": path}))
+            .collect();
         let probe = index.keys().next().map(|path| format!("/packages/{path}"));
         let arguments = json!({"items": items, "replicas": placement.replicas, "arches": placement.arches, "probe": probe, "clusterIP": placement.address});
-        let mut deployment =
-            self.fill(include_str!("../../templates/packages-deployment.yaml"), PACKAGES, image, arguments.clone())?;
-        if let Some(tolerations) = deployment["spec"]["template"]["spec"]["tolerations"].as_array_mut() {
+        let mut deployment = self.fill(
+            include_str!("../../templates/packages-deployment.yaml"),
+            PACKAGES,
+            image,
+            arguments.clone(),
+        )?;
+        if let Some(tolerations) =
+            deployment["spec"]["template"]["spec"]["tolerations"].as_array_mut()
+        {
             tolerations.extend(self.tolerations.iter().cloned());
         }
         Ok([
-            secret(&self.namespace, PACKAGES, "Opaque", keys.iter().map(String::as_str).zip(index.values().cloned()))?,
-            self.fill(include_str!("../../templates/packages-service.yaml"), PACKAGES, image, arguments)?,
+            secret(
+                &self.namespace,
+                PACKAGES,
+                "Opaque",
+                keys.iter().map(String::as_str).zip(index.values().cloned()),
+            )?,
+            self.fill(
+                include_str!("../../templates/packages-service.yaml"),
+                PACKAGES,
+                image,
+                arguments,
+            )?,
             deployment,
         ])
     }
 
     pub fn probe(&self, name: &str, agent: &Reference, node: &str) -> Result<Value> {
-        self.fill(include_str!("../../templates/probe-pod.yaml"), name, agent, json!({"node": node}))
+        self.fill(
+            include_str!("../../templates/probe-pod.yaml"),
+            name,
+            agent,
+            json!({"node": node}),
+        )
     }
 
     /// Asks for one of `resource`. The scheduler places it, even when `node` leaves it no choice.
@@ -136,7 +194,13 @@ impl Pods {
             let terms = json!([{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]);
             json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}})
         });
-        let arguments = json!({"runtimeClass": runtime_class, "affinity": affinity, "limits": {resource: 1}});
-        self.fill(include_str!("../../templates/test-pod.yaml"), TEST_POD, image, arguments)
+        let arguments =
+            json!({"runtimeClass": runtime_class, "affinity": affinity, "limits": {resource: 1}});
+        self.fill(
+            include_str!("../../templates/test-pod.yaml"),
+            TEST_POD,
+            image,
+            arguments,
+        )
     }
 }

@@ -21,14 +21,18 @@ impl Digest {
     /// The digest and the length of everything in `source`.
     pub fn of_reader(source: impl io::Read) -> io::Result<(Self, u64)> {
         let mut hasher = Hasher::default();
-        let length = io::copy(&mut io::BufReader::with_capacity(256 << 10, source), &mut hasher)?;
+        let length = io::copy(
+            &mut io::BufReader::with_capacity(256 << 10, source),
+            &mut hasher,
+        )?;
         Ok((hasher.finish(), length))
     }
 
     pub fn from_hex(text: &str) -> Result<Self> {
         let mut bytes = [0; 32];
         hex::decode_to_slice(text, &mut bytes).map_err(|_| {
-            Error::usage(format!("`{}` is not a SHA-256 digest", excerpt(text))).hint("a digest has 64 hex digits")
+            Error::usage(format!("`{}` is not a SHA-256 digest", excerpt(text)))
+                .hint("a digest has 64 hex digits")
         })?;
         Ok(Self(bytes))
     }
@@ -52,7 +56,9 @@ impl FromStr for Digest {
 
     fn from_str(text: &str) -> Result<Self> {
         let hex = text.strip_prefix("sha256:");
-        Self::from_hex(hex.ok_or_else(|| Error::usage(format!("`{}` does not start with `sha256:`", excerpt(text))))?)
+        Self::from_hex(hex.ok_or_else(|| {
+            Error::usage(format!("`{}` does not start with `sha256:`", excerpt(text)))
+        })?)
     }
 }
 

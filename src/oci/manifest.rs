@@ -35,7 +35,11 @@ pub struct Descriptor {
     pub platform: Option<Platform>,
     #[serde(default, skip_serializing)]
     pub urls: Vec<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", skip_deserializing)]
+    #[serde(
+        default,
+        skip_serializing_if = "BTreeMap::is_empty",
+        skip_deserializing
+    )]
     pub annotations: BTreeMap<String, String>,
 }
 
@@ -86,20 +90,32 @@ pub struct Index {
 impl Index {
     /// The entry for Linux on `architecture`, of the most basic variant. Attestations have no such platform.
     pub fn select(&self, architecture: &str) -> Option<&Descriptor> {
-        let platforms = self.manifests.iter().filter_map(|entry| Some((entry, entry.platform.as_ref()?)));
-        let runnable =
-            platforms.filter(|(_, platform)| platform.os == "linux" && platform.architecture == architecture);
-        runnable.min_by_key(|(_, platform)| platform.variant.clone()).map(|(entry, _)| entry)
+        let platforms = self
+            .manifests
+            .iter()
+            .filter_map(|entry| Some((entry, entry.platform.as_ref()?)));
+        let runnable = platforms.filter(|(_, platform)| {
+            platform.os == "linux" && platform.architecture == architecture
+        });
+        runnable
+            .min_by_key(|(_, platform)| platform.variant.clone())
+            .map(|(entry, _)| entry)
     }
 
     pub fn platforms(&self) -> Vec<String> {
-        let known = self.manifests.iter().filter_map(|entry| entry.platform.as_ref()).filter(|p| p.os != "unknown");
+        let known = self
+            .manifests
+            .iter()
+            .filter_map(|entry| entry.platform.as_ref())
+            .filter(|p| p.os != "unknown");
         known.map(Platform::to_string).collect()
     }
 
     /// The bytes of a new index.
     pub fn assemble(media_type: &str, manifests: &[impl Serialize]) -> Result<Vec<u8>> {
-        Ok(serde_json::to_vec(&json!({"schemaVersion": 2, "mediaType": media_type, "manifests": manifests}))?)
+        Ok(serde_json::to_vec(
+            &json!({"schemaVersion": 2, "mediaType": media_type, "manifests": manifests}),
+        )?)
     }
 }
 
@@ -108,8 +124,13 @@ pub fn referrer_entry(manifest: &Descriptor, bytes: &[u8]) -> Result<Value> {
     let tree: Value = serde_json::from_slice(bytes)?;
     let mut entry = serde_json::to_value(manifest)?;
     let artifact_type = tree.get("artifactType").or(tree["config"].get("mediaType"));
-    for (key, value) in [("artifactType", artifact_type), ("annotations", tree.get("annotations"))] {
-        value.into_iter().for_each(|value| entry[key] = value.clone());
+    for (key, value) in [
+        ("artifactType", artifact_type),
+        ("annotations", tree.get("annotations")),
+    ] {
+        value
+            .into_iter()
+            .for_each(|value| entry[key] = value.clone());
     }
     Ok(entry)
 }
@@ -127,19 +148,30 @@ impl Document {
                 .hint("check that no proxy or login page answers for this host")
         })?;
         if tree["schemaVersion"] != 2 {
-            return Err(
-                Error::failed("the manifest is not of schema 2").hint("push the image again with a current tool")
-            );
+            return Err(Error::failed("the manifest is not of schema 2")
+                .hint("push the image again with a current tool"));
         }
         let stated = tree["mediaType"].as_str().map(str::to_owned);
         if tree.get("manifests").is_some() {
-            return Ok((Self::Index(serde_json::from_value(tree)?), stated.unwrap_or(media::INDEX.into())));
+            return Ok((
+                Self::Index(serde_json::from_value(tree)?),
+                stated.unwrap_or(media::INDEX.into()),
+            ));
         }
         let manifest: Manifest = serde_json::from_value(tree)?;
-        if manifest.layers.iter().any(|layer| layer.size > MAX_BLOB_BYTES) {
-            return Err(Error::failed("the manifest claims a layer of more than 1 TiB"));
+        if manifest
+            .layers
+            .iter()
+            .any(|layer| layer.size > MAX_BLOB_BYTES)
+        {
+            return Err(Error::failed(
+                "the manifest claims a layer of more than 1 TiB",
+            ));
         }
-        Ok((Self::Manifest(Box::new(manifest)), stated.unwrap_or(media::MANIFEST.into())))
+        Ok((
+            Self::Manifest(Box::new(manifest)),
+            stated.unwrap_or(media::MANIFEST.into()),
+        ))
     }
 }
 
@@ -156,7 +188,14 @@ impl Image {
     pub fn assemble(config: Descriptor, layers: Vec<Descriptor>) -> Result<(Self, Vec<u8>)> {
         let manifest = json!({"schemaVersion": 2, "mediaType": media::MANIFEST, "config": config, "layers": layers});
         let bytes = serde_json::to_vec(&manifest)?;
-        Ok((Self { manifest: Descriptor::of(media::MANIFEST, &bytes), config, layers }, bytes))
+        Ok((
+            Self {
+                manifest: Descriptor::of(media::MANIFEST, &bytes),
+                config,
+                layers,
+            },
+            bytes,
+        ))
     }
 
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {

@@ -7,5 +7,7 @@ pub mod naming;
 mod reference;
 
 pub use digest::{Digest, Hasher};
-pub use manifest::{Descriptor, Document, Image, Index, MAX_BLOB_BYTES, Platform, media, referrer_entry};
+pub use manifest::{
+    Descriptor, Document, Image, Index, MAX_BLOB_BYTES, Platform, media, referrer_entry,
+};
 pub use reference::{Host, Location, Reference};

@@ -21,7 +21,10 @@ pub struct Host(String);
 impl Host {
     pub fn of(url: &Url) -> Self {
         let name = url.host_str().unwrap_or_default();
-        Self(url.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")))
+        Self(
+            url.port()
+                .map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")),
+        )
     }
 
     pub fn as_str(&self) -> &str {
@@ -56,25 +59,43 @@ pub struct Location {
 impl Location {
     /// The repository called `name` in this folder.
     pub fn repository(&self, name: &str) -> String {
-        if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) }
+        if self.path.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{}/{name}", self.path)
+        }
     }
 
     /// Checks that image names which start this way are valid and mean this host.
     pub fn require_image_prefix(&self) -> Result<()> {
         if !names_a_host(&self.host.0) {
-            return Err(Error::usage(format!("nodes would look for `{self}` on Docker Hub"))
-                .hint(format!("give the registry's full name, or add its port as in `{}:443`", self.host)));
+            return Err(
+                Error::usage(format!("nodes would look for `{self}` on Docker Hub")).hint(format!(
+                    "give the registry's full name, or add its port as in `{}:443`",
+                    self.host
+                )),
+            );
         }
-        format!("{self}/image").parse::<Reference>().map(drop).map_err(|_| {
-            Error::usage(format!("`{self}` cannot start an image name")).hint("give a host name or an IPv4 address")
-        })
+        format!("{self}/image")
+            .parse::<Reference>()
+            .map(drop)
+            .map_err(|_| {
+                Error::usage(format!("`{self}` cannot start an image name"))
+                    .hint("give a host name or an IPv4 address")
+            })
     }
 
     pub fn require_valid_path(&self) -> Result<()> {
-        format!("host.example/{}", self.repository("image")).parse::<Reference>().map(drop).map_err(|_| {
-            Error::usage(format!("`{}` is not a path that registries accept", self.path))
+        format!("host.example/{}", self.repository("image"))
+            .parse::<Reference>()
+            .map(drop)
+            .map_err(|_| {
+                Error::usage(format!(
+                    "`{}` is not a path that registries accept",
+                    self.path
+                ))
                 .hint("use lower-case letters, digits and `._-`")
-        })
+            })
     }
 }
 
@@ -83,20 +104,23 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> Result<Self> {
         if text.contains('@') {
-            return Err(
-                Error::usage("a registry's name cannot hold a login").hint("use `--username` with `--password-stdin`")
-            );
+            return Err(Error::usage("a registry's name cannot hold a login")
+                .hint("use `--username` with `--password-stdin`"));
         }
         let typed = text.trim();
         let (scheme, rest) = typed.split_once("://").unwrap_or(("https", typed));
         let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
         let scheme = scheme.to_lowercase();
-        let odd = rest.contains(|c: char| c.is_whitespace() || c.is_control() || "?#\\".contains(c));
+        let odd =
+            rest.contains(|c: char| c.is_whitespace() || c.is_control() || "?#\\".contains(c));
         if odd
             || !["http", "https", "oci"].contains(&scheme.as_str())
             || Url::parse(&format!("https://{host}/")).is_err()
         {
-            return Err(Error::usage(format!("`{}` is not HOST[:PORT][/PATH]", excerpt(typed))));
+            return Err(Error::usage(format!(
+                "`{}` is not HOST[:PORT][/PATH]",
+                excerpt(typed)
+            )));
         }
         Ok(Self {
             host: Host(host.to_lowercase()),
@@ -108,7 +132,13 @@ impl FromStr for Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}{}", self.host, if self.path.is_empty() { "" } else { "/" }, self.path)
+        write!(
+            f,
+            "{}{}{}",
+            self.host,
+            if self.path.is_empty() { "" } else { "/" },
+            self.path
+        )
     }
 }
 
@@ -124,7 +154,10 @@ pub struct Reference {
 impl Reference {
     /// What to ask a registry for: the digest wins over the tag.
     pub fn selector(&self) -> String {
-        self.digest.map(|digest| digest.to_string()).or_else(|| self.tag.clone()).unwrap_or_default()
+        self.digest
+            .map(|digest| digest.to_string())
+            .or_else(|| self.tag.clone())
+            .unwrap_or_default()
     }
 
     pub fn last_segment(&self) -> &str {
@@ -134,10 +167,19 @@ impl Reference {
 
 /// The distribution grammar. `oci-spec` compiles it for Unicode, which costs every command 50 ms and 25 MiB.
 static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
-    let (label, segment) = ("[[:alnum:]]+(-+[[:alnum:]]+)*", "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*");
+    let (label, segment) = (
+        "[[:alnum:]]+(-+[[:alnum:]]+)*",
+        "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*",
+    );
     let name = format!(r"({label}(\.{label})*(:[0-9]+)?/)?{segment}(/{segment})*");
-    let (tag, digest) = ("[[:word:]][[:word:].-]{0,127}", "[a-z0-9]+:[[:xdigit:]]{32,}");
-    Regex::new(&format!("^(?<name>{name})(:(?<tag>{tag}))?(@(?<digest>{digest}))?$")).expect("the grammar is valid")
+    let (tag, digest) = (
+        "[[:word:]][[:word:].-]{0,127}",
+        "[a-z0-9]+:[[:xdigit:]]{32,}",
+    );
+    Regex::new(&format!(
+        "^(?<name>{name})(:(?<tag>{tag}))?(@(?<digest>{digest}))?$"
+    ))
+    .expect("the grammar is valid")
 });
 
 /// Any other first segment is a folder on Docker Hub.
@@ -150,7 +192,10 @@ impl FromStr for Reference {
 
     fn from_str(text: &str) -> Result<Self> {
         // A password may have spaces and quotes, where the redactor would take it to end.
-        if text.rsplit_once('@').is_some_and(|(before, after)| before.contains(':') && after.contains('/')) {
+        if text
+            .rsplit_once('@')
+            .is_some_and(|(before, after)| before.contains(':') && after.contains('/'))
+        {
             return Err(Error::usage("an image's name cannot hold a login")
                 .hint("use `--username` with `--password-stdin`, or run `docker login`"));
         }
@@ -166,7 +211,11 @@ impl FromStr for Reference {
             _ => (DOCKER_HUB, &parts["name"]),
         };
         let host = Host(host.to_lowercase());
-        let folder = if host.0 == DOCKER_HUB && !repository.contains('/') { "library/" } else { "" };
+        let folder = if host.0 == DOCKER_HUB && !repository.contains('/') {
+            "library/"
+        } else {
+            ""
+        };
         let repository = format!("{folder}{repository}");
         if repository.len() > MAX_REPOSITORY_BYTES || repository.contains(char::is_uppercase) {
             return Err(invalid());
@@ -175,7 +224,9 @@ impl FromStr for Reference {
         Ok(Self {
             host,
             repository,
-            tag: part("tag").or(digest.is_none().then_some("latest")).map(str::to_owned),
+            tag: part("tag")
+                .or(digest.is_none().then_some("latest"))
+                .map(str::to_owned),
             digest,
         })
     }
@@ -185,7 +236,9 @@ impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.host, self.repository)?;
         self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest.iter().try_for_each(|digest| write!(f, "@{digest}"))
+        self.digest
+            .iter()
+            .try_for_each(|digest| write!(f, "@{digest}"))
     }
 }
 
@@ -197,39 +250,89 @@ mod tests {
 
     #[test]
     fn short_names_mean_docker_hub() {
-        assert_eq!("busybox".parse::<Reference>().unwrap().to_string(), "docker.io/library/busybox:latest");
+        assert_eq!(
+            "busybox".parse::<Reference>().unwrap().to_string(),
+            "docker.io/library/busybox:latest"
+        );
     }
 
     #[test]
     fn a_pasted_url_is_a_location() {
         let location: Location = "HTTP://Harbor.Example:8080/gpu/".parse().unwrap();
-        assert_eq!((location.to_string().as_str(), location.plain_http), ("harbor.example:8080/gpu", true));
-        assert!("harbor/gpu".parse::<Location>().unwrap().require_image_prefix().is_err());
-        assert!("harbor.example/GPU".parse::<Location>().unwrap().require_valid_path().is_err());
+        assert_eq!(
+            (location.to_string().as_str(), location.plain_http),
+            ("harbor.example:8080/gpu", true)
+        );
+        assert!(
+            "harbor/gpu"
+                .parse::<Location>()
+                .unwrap()
+                .require_image_prefix()
+                .is_err()
+        );
+        assert!(
+            "harbor.example/GPU"
+                .parse::<Location>()
+                .unwrap()
+                .require_valid_path()
+                .is_err()
+        );
     }
 
     #[test]
     fn it_agrees_with_oci_spec_and_whatever_parses_prints_as_itself() {
         let digest = format!("@{}", Digest::of(""));
-        let pieces = ["nvcr.io", "/", "/", "a", "b-c", ":", ":5000", "v1.2", "..", "@", " ", "A", "驱", &digest];
+        let pieces = [
+            "nvcr.io", "/", "/", "a", "b-c", ":", ":5000", "v1.2", "..", "@", " ", "A", "驱",
+            &digest,
+        ];
         let long = "x".repeat(127);
-        let pieces = [&pieces[..], &["_", "-", "localhost", "index.docker.io", "docker.io", &long]].concat();
+        let pieces = [
+            &pieces[..],
+            &["_", "-", "localhost", "index.docker.io", "docker.io", &long],
+        ]
+        .concat();
         let mut random = fastrand::Rng::with_seed(2);
         let mut parsed = 0;
         for _ in 0..20_000 {
-            let text: String = (0..random.usize(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let theirs = text.trim().parse::<oci_spec::distribution::Reference>().ok();
-            let theirs = theirs.filter(|theirs| text.is_ascii() && !theirs.repository().contains(char::is_uppercase));
+            let text: String = (0..random.usize(1..7))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            let theirs = text
+                .trim()
+                .parse::<oci_spec::distribution::Reference>()
+                .ok();
+            let theirs = theirs.filter(|theirs| {
+                text.is_ascii() && !theirs.repository().contains(char::is_uppercase)
+            });
             let ours = text.parse::<Reference>().ok();
             assert_eq!(
-                ours.as_ref().map(|ours| (ours.host.to_string(), ours.repository.as_str(), ours.tag.as_deref())),
-                theirs.as_ref().map(|theirs| (theirs.registry().to_lowercase(), theirs.repository(), theirs.tag())),
+                ours.as_ref().map(|ours| (
+                    ours.host.to_string(),
+                    ours.repository.as_str(),
+                    ours.tag.as_deref()
+                )),
+                theirs.as_ref().map(|theirs| (
+                    theirs.registry().to_lowercase(),
+                    theirs.repository(),
+                    theirs.tag()
+                )),
                 "{text}"
             );
             if let Some(reference) = ours {
                 parsed += 1;
-                assert_eq!(reference.to_string().parse::<Reference>().unwrap(), reference, "{text}");
-                assert!(!reference.repository.split('/').any(|segment| segment == ".."), "{text}");
+                assert_eq!(
+                    reference.to_string().parse::<Reference>().unwrap(),
+                    reference,
+                    "{text}"
+                );
+                assert!(
+                    !reference
+                        .repository
+                        .split('/')
+                        .any(|segment| segment == ".."),
+                    "{text}"
+                );
             }
         }
         assert!(parsed > 100);

@@ -47,16 +47,33 @@ struct Run<'a> {
     usage: GpuFeatures,
 }
 
-pub async fn run<'a>(found: &'a Found<'a>, scratch: &'a Scratch<'a>, mut settings: Settings) -> Result<Checklist> {
+pub async fn run<'a>(
+    found: &'a Found<'a>,
+    scratch: &'a Scratch<'a>,
+    mut settings: Settings,
+) -> Result<Checklist> {
     let is_chosen = |node: &&Node| settings.nodes.is_empty() || settings.nodes.contains(&node.name);
-    let mut nodes: Vec<Node> = gpu_nodes(&found.snapshot.nodes).filter(is_chosen).cloned().collect();
-    if let Some(name) = settings.nodes.iter().find(|name| !nodes.iter().any(|node| node.name == **name)) {
+    let mut nodes: Vec<Node> = gpu_nodes(&found.snapshot.nodes)
+        .filter(is_chosen)
+        .cloned()
+        .collect();
+    if let Some(name) = settings
+        .nodes
+        .iter()
+        .find(|name| !nodes.iter().any(|node| node.name == **name))
+    {
         return Err(
-            crate::error::Error::usage(format!("`{name}` is not a GPU node")).hint("`gpubundle status` lists them")
+            crate::error::Error::usage(format!("`{name}` is not a GPU node"))
+                .hint("`gpubundle status` lists them"),
         );
     }
     let mut list = Checklist::default();
-    list.add("GPU nodes", None, nodes.len(), nodes.is_empty().then(|| Finding::of("no-gpu-nodes")));
+    list.add(
+        "GPU nodes",
+        None,
+        nodes.len(),
+        nodes.is_empty().then(|| Finding::of("no-gpu-nodes")),
+    );
     if nodes.is_empty() {
         return Ok(list);
     }
@@ -72,11 +89,19 @@ pub async fn run<'a>(found: &'a Found<'a>, scratch: &'a Scratch<'a>, mut setting
         None => (scratch.open(&[]).await?, GpuFeatures::default()),
     };
     ui::step(format!("Checking {}", count(nodes.len(), "GPU node")));
-    let run = Run { settings, found, scratch, pods, usage };
-    each(AT_ONCE, nodes.iter().enumerate(), async |(number, node)| run.node(number, node).await)
-        .await?
-        .into_iter()
-        .for_each(|part| list.append(part));
+    let run = Run {
+        settings,
+        found,
+        scratch,
+        pods,
+        usage,
+    };
+    each(AT_ONCE, nodes.iter().enumerate(), async |(number, node)| {
+        run.node(number, node).await
+    })
+    .await?
+    .into_iter()
+    .for_each(|part| list.append(part));
     Ok(list)
 }
 
@@ -85,17 +110,35 @@ impl Run<'_> {
         let mut list = Checklist::default();
         acceptance::allocatable(&mut list, node, &self.usage, self.settings.cards);
         let mut inside = None;
-        match (&self.settings.image, gpu_test::free_resource(self.found.cluster, node).await?) {
+        match (
+            &self.settings.image,
+            gpu_test::free_resource(self.found.cluster, node).await?,
+        ) {
             (Some(image), Some(resource)) => {
-                inside =
-                    self.pod(&self.scratch.name(format!("check-{number}")), image, &resource, node, &mut list).await?
+                inside = self
+                    .pod(
+                        &self.scratch.name(format!("check-{number}")),
+                        image,
+                        &resource,
+                        node,
+                        &mut list,
+                    )
+                    .await?
             }
-            (None, _) => POD_CHECKS
-                .iter()
-                .for_each(|check| list.skip(check, Some(&node.name), "there is no test image: give --test-image")),
-            (_, None) => POD_CHECKS
-                .iter()
-                .for_each(|check| list.skip(check, Some(&node.name), "no GPU is free, and nothing is evicted")),
+            (None, _) => POD_CHECKS.iter().for_each(|check| {
+                list.skip(
+                    check,
+                    Some(&node.name),
+                    "there is no test image: give --test-image",
+                )
+            }),
+            (_, None) => POD_CHECKS.iter().for_each(|check| {
+                list.skip(
+                    check,
+                    Some(&node.name),
+                    "no GPU is free, and nothing is evicted",
+                )
+            }),
         }
         self.metrics(node, &mut list).await;
         if self.settings.rdma {
@@ -113,14 +156,20 @@ impl Run<'_> {
         node: &Node,
         list: &mut Checklist,
     ) -> Result<Option<String>> {
-        let (place, on, [ran, saw_one, returned]) = (self.scratch.place(), Some(node.name.as_str()), POD_CHECKS);
-        let mut object = self.pods.test(image, resource, self.settings.runtime_class.as_deref(), on)?;
+        let (place, on, [ran, saw_one, returned]) =
+            (self.scratch.place(), Some(node.name.as_str()), POD_CHECKS);
+        let mut object =
+            self.pods
+                .test(image, resource, self.settings.runtime_class.as_deref(), on)?;
         object["metadata"]["name"] = name.into();
         if let Some(card) = acceptance::rdma_resource(node).filter(|_| self.settings.rdma) {
             object["spec"]["containers"][0]["resources"]["limits"][card] = 1.into();
         }
         let look = json!({"name": "look", "command": ["sh", "-c", acceptance::LOOK_AROUND]});
-        object["spec"]["initContainers"] = json!([crate::values::merged(&object["spec"]["containers"][0], &look)]);
+        object["spec"]["initContainers"] = json!([crate::values::merged(
+            &object["spec"]["containers"][0],
+            &look
+        )]);
         self.scratch.create(object, false).await?;
 
         let waiter = Waiter::new(place, self.settings.timeout);
@@ -138,46 +187,71 @@ impl Run<'_> {
                 list.add(ran, on, "", unknown.into_iter().chain(known));
             }
         }
-        let inside = place.log_of(name, Some("look"), false, 200).await.ok().filter(|log| log.contains("memlock"));
+        let inside = place
+            .log_of(name, Some("look"), false, 200)
+            .await
+            .ok()
+            .filter(|log| log.contains("memlock"));
         match inside.as_deref().and_then(acceptance::devices_listed) {
             Some(seen) => list.add(
                 saw_one,
                 on,
                 seen,
-                (seen != 1).then(|| Finding::of("too-many-devices").with("seen", seen).with("asked", 1)),
+                (seen != 1).then(|| {
+                    Finding::of("too-many-devices")
+                        .with("seen", seen)
+                        .with("asked", 1)
+                }),
             ),
             None => list.skip(saw_one, on, "nvidia-smi listed no GPU in the pod"),
         }
 
         gpu_test::remove(name, &Waiter::new(place, self.settings.timeout)).await?;
         let now = place.node(&node.name).await?.gpus;
-        let [found, expected] =
-            [&now, &node.gpus].map(|gpus| join(gpus.iter().map(|(name, count)| format!("{count} {name}")), ", "));
+        let [found, expected] = [&now, &node.gpus].map(|gpus| {
+            join(
+                gpus.iter().map(|(name, count)| format!("{count} {name}")),
+                ", ",
+            )
+        });
         list.add(
             returned,
             on,
             "",
-            (now != node.gpus).then(|| Finding::of("allocation-lost").with("found", found).with("expected", expected)),
+            (now != node.gpus).then(|| {
+                Finding::of("allocation-lost")
+                    .with("found", found)
+                    .with("expected", expected)
+            }),
         );
         Ok(inside)
     }
 
     async fn metrics(&self, node: &Node, list: &mut Checklist) {
         let (snapshot, on) = (&self.found.snapshot, Some(node.name.as_str()));
-        if snapshot.policy.as_ref().is_none_or(|policy| policy.disabled.iter().any(|key| key == "dcgmExporter")) {
+        if snapshot
+            .policy
+            .as_ref()
+            .is_none_or(|policy| policy.disabled.iter().any(|key| key == "dcgmExporter"))
+        {
             return list.skip("metrics", on, "the DCGM exporter is off");
         }
-        let exporter = snapshot
-            .pods
-            .iter()
-            .find(|pod| pod.node.as_deref() == on && !pod.terminating && is_operand(pod, "nvidia-dcgm-exporter"));
+        let exporter = snapshot.pods.iter().find(|pod| {
+            pod.node.as_deref() == on && !pod.terminating && is_operand(pod, "nvidia-dcgm-exporter")
+        });
         let answer = match exporter {
-            Some(pod) => {
-                self.found.cluster.metrics(&pod.name, EXPORTER_PORT).await.unwrap_or_else(|error| error.message)
-            }
+            Some(pod) => self
+                .found
+                .cluster
+                .metrics(&pod.name, EXPORTER_PORT)
+                .await
+                .unwrap_or_else(|error| error.message),
             None => "it has no pod".into(),
         };
-        let series = answer.lines().filter(|line| line.starts_with("DCGM_FI_")).count();
+        let series = answer
+            .lines()
+            .filter(|line| line.starts_with("DCGM_FI_"))
+            .count();
         list.add(
             "metrics",
             on,

@@ -79,11 +79,15 @@ impl Policy {
         if self.yes {
             return Ok(());
         }
-        let answer = self.ask(&t!(policy_question, consequence)).await.unwrap_or_default();
+        let answer = self
+            .ask(&t!(policy_question, consequence))
+            .await
+            .unwrap_or_default();
         if ["y", "yes", "是"].contains(&answer.to_lowercase().as_str()) {
             return Ok(());
         }
-        Err(Error::new(Kind::Blocked, t!(policy_refused, consequence)).hint(t!(policy_refused_hint, other_way)))
+        Err(Error::new(Kind::Blocked, t!(policy_refused, consequence))
+            .hint(t!(policy_refused_hint, other_way)))
     }
 }
 
@@ -99,11 +103,33 @@ mod tests {
     #[test]
     fn an_error_blocks_unless_it_is_ignored_or_forced() {
         let error = finding!(pairing_broken, chart = "a", operator = "b", boundary = "c");
-        let findings = [error.clone(), error, finding!(pairing_unusual, chart = "a", operator = "b")];
+        let findings = [
+            error.clone(),
+            error,
+            finding!(pairing_unusual, chart = "a", operator = "b"),
+        ];
         let error = Policy::default().judge(&findings).unwrap_err();
-        assert_eq!((error.exit_status(), error.message.as_str()), (3, "1 blocking finding: GB104"));
-        Policy { ignored: vec!["GB104"], ..Policy::default() }.judge(&findings).unwrap();
-        Policy { force: true, ..Policy::default() }.judge(&findings).unwrap();
-        Policy { yes: true, ..Policy::default() }.judge(&findings).unwrap_err();
+        assert_eq!(
+            (error.exit_status(), error.message.as_str()),
+            (3, "1 blocking finding: GB104")
+        );
+        Policy {
+            ignored: vec!["GB104"],
+            ..Policy::default()
+        }
+        .judge(&findings)
+        .unwrap();
+        Policy {
+            force: true,
+            ..Policy::default()
+        }
+        .judge(&findings)
+        .unwrap();
+        Policy {
+            yes: true,
+            ..Policy::default()
+        }
+        .judge(&findings)
+        .unwrap_err();
     }
 }

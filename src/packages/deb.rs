@@ -28,7 +28,11 @@ impl<'a> Stanza<'a> {
         let (mut start, mut position) = (0, 0);
         for line in text.split_inclusive('\n').chain([""]) {
             if !line.starts_with([' ', '\t']) {
-                fields.extend(text[start..position].split_once(':').map(|(name, value)| (name, value.trim())));
+                fields.extend(
+                    text[start..position]
+                        .split_once(':')
+                        .map(|(name, value)| (name, value.trim())),
+                );
                 start = position;
             }
             position += line.len();
@@ -37,17 +41,27 @@ impl<'a> Stanza<'a> {
     }
 
     pub fn get(&self, name: &str) -> &'a str {
-        self.0.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+        self.0
+            .iter()
+            .find(|(other, _)| other.eq_ignore_ascii_case(name))
+            .map_or("", |(_, value)| value)
     }
 
     fn package(&self, file: Option<File>) -> Package {
-        let both = |first: &str, second: &str| [self.get(first), self.get(second)].join(",").trim_matches(',').into();
+        let both = |first: &str, second: &str| {
+            [self.get(first), self.get(second)]
+                .join(",")
+                .trim_matches(',')
+                .into()
+        };
         Package {
             name: self.get("Package").into(),
             version: self.get("Version").into(),
             arch: self.get("Architecture").into(),
-            rank: PRIORITIES.iter().position(|priority| *priority == self.get("Priority")).unwrap_or(PRIORITIES.len())
-                as u8,
+            rank: PRIORITIES
+                .iter()
+                .position(|priority| *priority == self.get("Priority"))
+                .unwrap_or(PRIORITIES.len()) as u8,
             provides: self.get("Provides").into(),
             requires: both("Pre-Depends", "Depends"),
             conflicts: both("Breaks", "Conflicts"),
@@ -60,13 +74,21 @@ impl<'a> Stanza<'a> {
     }
 }
 
-fn each_stanza(mut source: impl BufRead, mut visit: impl FnMut(Stanza<'_>) -> Result<()>) -> Result<()> {
+fn each_stanza(
+    mut source: impl BufRead,
+    mut visit: impl FnMut(Stanza<'_>) -> Result<()>,
+) -> Result<()> {
     let mut text = Vec::new();
     loop {
         let start = text.len();
-        let count = source.by_ref().take(MAX_STANZA_BYTES + 1 - start as u64).read_until(b'\n', &mut text)?;
+        let count = source
+            .by_ref()
+            .take(MAX_STANZA_BYTES + 1 - start as u64)
+            .read_until(b'\n', &mut text)?;
         if text.len() as u64 > MAX_STANZA_BYTES {
-            return Err(malformed("package list: an entry passes the limit of 4 MiB"));
+            return Err(malformed(
+                "package list: an entry passes the limit of 4 MiB",
+            ));
         }
         if text[start..].trim_ascii().is_empty() {
             if start > 0 {
@@ -81,17 +103,33 @@ fn each_stanza(mut source: impl BufRead, mut visit: impl FnMut(Stanza<'_>) -> Re
 }
 
 /// Reads a `Packages` file of the archive at `root`.
-pub fn offered(source: impl BufRead, root: &Arc<Url>, arch: Arch, packages: &mut Vec<Package>) -> Result<()> {
+pub fn offered(
+    source: impl BufRead,
+    root: &Arc<Url>,
+    arch: Arch,
+    packages: &mut Vec<Package>,
+) -> Result<()> {
     each_stanza(source, |stanza| {
-        let (digest, size) = (Digest::from_hex(stanza.get("SHA256")).ok(), stanza.get("Size").parse::<u32>().ok());
-        let complete = ["Package", "Version", "Filename"].iter().all(|name| !stanza.get(name).is_empty());
-        let (digest, size) = digest
-            .zip(size)
-            .filter(|_| complete)
-            .ok_or_else(|| malformed("package list: an entry lacks its name, version, file, size or SHA256"))?;
+        let (digest, size) = (
+            Digest::from_hex(stanza.get("SHA256")).ok(),
+            stanza.get("Size").parse::<u32>().ok(),
+        );
+        let complete = ["Package", "Version", "Filename"]
+            .iter()
+            .all(|name| !stanza.get(name).is_empty());
+        let (digest, size) = digest.zip(size).filter(|_| complete).ok_or_else(|| {
+            malformed("package list: an entry lacks its name, version, file, size or SHA256")
+        })?;
         if stanza.runs_on(arch) {
-            let place = Place::Remote { root: root.clone(), path: stanza.get("Filename").into() };
-            packages.push(stanza.package(Some(File { digest, size: size.into(), place })));
+            let place = Place::Remote {
+                root: root.clone(),
+                path: stanza.get("Filename").into(),
+            };
+            packages.push(stanza.package(Some(File {
+                digest,
+                size: size.into(),
+                place,
+            })));
         }
         Ok(())
     })
@@ -114,7 +152,11 @@ pub fn installed(status: &[u8], arch: Arch) -> Result<Vec<Package>> {
 }
 
 /// The first file that `wanted` picks in a .deb's `control.tar` or `data.tar`.
-fn member_file(deb: FileRange, member: &str, wanted: impl Fn(&str) -> bool) -> Result<Option<String>> {
+fn member_file(
+    deb: FileRange,
+    member: &str,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<Option<String>> {
     let mut archive = ar::Archive::new(deb);
     while let Some(entry) = archive.next_entry() {
         let entry = entry?;
@@ -123,7 +165,8 @@ fn member_file(deb: FileRange, member: &str, wanted: impl Fn(&str) -> bool) -> R
                 let file = file?;
                 if file.header().entry_type().is_file() && wanted(&entry_path(&file)) {
                     return Ok(Some(
-                        String::from_utf8_lossy(&files::read_limited(file, MAX_STANZA_BYTES)?).into_owned(),
+                        String::from_utf8_lossy(&files::read_limited(file, MAX_STANZA_BYTES)?)
+                            .into_owned(),
                     ));
                 }
             }
@@ -133,11 +176,17 @@ fn member_file(deb: FileRange, member: &str, wanted: impl Fn(&str) -> bool) -> R
 }
 
 fn control(deb: FileRange) -> Result<String> {
-    let control = member_file(deb, "control.tar", |path| path == "control").ok().flatten();
+    let control = member_file(deb, "control.tar", |path| path == "control")
+        .ok()
+        .flatten();
     let complete = |control: &String| {
-        ["Package", "Version", "Architecture"].iter().all(|name| !Stanza::parse(control).get(name).is_empty())
+        ["Package", "Version", "Architecture"]
+            .iter()
+            .all(|name| !Stanza::parse(control).get(name).is_empty())
     };
-    control.filter(complete).ok_or_else(|| malformed(".deb file"))
+    control
+        .filter(complete)
+        .ok_or_else(|| malformed(".deb file"))
 }
 
 pub fn from_file(deb: FileRange) -> Result<Package> {
@@ -152,8 +201,25 @@ pub fn kernel_compiler(headers: FileRange) -> Option<String> {
 /// A package's entry in our own `Packages`.
 pub fn stanza(deb: FileRange, path: &str, digest: Digest) -> Result<String> {
     let (size, control) = (deb.length, control(deb)?);
-    let own = Stanza::parse(control.trim_start().split("\n\n").next().unwrap_or_default()).0.into_iter();
-    let own = own.filter(|(name, _)| !FILE_FIELDS.iter().any(|field| field.eq_ignore_ascii_case(name)));
-    let own: String = own.map(|(name, value)| format!("{name}: {value}\n")).collect();
-    Ok(format!("{own}Filename: {path}\nSize: {size}\nSHA256: {}\n\n", digest.hex()))
+    let own = Stanza::parse(
+        control
+            .trim_start()
+            .split("\n\n")
+            .next()
+            .unwrap_or_default(),
+    )
+    .0
+    .into_iter();
+    let own = own.filter(|(name, _)| {
+        !FILE_FIELDS
+            .iter()
+            .any(|field| field.eq_ignore_ascii_case(name))
+    });
+    let own: String = own
+        .map(|(name, value)| format!("{name}: {value}\n"))
+        .collect();
+    Ok(format!(
+        "{own}Filename: {path}\nSize: {size}\nSHA256: {}\n\n",
+        digest.hex()
+    ))
 }

@@ -70,14 +70,20 @@ pub enum Place {
 impl Package {
     /// Its name in our pool. No text from an index can make it more than one plain path segment.
     pub fn file_name(&self, manager: PackageManager) -> String {
-        let version = self.version.split_once(':').map_or(&*self.version, |(_, rest)| rest);
+        let version = self
+            .version
+            .split_once(':')
+            .map_or(&*self.version, |(_, rest)| rest);
         let name = match manager {
             PackageManager::Apt => format!("{}_{version}_{}.deb", self.name, self.arch),
             PackageManager::Dnf => format!("{}-{version}.{}.rpm", self.name, self.arch),
         };
-        name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._+~-".contains(c), "_")
-            .trim_start_matches('.')
-            .to_owned()
+        name.replace(
+            |c: char| !c.is_ascii_alphanumeric() && !"._+~-".contains(c),
+            "_",
+        )
+        .trim_start_matches('.')
+        .to_owned()
     }
 }
 
@@ -107,7 +113,12 @@ impl Index {
                 }
             }
         }
-        Self { manager, packages, by_name, hasher }
+        Self {
+            manager,
+            packages,
+            by_name,
+            hasher,
+        }
     }
 
     fn offering(&self, name: &str) -> impl Iterator<Item = &Package> + use<'_> {
@@ -120,14 +131,24 @@ impl Index {
 
     /// Every version of exactly this name, newest first. The user's own files come before all others.
     pub fn versions(&self, name: &str) -> Vec<&Package> {
-        let mut found: Vec<_> = self.offering(name).filter(|package| *package.name == *name).collect();
+        let mut found: Vec<_> = self
+            .offering(name)
+            .filter(|package| *package.name == *name)
+            .collect();
         found.sort_by(|a, b| self.preference(a, b));
         found
     }
 
     fn preference(&self, a: &Package, b: &Package) -> std::cmp::Ordering {
-        let is_remote =
-            |package: &Package| !matches!(package.file.as_deref(), Some(File { place: Place::Local(..), .. }));
+        let is_remote = |package: &Package| {
+            !matches!(
+                package.file.as_deref(),
+                Some(File {
+                    place: Place::Local(..),
+                    ..
+                })
+            )
+        };
         let is_modular = |package: &Package| package.rank == rpm::MODULAR_RANK;
         (is_remote(a), is_modular(a))
             .cmp(&(is_remote(b), is_modular(b)))
@@ -144,28 +165,56 @@ struct Capped<R> {
 impl<R: Read> Read for Capped<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         let count = self.source.read(buffer)?;
-        let excess =
-            || std::io::Error::other(format!("it unpacks to more than the limit of {}", text::size(self.limit)));
+        let excess = || {
+            std::io::Error::other(format!(
+                "it unpacks to more than the limit of {}",
+                text::size(self.limit)
+            ))
+        };
         self.room = self.room.checked_sub(count as u64).ok_or_else(excess)?;
         Ok(count)
     }
 }
 
 /// Unpacks an index as it is read, and fails once that passes the limit.
-pub fn unpacked<'a>(packed: impl Read + 'a, manager: PackageManager) -> Result<impl std::io::BufRead + 'a> {
-    let limit = if manager == PackageManager::Apt { MAX_APT_INDEX_BYTES } else { MAX_DNF_INDEX_BYTES };
+pub fn unpacked<'a>(
+    packed: impl Read + 'a,
+    manager: PackageManager,
+) -> Result<impl std::io::BufRead + 'a> {
+    let limit = if manager == PackageManager::Apt {
+        MAX_APT_INDEX_BYTES
+    } else {
+        MAX_DNF_INDEX_BYTES
+    };
     Ok(std::io::BufReader::with_capacity(
         128 << 10,
-        Capped { source: crate::files::compression::decompress(packed)?, room: limit, limit },
+        Capped {
+            source: crate::files::compression::decompress(packed)?,
+            room: limit,
+            limit,
+        },
     ))
 }
 
 /// The version of gcc that a kernel's `.config` names, such as `12.3.0`.
 pub fn compiler_in_config(config: &str) -> Option<String> {
-    let number: u32 = config.lines().find_map(|line| line.strip_prefix("CONFIG_GCC_VERSION="))?.trim().parse().ok()?;
-    (number > 0).then(|| format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100))
+    let number: u32 = config
+        .lines()
+        .find_map(|line| line.strip_prefix("CONFIG_GCC_VERSION="))?
+        .trim()
+        .parse()
+        .ok()?;
+    (number > 0).then(|| {
+        format!(
+            "{}.{}.{}",
+            number / 10_000,
+            number / 100 % 100,
+            number % 100
+        )
+    })
 }
 
 fn malformed(what: &str) -> Error {
-    Error::failed(format!("it is not a valid {what}")).hint("get a fresh copy, or use another mirror")
+    Error::failed(format!("it is not a valid {what}"))
+        .hint("get a fresh copy, or use another mirror")
 }

@@ -28,51 +28,87 @@ pub enum Dependency<'a> {
 
 impl<'a> Dependency<'a> {
     pub fn name(name: &'a str) -> Self {
-        Self::One(vec![Atom { name, operator: "", version: "" }])
+        Self::One(vec![Atom {
+            name,
+            operator: "",
+            version: "",
+        }])
     }
 
     pub fn exactly(name: &'a str, version: &'a str) -> Self {
-        Self::One(vec![Atom { name, operator: "=", version }])
+        Self::One(vec![Atom {
+            name,
+            operator: "=",
+            version,
+        }])
     }
 
     /// Each entry of a `requires` or `conflicts` list.
     pub fn list(text: &'a str, manager: PackageManager) -> impl Iterator<Item = Self> {
         entries(text, manager).map(move |entry| match manager {
-            PackageManager::Apt => {
-                Self::Any(entry.split('|').map(|choice| Self::One(vec![atom(choice, manager)])).collect())
-            }
+            PackageManager::Apt => Self::Any(
+                entry
+                    .split('|')
+                    .map(|choice| Self::One(vec![atom(choice, manager)]))
+                    .collect(),
+            ),
             PackageManager::Dnf => boolean(entry, 0),
         })
     }
 }
 
 fn entries(text: &str, manager: PackageManager) -> impl Iterator<Item = &str> {
-    text.split(if manager == PackageManager::Apt { ',' } else { '\n' }).map(str::trim).filter(|entry| !entry.is_empty())
+    text.split(if manager == PackageManager::Apt {
+        ','
+    } else {
+        '\n'
+    })
+    .map(str::trim)
+    .filter(|entry| !entry.is_empty())
 }
 
 fn atom(text: &str, manager: PackageManager) -> Atom<'_> {
-    let (name, rest) =
-        text.trim().split_once(if manager == PackageManager::Apt { '(' } else { ' ' }).unwrap_or((text.trim(), ""));
+    let (name, rest) = text
+        .trim()
+        .split_once(if manager == PackageManager::Apt {
+            '('
+        } else {
+            ' '
+        })
+        .unwrap_or((text.trim(), ""));
     let (name, rest) = match manager {
         // `python3:any` is met by the one architecture that we resolve for.
-        PackageManager::Apt => {
-            (name.trim().split(':').next().unwrap_or_default(), rest.split(')').next().unwrap_or_default().trim())
-        }
+        PackageManager::Apt => (
+            name.trim().split(':').next().unwrap_or_default(),
+            rest.split(')').next().unwrap_or_default().trim(),
+        ),
         PackageManager::Dnf => (name, rest.trim()),
     };
     let version = rest.trim_start_matches(['<', '>', '=']);
-    Atom { name, operator: &rest[..rest.len() - version.len()], version: version.trim() }
+    Atom {
+        name,
+        operator: &rest[..rest.len() - version.len()],
+        version: version.trim(),
+    }
 }
 
 /// Reads `(a or (b if c))`. Names may hold brackets of their own, as in `perl(strict)`.
 fn boolean(text: &str, nesting: usize) -> Dependency<'_> {
-    let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|_| nesting < MAX_NESTING);
-    let Some(inner) = inner else { return Dependency::One(vec![atom(text, PackageManager::Dnf)]) };
+    let inner = text
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'))
+        .filter(|_| nesting < MAX_NESTING);
+    let Some(inner) = inner else {
+        return Dependency::One(vec![atom(text, PackageManager::Dnf)]);
+    };
     let (mut operands, mut keyword) = (Vec::new(), None);
     let (mut depth, mut start, mut position) = (0_isize, 0, 0);
     for word in inner.split(' ') {
         if depth == 0 && ["and", "or", "if", "unless", "else", "with", "without"].contains(&word) {
-            operands.push(boolean(inner[start.min(position)..position].trim(), nesting + 1));
+            operands.push(boolean(
+                inner[start.min(position)..position].trim(),
+                nesting + 1,
+            ));
             keyword.get_or_insert(word);
             start = (position + word.len() + 1).min(inner.len());
         }
@@ -80,7 +116,12 @@ fn boolean(text: &str, nesting: usize) -> Dependency<'_> {
         position += word.len() + 1;
     }
     operands.push(boolean(inner[start..].trim(), nesting + 1));
-    let operand = |position: usize| operands.get(position).cloned().unwrap_or(Dependency::All(Vec::new()));
+    let operand = |position: usize| {
+        operands
+            .get(position)
+            .cloned()
+            .unwrap_or(Dependency::All(Vec::new()))
+    };
     match keyword {
         Some("and") => Dependency::All(operands),
         Some("or") => Dependency::Any(operands),
@@ -89,7 +130,13 @@ fn boolean(text: &str, nesting: usize) -> Dependency<'_> {
         Some("with") => Dependency::One(
             operands
                 .into_iter()
-                .flat_map(|need| if let Dependency::One(atoms) = need { atoms } else { Vec::new() })
+                .flat_map(|need| {
+                    if let Dependency::One(atoms) = need {
+                        atoms
+                    } else {
+                        Vec::new()
+                    }
+                })
                 .collect(),
         ),
         _ => operand(0),
@@ -98,8 +145,14 @@ fn boolean(text: &str, nesting: usize) -> Dependency<'_> {
 
 /// Its own name and version, and then what it provides.
 pub fn provided(package: &Package, manager: PackageManager) -> impl Iterator<Item = Atom<'_>> {
-    let itself = Atom { name: &package.name, operator: "=", version: &package.version };
-    [itself].into_iter().chain(entries(&package.provides, manager).map(move |entry| atom(entry, manager)))
+    let itself = Atom {
+        name: &package.name,
+        operator: "=",
+        version: &package.version,
+    };
+    [itself]
+        .into_iter()
+        .chain(entries(&package.provides, manager).map(move |entry| atom(entry, manager)))
 }
 
 pub fn compare(manager: PackageManager, a: &str, b: &str) -> Ordering {
@@ -112,7 +165,8 @@ pub fn compare(manager: PackageManager, a: &str, b: &str) -> Ordering {
 
 impl Atom<'_> {
     pub fn is_met_by(&self, package: &Package, manager: PackageManager) -> bool {
-        provided(package, manager).any(|offer| offer.name == self.name && self.admits(offer.version, manager))
+        provided(package, manager)
+            .any(|offer| offer.name == self.name && self.admits(offer.version, manager))
     }
 
     fn admits(&self, offered: &str, manager: PackageManager) -> bool {
@@ -127,11 +181,12 @@ impl Atom<'_> {
             }
             _ => version,
         });
-        self.operator.contains(match compare(manager, offered, wanted) {
-            Ordering::Less => '<',
-            Ordering::Equal => '=',
-            Ordering::Greater => '>',
-        })
+        self.operator
+            .contains(match compare(manager, offered, wanted) {
+                Ordering::Less => '<',
+                Ordering::Equal => '=',
+                Ordering::Greater => '>',
+            })
     }
 }
 

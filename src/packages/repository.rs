@@ -38,15 +38,24 @@ pub fn apt_files(entries: &[String], os: &Os, arches: &[Arch], key: &SigningKey)
     );
     let mut files = Files::from([(KEY.into(), key.public()?.into())]);
     for arch in arches {
-        let list: String =
-            entries.iter().filter(|entry| super::deb::entry_runs_on(entry, *arch)).map(String::as_str).collect();
-        let (name, packed) = (format!("main/binary-{arch}/Packages"), gzip(list.as_bytes())?);
+        let list: String = entries
+            .iter()
+            .filter(|entry| super::deb::entry_runs_on(entry, *arch))
+            .map(String::as_str)
+            .collect();
+        let (name, packed) = (
+            format!("main/binary-{arch}/Packages"),
+            gzip(list.as_bytes())?,
+        );
         for (bytes, end) in [(list.as_bytes(), ""), (&packed, ".gz")] {
             release += &format!("\n {} {} {name}{end}", Digest::of(bytes).hex(), bytes.len());
         }
         files.insert(format!("dists/{suite}/{name}.gz"), packed);
     }
-    files.insert(format!("dists/{suite}/InRelease"), key.sign(&release)?.into());
+    files.insert(
+        format!("dists/{suite}/InRelease"),
+        key.sign(&release)?.into(),
+    );
     Ok(files)
 }
 
@@ -71,11 +80,26 @@ pub fn dnf_files(primary: &[u8], vendor_keys: Vec<u8>) -> Result<Files> {
 }
 
 /// The sources.list line or .repo file for the repository at `url`, whose key is in the file `key`.
-pub fn client_source(manager: PackageManager, os: &Os, arches: &[Arch], url: &str, key: &str) -> Result<String> {
+pub fn client_source(
+    manager: PackageManager,
+    os: &Os,
+    arches: &[Arch],
+    url: &str,
+    key: &str,
+) -> Result<String> {
     // It keeps apt from remarking on i386, which the driver's image enables.
-    let arch = if let [only] = arches { format!("arch={only} ") } else { String::new() };
+    let arch = if let [only] = arches {
+        format!("arch={only} ")
+    } else {
+        String::new()
+    };
     Ok(match manager {
-        PackageManager::Apt => format!("deb [{arch}signed-by={key} check-date=no] {url} {} main\n", suite(os)?),
-        PackageManager::Dnf => include_str!("../../templates/dnf.repo").replace("$url", url).replace("$key", key),
+        PackageManager::Apt => format!(
+            "deb [{arch}signed-by={key} check-date=no] {url} {} main\n",
+            suite(os)?
+        ),
+        PackageManager::Dnf => include_str!("../../templates/dnf.repo")
+            .replace("$url", url)
+            .replace("$key", key),
     })
 }

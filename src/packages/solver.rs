@@ -26,12 +26,28 @@ struct Solver<'a> {
     steps: usize,
 }
 
-pub fn closure<'a>(needs: &[Dependency<'_>], offered: &'a Index, installed: &'a Index) -> Result<Vec<&'a Package>> {
-    let mut solver = Solver { offered, installed, chosen: BTreeMap::new(), trail: Vec::new(), steps: 0 };
-    let solved = needs.iter().try_for_each(|need| solver.meet(need, 0)).and_then(|()| solver.repair());
+pub fn closure<'a>(
+    needs: &[Dependency<'_>],
+    offered: &'a Index,
+    installed: &'a Index,
+) -> Result<Vec<&'a Package>> {
+    let mut solver = Solver {
+        offered,
+        installed,
+        chosen: BTreeMap::new(),
+        trail: Vec::new(),
+        steps: 0,
+    };
+    let solved = needs
+        .iter()
+        .try_for_each(|need| solver.meet(need, 0))
+        .and_then(|()| solver.repair());
     solved.map_err(|chain| {
-        Error::failed(format!("a dependency cannot be met:\n  {}", chain.join("\n  needs ")))
-            .hint("use a mirror that has the last one, or add it with `--package FILE`")
+        Error::failed(format!(
+            "a dependency cannot be met:\n  {}",
+            chain.join("\n  needs ")
+        ))
+        .hint("use a mirror that has the last one, or add it with `--package FILE`")
     })?;
     Ok(solver.chosen.into_values().collect())
 }
@@ -45,29 +61,41 @@ impl<'a> Solver<'a> {
     fn holds(&self, need: &Dependency<'_>, present: &dyn Fn(&str) -> Vec<&'a Package>) -> bool {
         match need {
             Dependency::One(atoms) => atoms.first().is_none_or(|first| {
-                present(first.name)
-                    .iter()
-                    .any(|package| atoms.iter().all(|atom| atom.is_met_by(package, self.offered.manager)))
+                present(first.name).iter().any(|package| {
+                    atoms
+                        .iter()
+                        .all(|atom| atom.is_met_by(package, self.offered.manager))
+                })
             }),
             Dependency::Any(needs) => needs.iter().any(|need| self.holds(need, present)),
             Dependency::All(needs) => needs.iter().all(|need| self.holds(need, present)),
-            Dependency::If(parts) => self.holds(&parts[if self.holds(&parts[0], present) { 1 } else { 2 }], present),
+            Dependency::If(parts) => self.holds(
+                &parts[if self.holds(&parts[0], present) { 1 } else { 2 }],
+                present,
+            ),
         }
     }
 
     fn is_met(&self, need: &Dependency<'_>) -> bool {
         self.holds(need, &|name| {
-            let kept = self.installed.offering(name).filter(|package| !self.chosen.contains_key(&*package.name));
+            let kept = self
+                .installed
+                .offering(name)
+                .filter(|package| !self.chosen.contains_key(&*package.name));
             let is_chosen = |package: &&'a Package| {
-                self.chosen.get(&*package.name).is_some_and(|chosen| std::ptr::eq(*chosen, *package))
+                self.chosen
+                    .get(&*package.name)
+                    .is_some_and(|chosen| std::ptr::eq(*chosen, *package))
             };
-            kept.chain(self.offered.offering(name).filter(is_chosen)).collect()
+            kept.chain(self.offered.offering(name).filter(is_chosen))
+                .collect()
         })
     }
 
     fn clash(&self, a: &'a Package, b: &'a Package) -> bool {
         let refuses = |a: &'a Package, b: &'a Package| {
-            self.needs(&a.conflicts).any(|conflict| self.holds(&conflict, &|_| vec![b]))
+            self.needs(&a.conflicts)
+                .any(|conflict| self.holds(&conflict, &|_| vec![b]))
         };
         a.name != b.name && (refuses(a, b) || refuses(b, a))
     }
@@ -79,7 +107,11 @@ impl<'a> Solver<'a> {
         let outcome = match need {
             Dependency::One(atoms) => {
                 let name = atoms.first().map_or("", |atom| atom.name);
-                let fits = |package: &&Package| atoms.iter().all(|atom| atom.is_met_by(package, self.offered.manager));
+                let fits = |package: &&Package| {
+                    atoms
+                        .iter()
+                        .all(|atom| atom.is_met_by(package, self.offered.manager))
+                };
                 let mut candidates: Vec<_> = self.offered.offering(name).filter(fits).collect();
                 candidates.sort_by(|a, b| {
                     let order = |package: &'a Package| {
@@ -90,7 +122,9 @@ impl<'a> Solver<'a> {
                             &package.name,
                         )
                     };
-                    order(a).cmp(&order(b)).then_with(|| self.offered.preference(a, b))
+                    order(a)
+                        .cmp(&order(b))
+                        .then_with(|| self.offered.preference(a, b))
                 });
                 self.first_that_works(candidates, |solver, package| solver.choose(package, depth))
             }
@@ -98,9 +132,17 @@ impl<'a> Solver<'a> {
                 .first_that_works(needs, |solver, need| solver.meet(need, depth))
                 .map_err(|chain| if chain.len() > 1 { chain } else { Chain::new() }),
             Dependency::All(needs) => needs.iter().try_for_each(|need| self.meet(need, depth)),
-            Dependency::If(parts) => self.meet(&parts[if self.is_met(&parts[0]) { 1 } else { 2 }], depth),
+            Dependency::If(parts) => {
+                self.meet(&parts[if self.is_met(&parts[0]) { 1 } else { 2 }], depth)
+            }
         };
-        outcome.map_err(|chain| if chain.is_empty() { vec![format!("{need}, {}", self.why_not(need))] } else { chain })
+        outcome.map_err(|chain| {
+            if chain.is_empty() {
+                vec![format!("{need}, {}", self.why_not(need))]
+            } else {
+                chain
+            }
+        })
     }
 
     fn why_not(&self, need: &Dependency<'_>) -> String {
@@ -124,7 +166,9 @@ impl<'a> Solver<'a> {
     ) -> Result<(), Chain> {
         let (mark, mut failure) = (self.trail.len(), Chain::new());
         for option in options {
-            let Err(chain) = attempt(self, option) else { return Ok(()) };
+            let Err(chain) = attempt(self, option) else {
+                return Ok(());
+            };
             for package in self.trail.split_off(mark) {
                 self.chosen.remove(&*package.name);
             }
@@ -150,7 +194,9 @@ impl<'a> Solver<'a> {
         }
         self.chosen.insert(&package.name, package);
         self.trail.push(package);
-        let outcome = self.needs(&package.requires).try_for_each(|need| self.meet(&need, depth + 1));
+        let outcome = self
+            .needs(&package.requires)
+            .try_for_each(|need| self.meet(&need, depth + 1));
         outcome.map_err(|chain| [vec![package.to_string()], chain].concat())
     }
 
@@ -176,10 +222,17 @@ impl<'a> Solver<'a> {
 
     /// Where nothing helps, the package manager removes the installed package, which takes no download.
     fn mend(&mut self, installed: &'a Package) {
-        let held_before = |need: &Dependency<'_>| self.holds(need, &|name| self.installed.offering(name).collect());
-        let broken: Vec<_> =
-            self.needs(&installed.requires).filter(|need| !self.is_met(need) && held_before(need)).collect();
-        let clashes = self.trail.iter().any(|chosen| self.clash(chosen, installed));
+        let held_before = |need: &Dependency<'_>| {
+            self.holds(need, &|name| self.installed.offering(name).collect())
+        };
+        let broken: Vec<_> = self
+            .needs(&installed.requires)
+            .filter(|need| !self.is_met(need) && held_before(need))
+            .collect();
+        let clashes = self
+            .trail
+            .iter()
+            .any(|chosen| self.clash(chosen, installed));
         if broken.is_empty() && !clashes {
             return;
         }
@@ -189,11 +242,12 @@ impl<'a> Solver<'a> {
             .into_iter()
             .filter(|other| other.version != installed.version)
             .map(Some);
-        drop(self.first_that_works((!clashes).then_some(None).into_iter().chain(others), |solver, replacement| {
-            match replacement {
+        drop(self.first_that_works(
+            (!clashes).then_some(None).into_iter().chain(others),
+            |solver, replacement| match replacement {
                 Some(other) => solver.choose(other, 0),
                 None => broken.iter().try_for_each(|need| solver.meet(need, 0)),
-            }
-        }));
+            },
+        ));
     }
 }

@@ -34,29 +34,54 @@ struct Token {
 }
 
 fn challenge(response: &Response) -> Scheme {
-    let headers = response.headers().get_all("www-authenticate").into_iter().filter_map(|header| header.to_str().ok());
-    let challenges: Vec<_> = headers.flat_map(|header| http_auth::ChallengeParser::new(header).flatten()).collect();
-    let offered = |scheme: &str| challenges.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
+    let headers = response
+        .headers()
+        .get_all("www-authenticate")
+        .into_iter()
+        .filter_map(|header| header.to_str().ok());
+    let challenges: Vec<_> = headers
+        .flat_map(|header| http_auth::ChallengeParser::new(header).flatten())
+        .collect();
+    let offered = |scheme: &str| {
+        challenges
+            .iter()
+            .find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme))
+    };
     let bearer = offered("bearer").and_then(|bearer| {
         let parameter = |name: &str| {
-            bearer.params.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_unescaped())
+            bearer
+                .params
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value.to_unescaped())
         };
-        Some(Scheme::Bearer { realm: response.url().join(&parameter("realm")?).ok()?, service: parameter("service") })
+        Some(Scheme::Bearer {
+            realm: response.url().join(&parameter("realm")?).ok()?,
+            service: parameter("service"),
+        })
     });
-    bearer.or(offered("basic").map(|_| Scheme::Basic)).unwrap_or(Scheme::Open)
+    bearer
+        .or(offered("basic").map(|_| Scheme::Basic))
+        .unwrap_or(Scheme::Open)
 }
 
 fn sensitive(text: String) -> Result<HeaderValue> {
-    let mut header =
-        HeaderValue::try_from(text).map_err(|_| Error::failed("the token service sent a malformed token"))?;
+    let mut header = HeaderValue::try_from(text)
+        .map_err(|_| Error::failed("the token service sent a malformed token"))?;
     header.set_sensitive(true);
     Ok(header)
 }
 
 impl Registry {
     pub(super) fn basic(&self) -> Result<Option<HeaderValue>> {
-        let Some(Credentials::Password { username, password }) = &self.credentials else { return Ok(None) };
-        sensitive(format!("Basic {}", BASE64_STANDARD.encode(format!("{username}:{password}")))).map(Some)
+        let Some(Credentials::Password { username, password }) = &self.credentials else {
+            return Ok(None);
+        };
+        sensitive(format!(
+            "Basic {}",
+            BASE64_STANDARD.encode(format!("{username}:{password}"))
+        ))
+        .map(Some)
     }
 
     /// The `Authorization` header for `scopes`, if the registry wants one.
@@ -69,7 +94,11 @@ impl Registry {
         };
         // Held across the request, so that parallel transfers share one token.
         let mut state = self.auth.lock().await;
-        if let Some(token) = state.tokens.get(scopes).filter(|token| Instant::now() < token.renew_at) {
+        if let Some(token) = state
+            .tokens
+            .get(scopes)
+            .filter(|token| Instant::now() < token.renew_at)
+        {
             return Ok(Some(token.header.clone()));
         }
         let token = self.token(realm, service, scopes).await?;
@@ -82,23 +111,42 @@ impl Registry {
         if let Some(scheme) = self.auth.lock().await.scheme.clone() {
             return Ok(scheme);
         }
-        let response = self.net.send(self.net.request(Method::GET, self.url(""))).await?;
+        let response = self
+            .net
+            .send(self.net.request(Method::GET, self.url("")))
+            .await?;
         if matches!(net::failure::kind_of(&response), Kind::Transient(_))
             || response.status() == StatusCode::BAD_REQUEST
         {
             return Err(self.refusal(response).await);
         }
-        Ok(self.auth.lock().await.scheme.get_or_insert(challenge(&response)).clone())
+        Ok(self
+            .auth
+            .lock()
+            .await
+            .scheme
+            .get_or_insert(challenge(&response))
+            .clone())
     }
 
     /// The name that its token service knows it by.
     pub(super) async fn service(&self) -> Result<Option<String>> {
         let scheme = self.net.retry(async || self.scheme().await).await?;
-        Ok(if let Scheme::Bearer { service, .. } = scheme { service } else { None })
+        Ok(if let Scheme::Bearer { service, .. } = scheme {
+            service
+        } else {
+            None
+        })
     }
 
     pub(super) async fn accepts_login(&self) -> Result<bool> {
-        let ping = async || self.succeeded(self.send(Method::GET, &self.url(""), &[], |request| request).await?).await;
+        let ping = async || {
+            self.succeeded(
+                self.send(Method::GET, &self.url(""), &[], |request| request)
+                    .await?,
+            )
+            .await
+        };
         match self.net.retry(ping).await {
             Err(error) if error.kind == Kind::Denied => Ok(false),
             outcome => outcome.map(|_| true),
@@ -106,23 +154,31 @@ impl Registry {
     }
 
     /// Takes note of a 401, and says whether asking again could go differently.
-    pub(super) async fn rejected(&self, response: &Response, scopes: &[String], sent: Option<&HeaderValue>) -> bool {
+    pub(super) async fn rejected(
+        &self,
+        response: &Response,
+        scopes: &[String],
+        sent: Option<&HeaderValue>,
+    ) -> bool {
         let mut state = self.auth.lock().await;
         if sent.is_none() {
             let scheme = challenge(response);
-            let worthwhile =
-                matches!(scheme, Scheme::Bearer { .. }) || (scheme == Scheme::Basic && self.credentials.is_some());
+            let worthwhile = matches!(scheme, Scheme::Bearer { .. })
+                || (scheme == Scheme::Basic && self.credentials.is_some());
             state.scheme = Some(scheme);
             return worthwhile;
         }
         // The challenge that comes with an expired token is ignored: nvcr.io's names a realm that
         // anonymous clients cannot use (NVIDIA/nvidia-container-toolkit#1945).
-        state.tokens.retain(|held, token| held != scopes || Some(&token.header) != sent);
+        state
+            .tokens
+            .retain(|held, token| held != scopes || Some(&token.header) != sent);
         state.scheme != Some(Scheme::Basic)
     }
 
     async fn token(&self, realm: &Url, service: Option<&str>, scopes: &[String]) -> Result<Token> {
-        if self.credentials.is_some() && self.root.scheme() == "https" && realm.scheme() != "https" {
+        if self.credentials.is_some() && self.root.scheme() == "https" && realm.scheme() != "https"
+        {
             return Err(Error::failed(format!(
                 "{} asks for the login to be sent over plain HTTP, to {}",
                 self.host,
@@ -130,7 +186,10 @@ impl Registry {
             ))
             .hint("have its external URL set to https"));
         }
-        let mut fields: Vec<(&str, &str)> = service.map(|service| ("service", service)).into_iter().collect();
+        let mut fields: Vec<(&str, &str)> = service
+            .map(|service| ("service", service))
+            .into_iter()
+            .collect();
         let joined = scopes.join(" ");
         let request = if let Some(Credentials::IdentityToken(token)) = &self.credentials {
             fields.extend([
@@ -143,20 +202,28 @@ impl Registry {
         } else {
             fields.extend(scopes.iter().map(|scope| ("scope", scope.as_str())));
             let request = self.net.request(Method::GET, realm.clone()).query(&fields);
-            self.basic()?.into_iter().fold(request, |request, login| request.header("authorization", login))
+            self.basic()?.into_iter().fold(request, |request, login| {
+                request.header("authorization", login)
+            })
         };
         let asked_at = Instant::now();
         let response = self.net.send(request).await?;
         if !response.status().is_success() {
             return Err(self.refusal(response).await);
         }
-        let answer: Value = serde_json::from_slice(&self.net.body(response, 1 << 20).await?).unwrap_or_default();
+        let answer: Value =
+            serde_json::from_slice(&self.net.body(response, 1 << 20).await?).unwrap_or_default();
         let token = [&answer["token"], &answer["access_token"]]
             .into_iter()
             .find_map(|token| token.as_str().filter(|token| !token.is_empty()));
-        let token = token.ok_or_else(|| Error::transient(format!("{} answered without a token", Host::of(realm))))?;
+        let token = token.ok_or_else(|| {
+            Error::transient(format!("{} answered without a token", Host::of(realm)))
+        })?;
         // Timed from our own request, so that no two clocks need agree.
         let lifetime = Duration::from_secs(answer["expires_in"].as_u64().unwrap_or(60).min(86_400));
-        Ok(Token { header: sensitive(format!("Bearer {token}"))?, renew_at: asked_at + lifetime * 3 / 4 })
+        Ok(Token {
+            header: sensitive(format!("Bearer {token}"))?,
+            renew_at: asked_at + lifetime * 3 / 4,
+        })
     }
 }

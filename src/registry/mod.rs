@@ -68,11 +68,17 @@ impl Registry {
     }
 
     /// A request that carries `authorization` only if it goes to the registry itself.
-    fn request(&self, method: &Method, url: &Url, authorization: Option<&HeaderValue>) -> RequestBuilder {
+    fn request(
+        &self,
+        method: &Method,
+        url: &Url,
+        authorization: Option<&HeaderValue>,
+    ) -> RequestBuilder {
         let ours = authorization.filter(|_| url.origin() == self.root.origin());
-        ours.into_iter().fold(self.net.request(method.clone(), url.clone()), |request, header| {
-            request.header("authorization", header)
-        })
+        ours.into_iter().fold(
+            self.net.request(method.clone(), url.clone()),
+            |request, header| request.header("authorization", header),
+        )
     }
 
     /// Runs `attempt` with authorization, renewing that when it is rejected. Any status is returned.
@@ -85,9 +91,14 @@ impl Registry {
         loop {
             let authorization = self.authorization(scopes).await?;
             let response = attempt(authorization.as_ref()).await?;
-            let rejected =
-                response.status() == StatusCode::UNAUTHORIZED && response.url().origin() == self.root.origin();
-            if !rejected || renewals == 3 || !self.rejected(&response, scopes, authorization.as_ref()).await {
+            let rejected = response.status() == StatusCode::UNAUTHORIZED
+                && response.url().origin() == self.root.origin();
+            if !rejected
+                || renewals == 3
+                || !self
+                    .rejected(&response, scopes, authorization.as_ref())
+                    .await
+            {
                 return Ok(response);
             }
             renewals += 1;
@@ -102,12 +113,18 @@ impl Registry {
         shape: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response> {
         self.authorized(scopes, async |authorization| {
-            self.net.send(shape(self.request(&method, url, authorization))).await
+            self.net
+                .send(shape(self.request(&method, url, authorization)))
+                .await
         })
         .await
     }
 
     async fn succeeded(&self, response: Response) -> Result<Response> {
-        if response.status().is_success() { Ok(response) } else { Err(self.refusal(response).await) }
+        if response.status().is_success() {
+            Ok(response)
+        } else {
+            Err(self.refusal(response).await)
+        }
     }
 }

@@ -16,7 +16,13 @@ const MAX_PAGES: usize = 1000;
 
 impl Registry {
     pub async fn manifest(&self, repository: &str, selector: &str) -> Result<Vec<u8>> {
-        let accept = [media::INDEX, media::MANIFEST, media::DOCKER_LIST, media::DOCKER_MANIFEST].join(", ");
+        let accept = [
+            media::INDEX,
+            media::MANIFEST,
+            media::DOCKER_LIST,
+            media::DOCKER_MANIFEST,
+        ]
+        .join(", ");
         let url = self.url(&format!("{repository}/manifests/{selector}"));
         self.net
             .retry(async || {
@@ -40,10 +46,11 @@ impl Registry {
 
     fn require_digest(&self, bytes: Vec<u8>, promised: Option<Digest>) -> Result<Vec<u8>> {
         match promised.filter(|promised| *promised != Digest::of(&bytes)) {
-            Some(promised) => {
-                Err(Error::transient(format!("{} sent bytes that do not match the digest {promised}", self.host))
-                    .hint("try another mirror or proxy"))
-            }
+            Some(promised) => Err(Error::transient(format!(
+                "{} sent bytes that do not match the digest {promised}",
+                self.host
+            ))
+            .hint("try another mirror or proxy")),
             None => Ok(bytes),
         }
     }
@@ -58,26 +65,43 @@ impl Registry {
             .net
             .retry(async || {
                 let response = self.open_blob(repository, blob.digest, None).await?;
-                self.require_digest(self.net.body(response, MAX_DOCUMENT_BYTES).await?, Some(blob.digest))
+                self.require_digest(
+                    self.net.body(response, MAX_DOCUMENT_BYTES).await?,
+                    Some(blob.digest),
+                )
             })
             .await?;
         if bytes.len() as u64 != blob.size {
             return Err(
-                Error::failed("its manifest gives the wrong size for its config").hint("have the image pushed again")
+                Error::failed("its manifest gives the wrong size for its config")
+                    .hint("have the image pushed again"),
             );
         }
         Ok(bytes)
     }
 
     /// One successful GET of a blob, for the bytes of `range` if the server will.
-    pub async fn open_blob(&self, repository: &str, digest: Digest, range: Option<&str>) -> Result<Response> {
+    pub async fn open_blob(
+        &self,
+        repository: &str,
+        digest: Digest,
+        range: Option<&str>,
+    ) -> Result<Response> {
         let url = self.url(&format!("{repository}/blobs/{digest}"));
         let ranged = |request| {
-            range.into_iter().fold(request, |request: reqwest::RequestBuilder, range| request.header("range", range))
+            range
+                .into_iter()
+                .fold(request, |request: reqwest::RequestBuilder, range| {
+                    request.header("range", range)
+                })
         };
-        let response = self.send(Method::GET, &url, &[pull_scope(repository)], ranged).await?;
+        let response = self
+            .send(Method::GET, &url, &[pull_scope(repository)], ranged)
+            .await?;
         // A signed URL may have expired; the next try gets a new one from the registry.
-        if *response.url() != url && (failure::kind_of(&response) == Kind::Denied || response.status() == 400) {
+        if *response.url() != url
+            && (failure::kind_of(&response) == Kind::Denied || response.status() == 400)
+        {
             let storage = Host::of(response.url());
             return Err(Error::transient(format!(
                 "{storage}, which stores blobs for {}, answered {}",
@@ -95,8 +119,15 @@ impl Registry {
             tags: Option<Vec<String>>,
         }
         let mut tags = Vec::new();
-        for page in self.pages(repository, self.url(&format!("{repository}/tags/list"))).await? {
-            tags.extend(serde_json::from_slice::<Page>(&page)?.tags.unwrap_or_default());
+        for page in self
+            .pages(repository, self.url(&format!("{repository}/tags/list")))
+            .await?
+        {
+            tags.extend(
+                serde_json::from_slice::<Page>(&page)?
+                    .tags
+                    .unwrap_or_default(),
+            );
         }
         Ok(tags)
     }
@@ -106,12 +137,22 @@ impl Registry {
         let (mut pages, mut next) = (Vec::new(), Some(first));
         while let Some(url) = next.filter(|_| pages.len() < MAX_PAGES) {
             let page = async || {
-                let response = self.send(Method::GET, &url, &[pull_scope(repository)], |request| request).await?;
-                let no_route = [400, 405, 406, 501].contains(&response.status().as_u16());
                 let response = self
-                    .succeeded(response)
-                    .await
-                    .map_err(|error| if no_route { Error { kind: Kind::NotFound, ..error } } else { error })?;
+                    .send(Method::GET, &url, &[pull_scope(repository)], |request| {
+                        request
+                    })
+                    .await?;
+                let no_route = [400, 405, 406, 501].contains(&response.status().as_u16());
+                let response = self.succeeded(response).await.map_err(|error| {
+                    if no_route {
+                        Error {
+                            kind: Kind::NotFound,
+                            ..error
+                        }
+                    } else {
+                        error
+                    }
+                })?;
                 let link = header(&response, "link")
                     .and_then(|link| url.join(link.split_once('<')?.1.split_once('>')?.0).ok());
                 Ok((link, self.net.body(response, MAX_DOCUMENT_BYTES).await?))

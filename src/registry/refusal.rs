@@ -13,12 +13,20 @@ use crate::text::{excerpt, join};
 /// The registry's own words. Of a web page only the title is kept.
 fn reason(body: &str) -> String {
     if let Ok(tree) = serde_json::from_str::<Value>(body) {
-        let errors = tree["errors"].as_array().cloned().unwrap_or_else(|| vec![tree]);
-        let words = errors.iter().flat_map(|error| ["code", "message", "details"].map(|key| error[key].as_str()));
+        let errors = tree["errors"]
+            .as_array()
+            .cloned()
+            .unwrap_or_else(|| vec![tree]);
+        let words = errors
+            .iter()
+            .flat_map(|error| ["code", "message", "details"].map(|key| error[key].as_str()));
         return excerpt(&join(words.flatten(), " "));
     }
     match body.split_once("<title>") {
-        Some((_, title)) => format!("a web page titled \"{}\"", excerpt(title.split('<').next().unwrap_or_default())),
+        Some((_, title)) => format!(
+            "a web page titled \"{}\"",
+            excerpt(title.split('<').next().unwrap_or_default())
+        ),
         None if body.contains('<') => "a web page".into(),
         None => excerpt(body),
     }
@@ -26,16 +34,28 @@ fn reason(body: &str) -> String {
 
 impl Registry {
     pub(super) async fn refusal(&self, response: Response) -> Error {
-        let (status, kind, host) = (response.status(), failure::kind_of(&response), Host::of(response.url()));
+        let (status, kind, host) = (
+            response.status(),
+            failure::kind_of(&response),
+            Host::of(response.url()),
+        );
         let body = self.net.body(response, 64 << 10).await.unwrap_or_default();
         let mut reason = reason(&String::from_utf8_lossy(&body));
-        if let Some(Credentials::Password { password: secret, .. } | Credentials::IdentityToken(secret)) =
-            &self.credentials
+        if let Some(
+            Credentials::Password {
+                password: secret, ..
+            }
+            | Credentials::IdentityToken(secret),
+        ) = &self.credentials
             && secret.len() > 3
         {
             reason = reason.replace(secret, "***");
         }
-        let answer = if reason.is_empty() { status.to_string() } else { format!("{status}: {reason}") };
+        let answer = if reason.is_empty() {
+            status.to_string()
+        } else {
+            format!("{status}: {reason}")
+        };
         let known = refusals::hint(self.host.as_str(), &reason);
         match (kind, &self.credentials) {
             _ if let Some(hint) = known => Error::new(kind, format!("{host} answered {answer}")).hint(hint),

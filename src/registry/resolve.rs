@@ -18,22 +18,42 @@ pub struct Resolved {
 }
 
 fn no_build(arch: Arch, offered: &str) -> Error {
-    Error::failed(format!("it has no build for linux/{arch}, only for {offered}"))
-        .hint("check `--arch`, or choose another version")
+    Error::failed(format!(
+        "it has no build for linux/{arch}, only for {offered}"
+    ))
+    .hint("check `--arch`, or choose another version")
 }
 
 impl Registry {
     /// Each of `arches` must be there. With `whole`, an index keeps its other entries too, and so its digest.
-    pub async fn resolve(&self, repository: &str, selector: &str, arches: &[Arch], whole: bool) -> Result<Resolved> {
+    pub async fn resolve(
+        &self,
+        repository: &str,
+        selector: &str,
+        arches: &[Arch],
+        whole: bool,
+    ) -> Result<Resolved> {
         let bytes = self.manifest(repository, selector).await?;
         let mut documents = Vec::new();
         let (Document::Index(index), media_type) = Document::parse(&bytes)? else {
-            let image = self.image(repository, bytes, arches, &mut documents).await?;
-            return Ok(Resolved { image, others: Vec::new(), index: None, list: None, documents });
+            let image = self
+                .image(repository, bytes, arches, &mut documents)
+                .await?;
+            return Ok(Resolved {
+                image,
+                others: Vec::new(),
+                index: None,
+                list: None,
+                documents,
+            });
         };
         let mut entries = Vec::new();
         for arch in arches {
-            entries.push(index.select(arch.as_str()).ok_or_else(|| no_build(*arch, &index.platforms().join(", ")))?);
+            entries.push(
+                index
+                    .select(arch.as_str())
+                    .ok_or_else(|| no_build(*arch, &index.platforms().join(", ")))?,
+            );
         }
         let upstream = Descriptor::of(&media_type, &bytes);
         documents.push(bytes);
@@ -56,8 +76,16 @@ impl Registry {
             images.push(image);
         }
         let mut images = images.into_iter();
-        let image = images.next().ok_or_else(|| Error::failed("its index is empty").hint("have it pushed again"))?;
-        Ok(Resolved { image, others: images.collect(), index: Some(upstream), list, documents })
+        let image = images
+            .next()
+            .ok_or_else(|| Error::failed("its index is empty").hint("have it pushed again"))?;
+        Ok(Resolved {
+            image,
+            others: images.collect(),
+            index: Some(upstream),
+            list,
+            documents,
+        })
     }
 
     async fn image(
@@ -68,22 +96,32 @@ impl Registry {
         documents: &mut Vec<Vec<u8>>,
     ) -> Result<Image> {
         let (Document::Manifest(manifest), media_type) = Document::parse(&bytes)? else {
-            return Err(Error::failed("its index holds another index, which is not supported"));
+            return Err(Error::failed(
+                "its index holds another index, which is not supported",
+            ));
         };
         if manifest.layers.iter().any(|layer| !layer.urls.is_empty()) {
-            return Err(Error::failed("it has a foreign layer, which nodes would fetch from outside the air gap")
-                .hint("use an image that holds all of its layers"));
+            return Err(Error::failed(
+                "it has a foreign layer, which nodes would fetch from outside the air gap",
+            )
+            .hint("use an image that holds all of its layers"));
         }
         let config = self.small_blob(repository, &manifest.config).await?;
         // An artifact's config names no platform.
-        let is_image = [media::CONFIG, media::DOCKER_CONFIG].contains(&manifest.config.media_type.as_str());
+        let is_image =
+            [media::CONFIG, media::DOCKER_CONFIG].contains(&manifest.config.media_type.as_str());
         let platform: Platform = serde_json::from_slice(&config).unwrap_or_default();
-        let other = arches.iter().find(|arch| platform.architecture != arch.as_str());
+        let other = arches
+            .iter()
+            .find(|arch| platform.architecture != arch.as_str());
         if let Some(arch) = other.filter(|_| is_image && !platform.architecture.is_empty()) {
             return Err(no_build(*arch, &platform.to_string()));
         }
-        let image =
-            Image { manifest: Descriptor::of(&media_type, &bytes), config: manifest.config, layers: manifest.layers };
+        let image = Image {
+            manifest: Descriptor::of(&media_type, &bytes),
+            config: manifest.config,
+            layers: manifest.layers,
+        };
         documents.extend([bytes, config]);
         Ok(image)
     }

@@ -16,12 +16,18 @@ pub struct Note(Option<PathBuf>);
 
 impl Note {
     pub fn about(host: &Host, repository: &str, digest: Digest, size: u64) -> Self {
-        let folder = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let folder = |name: &str| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
         let cache = folder("XDG_CACHE_HOME")
             .or_else(|| Some(folder("HOME")?.join(".cache")))
             .filter(|_| size >= SMALLEST_REMEMBERED);
         Self(cache.map(|cache| {
-            cache.join("gpubundle/uploads").join(Digest::of(format!("{host} {repository} {digest}")).hex())
+            cache
+                .join("gpubundle/uploads")
+                .join(Digest::of(format!("{host} {repository} {digest}")).hex())
         }))
     }
 
@@ -31,7 +37,9 @@ impl Note {
 
     pub fn write(&self, session: Option<&Url>) {
         match (&self.0, session) {
-            (Some(path), Some(session)) => drop(files::write_from(path, session.as_str().as_bytes(), 0o600)),
+            (Some(path), Some(session)) => {
+                drop(files::write_from(path, session.as_str().as_bytes(), 0o600))
+            }
             (Some(path), None) => drop(fs_err::remove_file(path)),
             (None, _) => {}
         }

@@ -42,14 +42,25 @@ impl BlobReader<'_> {
             Some(open) => open,
             None => {
                 let range = (self.received > 0).then(|| format!("bytes={}-", self.received));
-                let response = self.registry.open_blob(&self.repository, self.blob.digest, range.as_deref()).await?;
-                let position = if response.status() == StatusCode::PARTIAL_CONTENT { self.received } else { 0 };
+                let response = self
+                    .registry
+                    .open_blob(&self.repository, self.blob.digest, range.as_deref())
+                    .await?;
+                let position = if response.status() == StatusCode::PARTIAL_CONTENT {
+                    self.received
+                } else {
+                    0
+                };
                 (response, position)
             }
         };
         let piece = self.registry.net.receive(&mut response).await?;
-        let piece =
-            piece.ok_or_else(|| Error::transient(format!("{} stopped sending before the end", self.registry.host)))?;
+        let piece = piece.ok_or_else(|| {
+            Error::transient(format!(
+                "{} stopped sending before the end",
+                self.registry.host
+            ))
+        })?;
         self.response = Some((response, position + piece.len() as u64));
         let within = |place: u64| (place - position).min(piece.len() as u64) as usize;
         Ok(piece.slice(within(self.received)..within(self.blob.size)))
@@ -65,10 +76,15 @@ impl BlobReader<'_> {
         }
         self.hasher.update(&self.piece);
         self.received += self.piece.len() as u64;
-        if self.received == self.blob.size && std::mem::take(&mut self.hasher).finish() != self.blob.digest {
-            let message =
-                format!("{} sent bytes that do not match the digest {}", self.registry.host, self.blob.digest);
-            return Err(Error::failed(message).hint("run the same command again; if it persists, that copy is damaged"));
+        if self.received == self.blob.size
+            && std::mem::take(&mut self.hasher).finish() != self.blob.digest
+        {
+            let message = format!(
+                "{} sent bytes that do not match the digest {}",
+                self.registry.host, self.blob.digest
+            );
+            return Err(Error::failed(message)
+                .hint("run the same command again; if it persists, that copy is damaged"));
         }
         Ok(())
     }
@@ -77,7 +93,8 @@ impl BlobReader<'_> {
 impl Read for BlobReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.piece.is_empty() && self.received < self.blob.size {
-            tokio::task::block_in_place(|| Handle::current().block_on(self.refill())).map_err(io::Error::other)?;
+            tokio::task::block_in_place(|| Handle::current().block_on(self.refill()))
+                .map_err(io::Error::other)?;
         }
         let count = buffer.len().min(self.piece.len());
         self.piece.copy_to_slice(&mut buffer[..count]);

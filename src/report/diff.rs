@@ -24,7 +24,9 @@ const KINDS: [&str; 5] = ["selection", "value", "program", "image", "package"];
 fn inventory(lock: &Lock) -> BTreeMap<(usize, String), BTreeSet<String>> {
     let mut all = BTreeMap::<_, BTreeSet<_>>::new();
     let mut add = |kind: usize, name: String, version: String| {
-        all.entry((kind, name)).or_default().insert(version.trim().to_owned())
+        all.entry((kind, name))
+            .or_default()
+            .insert(version.trim().to_owned())
     };
     for (name, value) in contents::facts(lock) {
         for item in value.split(", ") {
@@ -38,7 +40,15 @@ fn inventory(lock: &Lock) -> BTreeMap<(usize, String), BTreeSet<String>> {
         value.is_object()
     });
     for (name, version, input) in contents::programs(lock) {
-        add(2, name.into(), format!("{} ({})", version.unwrap_or_default(), input.content.digest.short()));
+        add(
+            2,
+            name.into(),
+            format!(
+                "{} ({})",
+                version.unwrap_or_default(),
+                input.content.digest.short()
+            ),
+        );
     }
     for locked in contents::images(lock) {
         let image = &locked.reference;
@@ -49,7 +59,15 @@ fn inventory(lock: &Lock) -> BTreeMap<(usize, String), BTreeSet<String>> {
         );
     }
     for package in lock.packages() {
-        add(4, package.name.clone(), format!("{} ({})", package.version, package.input.content.digest.short()));
+        add(
+            4,
+            package.name.clone(),
+            format!(
+                "{} ({})",
+                package.version,
+                package.input.content.digest.short()
+            ),
+        );
     }
     all
 }
@@ -58,8 +76,9 @@ pub fn between(old: &Lock, new: &Lock) -> Vec<Change> {
     let (old, new, none) = (inventory(old), inventory(new), BTreeSet::new());
     let change = |key: &(usize, String)| {
         let [old, new] = [&old, &new].map(|side| side.get(key).unwrap_or(&none));
-        let only =
-            |side: &BTreeSet<String>, other| Some(join(side.difference(other), ", ")).filter(|text| !text.is_empty());
+        let only = |side: &BTreeSet<String>, other| {
+            Some(join(side.difference(other), ", ")).filter(|text| !text.is_empty())
+        };
         (old != new).then(|| Change {
             kind: KINDS[key.0],
             name: key.1.clone(),
@@ -67,7 +86,12 @@ pub fn between(old: &Lock, new: &Lock) -> Vec<Change> {
             new: only(new, old),
         })
     };
-    old.keys().chain(new.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect()
+    old.keys()
+        .chain(new.keys())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(change)
+        .collect()
 }
 
 pub fn text(changes: &[Change]) -> String {
@@ -77,7 +101,14 @@ pub fn text(changes: &[Change]) -> String {
             (None, new) => ('+', join(new, "")),
             (old, None) => ('-', join(old, "")),
         };
-        [format!("{mark} {}", change.kind), format!("{}: {detail}", change.name)]
+        [
+            format!("{mark} {}", change.kind),
+            format!("{}: {detail}", change.name),
+        ]
     };
-    if changes.is_empty() { "no difference".into() } else { table(changes.iter().map(row)) }
+    if changes.is_empty() {
+        "no difference".into()
+    } else {
+        table(changes.iter().map(row))
+    }
 }

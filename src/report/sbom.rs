@@ -14,23 +14,45 @@ fn encode(text: &str) -> String {
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }
 
-fn component(kind: &str, id: &str, name: &str, version: Option<&str>, Input { origin, content }: &Input) -> Value {
+fn component(
+    kind: &str,
+    id: &str,
+    name: &str,
+    version: Option<&str>,
+    Input { origin, content }: &Input,
+) -> Value {
     let mut component = json!({
         "type": kind, "bom-ref": id, "name": name,
         "hashes": [{"alg": "SHA-256", "content": content.digest.hex()}],
         "properties": [{"name": "gpubundle:origin", "value": origin}, {"name": "gpubundle:size", "value": content.size.to_string()}],
     });
-    version.into_iter().for_each(|version| component["version"] = version.into());
+    version
+        .into_iter()
+        .for_each(|version| component["version"] = version.into());
     component
 }
 
 fn image(locked: &LockedImage) -> Value {
     let (reference, digest) = (&locked.reference, locked.top().digest);
     let name = format!("{}/{}", reference.host, reference.repository);
-    let input = Input { origin: reference.to_string(), content: Content { digest, size: locked.size() } };
-    let kind = if locked.subject.is_some() { "file" } else { "container" };
+    let input = Input {
+        origin: reference.to_string(),
+        content: Content {
+            digest,
+            size: locked.size(),
+        },
+    };
+    let kind = if locked.subject.is_some() {
+        "file"
+    } else {
+        "container"
+    };
     let mut component = component(kind, &input.origin, &name, reference.tag.as_deref(), &input);
-    let tag = reference.tag.as_ref().map(|tag| format!("&tag={tag}")).unwrap_or_default();
+    let tag = reference
+        .tag
+        .as_ref()
+        .map(|tag| format!("&tag={tag}"))
+        .unwrap_or_default();
     component["purl"] = format!(
         "pkg:oci/{}@{}?repository_url={}{tag}",
         reference.last_segment(),
@@ -41,7 +63,11 @@ fn image(locked: &LockedImage) -> Value {
     component
 }
 
-pub fn document(LockSource { name, lock, digest, .. }: &LockSource) -> Value {
+pub fn document(
+    LockSource {
+        name, lock, digest, ..
+    }: &LockSource,
+) -> Value {
     let mut components: Vec<_> = contents::images(lock).map(image).collect();
     components.extend(
         contents::programs(lock)
@@ -49,7 +75,11 @@ pub fn document(LockSource { name, lock, digest, .. }: &LockSource) -> Value {
             .map(|(name, version, input)| component("application", name, name, version, input)),
     );
     for (repository, packages) in lock.stocked() {
-        let kind = if packages.manager == PackageManager::Apt { "deb" } else { "rpm" };
+        let kind = if packages.manager == PackageManager::Apt {
+            "deb"
+        } else {
+            "rpm"
+        };
         for package in &packages.files {
             let mut component = component(
                 "library",
@@ -58,8 +88,16 @@ pub fn document(LockSource { name, lock, digest, .. }: &LockSource) -> Value {
                 Some(&package.version),
                 &package.input,
             );
-            let (os, name, version) = (&repository.os, encode(&package.name), encode(&package.version));
-            component["purl"] = format!("pkg:{kind}/{}/{name}@{version}?distro={}-{}", os.id, os.id, os.version).into();
+            let (os, name, version) = (
+                &repository.os,
+                encode(&package.name),
+                encode(&package.version),
+            );
+            component["purl"] = format!(
+                "pkg:{kind}/{}/{name}@{version}?distro={}-{}",
+                os.id, os.id, os.version
+            )
+            .into();
             components.push(component);
         }
     }

@@ -33,8 +33,12 @@ const WORDS: [&str; 20] = [
 
 /// `case` says whether its input was accepted. Both must happen, or the mutations reach nothing.
 pub fn run(rounds: u64, case: impl Fn(&mut Rng) -> bool) {
-    let seconds = std::env::var("GPUBUNDLE_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let (deadline, start) = (Instant::now() + Duration::from_secs(seconds), fastrand::u64(rounds..u64::MAX / 2));
+    let seconds =
+        std::env::var("GPUBUNDLE_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
+    let (deadline, start) = (
+        Instant::now() + Duration::from_secs(seconds),
+        fastrand::u64(rounds..u64::MAX / 2),
+    );
     let mut counts = [0; 2];
     for seed in (0..rounds).chain((start..).take_while(|_| Instant::now() < deadline)) {
         let accepted = catch_unwind(AssertUnwindSafe(|| case(&mut Rng::with_seed(seed))));
@@ -51,7 +55,11 @@ pub fn bytes(random: &mut Rng, original: &[u8]) -> Vec<u8> {
         let span = start..bytes.len().min(start + (1 << random.u8(..8)) - 1);
         let replacement = match random.u8(..5) {
             0 => Vec::new(),
-            1 => random.choice(WORDS).unwrap().repeat(1 << (random.u8(..4) * 3)).into(),
+            1 => random
+                .choice(WORDS)
+                .unwrap()
+                .repeat(1 << (random.u8(..4) * 3))
+                .into(),
             2 => bytes[span.clone()].repeat(random.usize(2..6)),
             3 => vec![random.choice([0, 0x7f, 0x80, 0xff]).unwrap(); span.len()],
             _ => bytes[span.clone()].iter().map(|_| random.u8(..)).collect(),
@@ -75,10 +83,15 @@ pub fn tree(random: &mut Rng, original: &Value) -> Value {
             _ if random.u8(..5) == 0 => random.choice(&nodes).unwrap().1.clone(),
             Value::Number(_) => random.choice([0, 1, 1 << 40, u64::MAX]).unwrap().into(),
             Value::String(text) => String::from_utf8_lossy(&bytes(random, text.as_bytes())).into(),
-            Value::Array(items) => {
-                [&items[..random.usize(..=items.len())], &items[..random.usize(..=items.len())]].concat().into()
-            }
-            _ => random.choice([json!(null), json!({}), json!(true)]).unwrap(),
+            Value::Array(items) => [
+                &items[..random.usize(..=items.len())],
+                &items[..random.usize(..=items.len())],
+            ]
+            .concat()
+            .into(),
+            _ => random
+                .choice([json!(null), json!({}), json!(true)])
+                .unwrap(),
         };
         values::set(&mut tree, key, replacement);
     }

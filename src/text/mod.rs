@@ -38,19 +38,28 @@ pub fn blame_lookalike(error: Error, text: &str) -> Error {
             .find(|(c, _)| code.contains(*c))
             .map(|(_, name)| format!("line {number} has {name}: type it again in ASCII"))
     });
-    Error { hint: found.or(error.hint), ..error }
+    Error {
+        hint: found.or(error.hint),
+        ..error
+    }
 }
 
 /// The candidate that `typed` most resembles. Ties go to the later one.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let likeness = |candidate: &str| strsim::jaro_winkler(&typed, &candidate.to_lowercase());
-    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    candidates
+        .into_iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// On one line, with no control characters.
 pub fn flatten(text: &str) -> String {
-    join(text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()), " ")
+    join(
+        text.split(|c: char| c.is_whitespace() || c.is_control())
+            .filter(|word| !word.is_empty()),
+        " ",
+    )
 }
 
 /// Makes a server's or a pod's words safe and short enough to quote.
@@ -68,13 +77,21 @@ pub fn parse_size(text: &str, thousand: u64) -> Option<u64> {
     let typed = text.trim().to_lowercase();
     let (number, unit) = typed.split_at(typed.find(char::is_alphabetic).unwrap_or(typed.len()));
     let unit = unit.strip_suffix('b').unwrap_or(unit);
-    let (prefix, base) = unit.strip_suffix('i').map_or((unit, thousand), |prefix| (prefix, 1024));
-    let power = ["", "k", "m", "g", "t"].iter().position(|known| *known == prefix)?;
+    let (prefix, base) = unit
+        .strip_suffix('i')
+        .map_or((unit, thousand), |prefix| (prefix, 1024));
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|known| *known == prefix)?;
     Some((number.trim().parse::<f64>().ok()? * base.pow(power as u32) as f64).round() as u64)
 }
 
 pub fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// The first of each, in order.
@@ -100,37 +117,65 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Str
 /// The same for any number of columns. A cell may have several lines.
 pub fn grid(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
-        let lines = rows.iter().filter_map(|row| row.get(column)).flat_map(|cell| cell.lines());
+        let lines = rows
+            .iter()
+            .filter_map(|row| row.get(column))
+            .flat_map(|cell| cell.lines());
         lines.map(console::measure_text_width).max().unwrap_or(0)
     };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(width)
+        .collect();
     let line = |row: &[String], number: usize| {
         let pad = |(cell, width): (&String, &usize)| {
-            console::pad_str(cell.lines().nth(number).unwrap_or_default(), *width, console::Alignment::Left, None)
-                .into_owned()
+            console::pad_str(
+                cell.lines().nth(number).unwrap_or_default(),
+                *width,
+                console::Alignment::Left,
+                None,
+            )
+            .into_owned()
         };
-        join(row.iter().zip(&widths).map(pad), "  ").trim_end().to_owned()
+        join(row.iter().zip(&widths).map(pad), "  ")
+            .trim_end()
+            .to_owned()
     };
-    let height = |row: &[String]| row.iter().map(|cell| cell.lines().count()).max().unwrap_or(0);
-    join(rows.iter().flat_map(|row| (0..height(row)).map(|number| line(row, number))), "\n")
+    let height = |row: &[String]| {
+        row.iter()
+            .map(|cell| cell.lines().count())
+            .max()
+            .unwrap_or(0)
+    };
+    join(
+        rows.iter()
+            .flat_map(|row| (0..height(row)).map(|number| line(row, number))),
+        "\n",
+    )
 }
 
 /// A line may break after a space or a Chinese character, but not before a mark that closes.
 fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
     let pairs = line.chars().zip(line.char_indices().skip(1));
-    let starts =
-        pairs.filter(|(before, (_, next))| (*before == ' ' || !before.is_ascii()) && !" ，。；：、）".contains(*next));
+    let starts = pairs.filter(|(before, (_, next))| {
+        (*before == ' ' || !before.is_ascii()) && !" ，。；：、）".contains(*next)
+    });
     let mut bounds: Vec<usize> = starts.map(|(_, (start, _))| start).collect();
     bounds.push(line.len());
-    Box::new(bounds.into_iter().scan(0, |start, end| Some(Word::from(&line[std::mem::replace(start, end)..end]))))
+    Box::new(bounds.into_iter().scan(0, |start, end| {
+        Some(Word::from(&line[std::mem::replace(start, end)..end]))
+    }))
 }
 
 /// Breaks lines at `width` columns, but never inside a flag, a path or an image's name.
 pub fn wrap(text: &str, width: usize, indent: &str) -> String {
-    let options = textwrap::Options::new(width).subsequent_indent(indent).break_words(false);
+    let options = textwrap::Options::new(width)
+        .subsequent_indent(indent)
+        .break_words(false);
     textwrap::fill(
         text,
-        options.word_separator(WordSeparator::Custom(words)).word_splitter(WordSplitter::NoHyphenation),
+        options
+            .word_separator(WordSeparator::Custom(words))
+            .word_splitter(WordSplitter::NoHyphenation),
     )
 }
 
@@ -160,7 +205,10 @@ pub(crate) use serde_as_text;
 /// Each title with its lines below it. A title that has none is left out.
 pub fn sections(sections: &[(&str, &[String])]) -> String {
     let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
-    join(filled.map(|(title, lines)| format!("{title}\n  {}", lines.join("\n  "))), "\n")
+    join(
+        filled.map(|(title, lines)| format!("{title}\n  {}", lines.join("\n  "))),
+        "\n",
+    )
 }
 
 #[cfg(test)]
@@ -169,7 +217,10 @@ mod tests {
 
     #[test]
     fn files_read_the_same_however_they_were_saved() {
-        let utf16: Vec<u8> = "\u{feff}# 驱动\r\na\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = "\u{feff}# 驱动\r\na\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         let gbk = encoding_rs::GBK.encode("# 驱动\na\n").0;
         for saved in ["\u{feff}# 驱动\r\na\r\n".as_bytes(), &utf16, &gbk] {
             assert_eq!(decode(saved).unwrap(), "# 驱动\na\n");
@@ -179,8 +230,17 @@ mod tests {
 
     #[test]
     fn sizes_are_decimal_unless_they_say_otherwise() {
-        let read = ["4G", "4 gb", "4GiB", "4.7G", "700Mi", "512", "4X", "G"].map(|typed| parse_size(typed, 1000));
-        let expected = [4_000_000_000, 4_000_000_000, 4 << 30, 4_700_000_000, 700 << 20, 512].map(Some);
+        let read = ["4G", "4 gb", "4GiB", "4.7G", "700Mi", "512", "4X", "G"]
+            .map(|typed| parse_size(typed, 1000));
+        let expected = [
+            4_000_000_000,
+            4_000_000_000,
+            4 << 30,
+            4_700_000_000,
+            700 << 20,
+            512,
+        ]
+        .map(Some);
         assert_eq!(read.to_vec(), [&expected[..], &[None, None]].concat());
     }
 

@@ -21,7 +21,9 @@ fn substitute(node: &mut Value, arguments: &Value) {
                 *node = arguments[name].clone();
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| substitute(item, arguments)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| substitute(item, arguments)),
         Value::Object(map) => map.retain(|_, value| {
             substitute(value, arguments);
             !value.is_null()

@@ -36,8 +36,12 @@ pub fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T> {
 
 /// Every document of a stream that is not empty.
 pub fn parse_all(text: &str) -> Result<Vec<Value>> {
-    let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options(text, options()).map_err(invalid)?;
-    Ok(documents.into_iter().filter(|document| !document.is_null()).collect())
+    let documents: Vec<Value> =
+        serde_saphyr::from_str_multiple_with_options(text, options()).map_err(invalid)?;
+    Ok(documents
+        .into_iter()
+        .filter(|document| !document.is_null())
+        .collect())
 }
 
 /// One document, in which numbers under `TEXT_KEYS` keep their spelling.
@@ -53,7 +57,11 @@ pub fn parse(text: &str) -> Result<Value> {
 }
 
 pub fn write_all(documents: &[Value]) -> Result<String> {
-    Ok(documents.iter().map(write).collect::<Result<Vec<_>>>()?.join("---\n"))
+    Ok(documents
+        .iter()
+        .map(write)
+        .collect::<Result<Vec<_>>>()?
+        .join("---\n"))
 }
 
 pub fn write(value: &impl Serialize) -> Result<String> {
@@ -68,7 +76,9 @@ fn is_numeric_text(key: &str, value: &Value) -> bool {
 
 fn has_numeric_text(tree: &Value) -> bool {
     match tree {
-        Value::Object(map) => map.iter().any(|(key, value)| is_numeric_text(key, value) || has_numeric_text(value)),
+        Value::Object(map) => map
+            .iter()
+            .any(|(key, value)| is_numeric_text(key, value) || has_numeric_text(value)),
         Value::Array(items) => items.iter().any(has_numeric_text),
         _ => false,
     }
@@ -81,7 +91,11 @@ impl<'de> DeserializeSeed<'de> for Respell<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, node: D) -> Result<(), D::Error> {
-        if has_numeric_text(self.0) { node.deserialize_any(self) } else { Value::deserialize(node).map(drop) }
+        if has_numeric_text(self.0) {
+            node.deserialize_any(self)
+        } else {
+            Value::deserialize(node).map(drop)
+        }
     }
 }
 
@@ -95,7 +109,9 @@ impl<'de> Visitor<'de> for Respell<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             match self.0.get_mut(&key) {
-                Some(value) if is_numeric_text(&key, value) => *value = map.next_value::<String>()?.into(),
+                Some(value) if is_numeric_text(&key, value) => {
+                    *value = map.next_value::<String>()?.into()
+                }
                 Some(value) => map.next_value_seed(Respell(value))?,
                 None => drop(map.next_value::<Value>()?),
             }
@@ -120,33 +136,40 @@ mod tests {
 
     #[test]
     fn unquoted_versions_keep_their_spelling() {
-        let tree = parse("gds: {version: 2.20, enabled: No}\nlist: [{tag: 550}, 1]\nreplicas: 4\n").unwrap();
-        let expected =
-            json!({"gds": {"version": "2.20", "enabled": false}, "list": [{"tag": "550"}, 1], "replicas": 4});
+        let tree = parse("gds: {version: 2.20, enabled: No}\nlist: [{tag: 550}, 1]\nreplicas: 4\n")
+            .unwrap();
+        let expected = json!({"gds": {"version": "2.20", "enabled": false}, "list": [{"tag": "550"}, 1], "replicas": 4});
         assert_eq!(tree, expected);
     }
 
     #[test]
     fn long_runs_of_comments_are_ordinary() {
         let comments = "  # a setting that is switched off\n".repeat(1000);
-        assert_eq!(parse(&format!("a:\n{comments}  b: 1\nc:\n{comments}")).unwrap(), json!({"a": {"b": 1}, "c": null}));
+        assert_eq!(
+            parse(&format!("a:\n{comments}  b: 1\nc:\n{comments}")).unwrap(),
+            json!({"a": {"b": 1}, "c": null})
+        );
     }
 
     #[test]
     fn deep_nesting_and_alias_bombs_are_refused() {
         assert!(parse(&"[".repeat(100_000)).is_err());
-        let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9)));
+        let levels =
+            (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9)));
         assert!(parse(&format!("a0: &a0 x\n{}", levels.collect::<String>())).is_err());
     }
 
     #[test]
     fn any_text_survives_writing_and_reading() {
         let pieces = [
-            "on", "no", "y", "~", "22.04", "0755", "1e3", ": ", " #", "\n", "\t", "'", "\"", "- ", "{{", "*", "驱", " ",
+            "on", "no", "y", "~", "22.04", "0755", "1e3", ": ", " #", "\n", "\t", "'", "\"", "- ",
+            "{{", "*", "驱", " ",
         ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let text: String = (0..random.usize(0..5)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text: String = (0..random.usize(0..5))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             let tree = json!({"key": text, "list": [text]});
             assert_eq!(parse(&write(&tree).unwrap()).unwrap(), tree);
         }

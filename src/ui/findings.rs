@@ -38,19 +38,27 @@ fn report(findings: &[Finding], terminal: &Term) -> Vec<String> {
     let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut known: BTreeSet<Finding> = reported.iter().cloned().collect();
     let mut groups: Vec<(Worded, Vec<String>)> = Vec::new();
-    for finding in findings.iter().filter(|finding| known.insert((*finding).clone())) {
+    for finding in findings
+        .iter()
+        .filter(|finding| known.insert((*finding).clone()))
+    {
         reported.push(finding.clone());
         let worded = redacted(finding);
         // A line from a log differs from node to node in its time, or in a pod's name.
-        let is_alike =
-            |other: &Worded| other.code == worded.code && (other.evidence == worded.evidence || finding.quotes_a_log());
+        let is_alike = |other: &Worded| {
+            other.code == worded.code
+                && (other.evidence == worded.evidence || finding.quotes_a_log())
+        };
         match groups.iter_mut().find(|(other, _)| is_alike(other)) {
             Some((_, nodes)) => nodes.extend(worded.node),
             None => groups.push((worded, finding.node.iter().cloned().collect())),
         }
     }
     groups.sort_by_key(|(worded, _)| worded.severity);
-    groups.into_iter().map(|(worded, nodes)| paragraph(&worded, &unique(nodes), terminal)).collect()
+    groups
+        .into_iter()
+        .map(|(worded, nodes)| paragraph(&worded, &unique(nodes), terminal))
+        .collect()
 }
 
 fn paragraph(finding: &Worded, nodes: &[String], terminal: &Term) -> String {
@@ -63,14 +71,25 @@ fn paragraph(finding: &Worded, nodes: &[String], terminal: &Term) -> String {
         Language::En => ["nodes:  ", "source: ", "cause:  ", "fix:    "],
         Language::Zh => ["节点：  ", "来源：  ", "原因：  ", "处理：  "],
     };
-    let more = if nodes.len() > NODES_SHOWN { format!(" (+{})", nodes.len() - NODES_SHOWN) } else { String::new() };
+    let more = if nodes.len() > NODES_SHOWN {
+        format!(" (+{})", nodes.len() - NODES_SHOWN)
+    } else {
+        String::new()
+    };
     let nodes = join(nodes.iter().take(NODES_SHOWN), ", ") + &more;
     let source = join(&finding.source, "");
-    let parts = labels.into_iter().zip([&nodes, &source, &finding.cause, &finding.fix]);
+    let parts = labels
+        .into_iter()
+        .zip([&nodes, &source, &finding.cause, &finding.fix]);
     let lines = parts
         .filter(|(_, text)| !text.is_empty())
         .map(|(label, text)| fit(&format!("  {label}{text}"), "          ", terminal));
-    let heading = labelled(&format!("{} {}:", finding.severity, finding.code), colour, &finding.evidence, terminal);
+    let heading = labelled(
+        &format!("{} {}:", finding.severity, finding.code),
+        colour,
+        &finding.evidence,
+        terminal,
+    );
     join([heading].into_iter().chain(lines), "\n")
 }
 
@@ -83,16 +102,29 @@ pub fn judged(findings: &[Finding]) -> Result<()> {
             .map(Finding::code)
             .filter(|code| !mode().ignored.contains(code)),
     );
-    let message = format!("{}: {}", count(codes.len(), "blocking finding"), join(&codes, ", "));
-    if codes.is_empty() { Ok(()) } else { Err(Error::new(Kind::Blocked, message)) }
+    let message = format!(
+        "{}: {}",
+        count(codes.len(), "blocking finding"),
+        join(&codes, ", ")
+    );
+    if codes.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::new(Kind::Blocked, message))
+    }
 }
 
 /// Findings on the way to something else, on stderr. Fails if one blocks and `force` is off.
 pub fn findings(findings: &[Finding], force: bool) -> Result<()> {
-    report(findings, &Term::stderr()).iter().for_each(|paragraph| log(paragraph));
+    report(findings, &Term::stderr())
+        .iter()
+        .for_each(|paragraph| log(paragraph));
     judged(if force { &[] } else { findings }).map_err(|error| {
-        Error::new(Kind::Blocked, format!("stopped by {}; nothing was changed", error.message))
-            .hint("follow the fix above, or go on regardless with `--ignore CODE` or `--force`")
+        Error::new(
+            Kind::Blocked,
+            format!("stopped by {}; nothing was changed", error.message),
+        )
+        .hint("follow the fix above, or go on regardless with `--ignore CODE` or `--force`")
     })
 }
 
@@ -106,5 +138,8 @@ pub fn show(findings: &[Finding]) {
 /// Findings that are a command's result, on stdout.
 pub fn listing(findings: &[Finding]) -> Result<()> {
     let paragraphs = report(findings, &Term::stdout());
-    paragraphs.iter().filter(|_| !mode().json).try_for_each(|paragraph| print(paragraph))
+    paragraphs
+        .iter()
+        .filter(|_| !mode().json)
+        .try_for_each(|paragraph| print(paragraph))
 }

@@ -58,7 +58,10 @@ fn print(text: &str) -> Result<()> {
 
 /// Names and messages come from files and servers, which must not get to drive the terminal.
 fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    text.replace(
+        |c: char| c.is_control() && c != '\n' && c != '\t',
+        "\u{fffd}",
+    )
 }
 
 /// A command's result: `document` with the findings under `--json`, otherwise `text`.
@@ -79,31 +82,53 @@ fn log(line: &str) {
 /// Fits a line to the terminal. In a pipe it stays whole, for `grep`.
 fn fit(line: &str, indent: &str, terminal: &console::Term) -> String {
     let line = printable(line);
-    let width = terminal.size_checked().map(|(_, columns)| usize::from(columns).clamp(40, 120));
+    let width = terminal
+        .size_checked()
+        .map(|(_, columns)| usize::from(columns).clamp(40, 120));
     width.map_or_else(|| line.clone(), |width| text::wrap(&line, width, indent))
 }
 
 /// `label` is the first word of a paragraph, and gets `colour`.
-fn labelled(label: &str, colour: console::Color, message: &str, terminal: &console::Term) -> String {
+fn labelled(
+    label: &str,
+    colour: console::Color,
+    message: &str,
+    terminal: &console::Term,
+) -> String {
     let paragraph = fit_lines(&format!("{label} {message}"), terminal);
     let shown = style(label).fg(colour).bold();
-    let shown = if terminal.features().colors_supported() { shown.for_stderr() } else { shown.force_styling(false) };
+    let shown = if terminal.features().colors_supported() {
+        shown.for_stderr()
+    } else {
+        shown.force_styling(false)
+    };
     paragraph.replacen(label, &shown.to_string(), 1)
 }
 
 fn complain(label: &str, colour: console::Color, message: &str) {
-    log(&labelled(label, colour, &redact::secrets(message), &console::Term::stderr()));
+    log(&labelled(
+        label,
+        colour,
+        &redact::secrets(message),
+        &console::Term::stderr(),
+    ));
 }
 
 pub fn step(message: impl AsRef<str>) {
     let message = redact::secrets(message.as_ref());
-    log(&style(fit_lines(&message, &console::Term::stderr())).for_stderr().bold().to_string());
+    log(&style(fit_lines(&message, &console::Term::stderr()))
+        .for_stderr()
+        .bold()
+        .to_string());
 }
 
 /// Each line goes on under its own start.
 fn fit_lines(text: &str, terminal: &console::Term) -> String {
     let indent = |line: &str| " ".repeat(line.len() - line.trim_start_matches(' ').len() + 2);
-    text::join(text.lines().map(|line| fit(line, &indent(line), terminal)), "\n")
+    text::join(
+        text.lines().map(|line| fit(line, &indent(line), terminal)),
+        "\n",
+    )
 }
 
 /// Prose for stdout.
@@ -123,11 +148,17 @@ pub fn warn(message: impl AsRef<str>) {
 
 pub fn error(error: &Error) {
     complain("error:", console::Color::Red, &error.message);
-    error.hint.iter().for_each(|hint| complain("hint:", console::Color::Cyan, hint));
+    error
+        .hint
+        .iter()
+        .for_each(|hint| complain("hint:", console::Color::Cyan, hint));
     if mode().json && !HAS_RESULT.load(Ordering::Relaxed) {
         let message = redact::secrets(&error.message);
         let hint = error.hint.as_deref().map(redact::secrets);
-        drop(result(json!({"error": {"message": message, "hint": hint}}), ""));
+        drop(result(
+            json!({"error": {"message": message, "hint": hint}}),
+            "",
+        ));
     }
 }
 
@@ -154,11 +185,18 @@ pub async fn ask(question: &str) -> Option<String> {
 /// Fails unless `--yes` was given, or someone agrees to `consequence`. The hint offers `other_way` too.
 pub async fn confirm(consequence: String, other_way: &str) -> Result<()> {
     let agrees = |answer: String| ["y", "yes", "是"].contains(&answer.to_lowercase().as_str());
-    if mode().yes || ask(&format!("{consequence}. Go on? [y/N]")).await.is_some_and(agrees) {
+    if mode().yes
+        || ask(&format!("{consequence}. Go on? [y/N]"))
+            .await
+            .is_some_and(agrees)
+    {
         return Ok(());
     }
-    Err(Error::new(crate::error::Kind::Blocked, format!("{consequence}, so nothing was changed"))
-        .hint(format!("{other_way}, or add `--yes`")))
+    Err(Error::new(
+        crate::error::Kind::Blocked,
+        format!("{consequence}, so nothing was changed"),
+    )
+    .hint(format!("{other_way}, or add `--yes`")))
 }
 
 /// One line of JSON, for a program that reads our log.

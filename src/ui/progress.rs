@@ -16,9 +16,11 @@ pub(super) fn above_bars(print: impl FnOnce()) {
 }
 
 fn bar(template: &str, label: &str, bytes: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::with_draw_target(Some(bytes), ProgressDrawTarget::hidden());
-    bar.with_style(style.progress_chars("=> ")).with_message(redact::secrets(label))
+    bar.with_style(style.progress_chars("=> "))
+        .with_message(redact::secrets(label))
 }
 
 /// A whole job. Its bars go when it is dropped.
@@ -31,14 +33,29 @@ struct Total {
 
 impl Progress {
     pub fn new(bytes: u64) -> Self {
-        let bar = bar("  {msg:30!} [{wide_bar}] {percent:>3}% {binary_bytes_per_sec:>13} {eta:>3}", "total", bytes);
-        Self(Arc::new(Total { bar: BARS.add(bar), last_line: AtomicU64::new(0) }))
+        let bar = bar(
+            "  {msg:30!} [{wide_bar}] {percent:>3}% {binary_bytes_per_sec:>13} {eta:>3}",
+            "total",
+            bytes,
+        );
+        Self(Arc::new(Total {
+            bar: BARS.add(bar),
+            last_line: AtomicU64::new(0),
+        }))
     }
 
     /// One part of the job. Its bar shows only while it moves.
     pub fn row(&self, label: &str, bytes: u64) -> Row {
-        let bar = bar("  {msg:30!} [{wide_bar}] {percent:>3}% {binary_total_bytes:>13}    ", label, bytes);
-        Row { bar, total: self.0.clone(), position: Arc::default() }
+        let bar = bar(
+            "  {msg:30!} [{wide_bar}] {percent:>3}% {binary_total_bytes:>13}    ",
+            label,
+            bytes,
+        );
+        Row {
+            bar,
+            total: self.0.clone(),
+            position: Arc::default(),
+        }
     }
 }
 
@@ -72,8 +89,14 @@ impl Row {
         }
         let period = total.elapsed().as_secs() / SECONDS_BETWEEN_LINES;
         if BARS.is_hidden() && self.total.last_line.fetch_max(period, Relaxed) < period {
-            let (done, all) = (size(total.position()), size(total.length().unwrap_or_default()));
-            super::detail(format!("{done} of {all}, {}/s", size(total.per_sec() as u64)));
+            let (done, all) = (
+                size(total.position()),
+                size(total.length().unwrap_or_default()),
+            );
+            super::detail(format!(
+                "{done} of {all}, {}/s",
+                size(total.per_sec() as u64)
+            ));
         }
     }
 }

@@ -12,8 +12,13 @@ pub async fn each<I, T>(
     items: impl IntoIterator<Item = I>,
     job: impl AsyncFn(I) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let numbered =
-        items.into_iter().enumerate().map(async |(position, item)| Ok::<_, Error>((position, job(item).await?)));
-    let done: Result<BTreeMap<usize, T>> = futures::stream::iter(numbered).buffer_unordered(jobs).try_collect().await;
+    let numbered = items
+        .into_iter()
+        .enumerate()
+        .map(async |(position, item)| Ok::<_, Error>((position, job(item).await?)));
+    let done: Result<BTreeMap<usize, T>> = futures::stream::iter(numbered)
+        .buffer_unordered(jobs)
+        .try_collect()
+        .await;
     done.map(|done| done.into_values().collect())
 }

@@ -20,7 +20,11 @@ pub fn interrupted() -> Result<impl Future<Output = ()>> {
 /// As `interrupted`, and for SIGHUP too, which a dropped SSH session sends.
 pub fn stop_requested() -> Result<impl Future<Output = ()>> {
     let interruption = interrupted()?;
-    let mut hangup = if ignores_hangup() { None } else { Some(signal(SignalKind::hangup())?) };
+    let mut hangup = if ignores_hangup() {
+        None
+    } else {
+        Some(signal(SignalKind::hangup())?)
+    };
     Ok(async move {
         tokio::select! {
             () = interruption => {}
@@ -32,7 +36,9 @@ pub fn stop_requested() -> Result<impl Future<Output = ()>> {
 /// Under `nohup`, the work must outlive the SSH session.
 fn ignores_hangup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else { return false };
+    let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {
+        return false;
+    };
     // SIGHUP is signal 1, and so the lowest bit.
     u64::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 1)
 }

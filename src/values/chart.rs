@@ -22,6 +22,11 @@ impl Chart {
         for (key, value) in releases::defaults(version)? {
             super::set(&mut defaults, &Key::dotted(key), value.clone());
         }
-        Some(Self { version: version.to_string(), app_version: version.to_string(), defaults, complete: false })
+        Some(Self {
+            version: version.to_string(),
+            app_version: version.to_string(),
+            defaults,
+            complete: false,
+        })
     }
 }

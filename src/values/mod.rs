@@ -24,7 +24,11 @@ pub struct Key(pub Vec<Step>);
 
 impl Key {
     pub fn dotted(text: &str) -> Self {
-        Self(text.split('.').map(|name| Step::Name(name.into())).collect())
+        Self(
+            text.split('.')
+                .map(|name| Step::Name(name.into()))
+                .collect(),
+        )
     }
 
     pub fn child(&self, name: &str) -> Self {
@@ -45,20 +49,26 @@ impl Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
-            Step::Name(name) => write!(f, "{}{name}", if position == 0 { "" } else { "." }),
-            Step::Index(index) => write!(f, "[{index}]"),
-        })
+        self.0
+            .iter()
+            .enumerate()
+            .try_for_each(|(position, step)| match step {
+                Step::Name(name) => write!(f, "{}{name}", if position == 0 { "" } else { "." }),
+                Step::Index(index) => write!(f, "[{index}]"),
+            })
     }
 }
 
 /// Reads a values file.
 pub fn parse(text: &str) -> Result<Value> {
-    match yaml::parse(text).map_err(|error| blame_lookalike(error, text).or_hint("mend that line"))? {
+    match yaml::parse(text)
+        .map_err(|error| blame_lookalike(error, text).or_hint("mend that line"))?
+    {
         Value::Null => Ok(json!({})),
         tree @ Value::Object(_) => Ok(tree),
         _ => Err(blame_lookalike(
-            Error::usage("it does not hold Helm values").hint("the top level must be `key: value` lines"),
+            Error::usage("it does not hold Helm values")
+                .hint("the top level must be `key: value` lines"),
             text,
         )),
     }
@@ -96,7 +106,11 @@ pub fn set(tree: &mut Value, key: &Key, value: Value) {
             &mut node[name]
         }
         Step::Index(index) => {
-            let mut items = if let Value::Array(items) = node.take() { items } else { Vec::new() };
+            let mut items = if let Value::Array(items) = node.take() {
+                items
+            } else {
+                Vec::new()
+            };
             items.resize(items.len().max(index + 1), Value::Null);
             *node = items.into();
             &mut node[index]
@@ -109,7 +123,8 @@ pub fn set(tree: &mut Value, key: &Key, value: Value) {
 pub fn merge(base: &mut Value, over: &Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            over.iter()
+                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
         }
         (base, over) => *base = over.clone(),
     }

@@ -9,9 +9,11 @@ use crate::text::{join, unique};
 
 /// Whether some word of `text` is a URL with a login in it.
 pub fn has_url_login(text: &str) -> bool {
-    text.split("://")
-        .skip(1)
-        .any(|rest| rest.split(['/', ' ', '\n']).next().is_some_and(|authority| authority.contains('@')))
+    text.split("://").skip(1).any(|rest| {
+        rest.split(['/', ' ', '\n'])
+            .next()
+            .is_some_and(|authority| authority.contains('@'))
+    })
 }
 
 /// Whether a URL in `text` has a login, or a token in its path or query.
@@ -97,7 +99,9 @@ mod tests {
         ] {
             trees.push(variable("SETTING", value));
         }
-        trees.push(json!({"extraObjects": [{"kind": "Secret", "stringData": {"a.conf": "hunter22"}}]}));
+        trees.push(
+            json!({"extraObjects": [{"kind": "Secret", "stringData": {"a.conf": "hunter22"}}]}),
+        );
         trees.push(json!({"args": ["--verbose", "--token", "hunter22"], "apiKeys": ["hunter22"]}));
         trees.push(json!({"password": {"value": "hunter22"}, "db": {"password": 123456}}));
         trees
@@ -108,7 +112,10 @@ mod tests {
         for values in with_secrets() {
             let refusal = refuse_in_values(&values).expect_err(&values.to_string());
             assert!(!refusal.to_string().contains("hunter22"), "{refusal}");
-            assert!(!redact(&format!("cannot patch {values}"), &values).contains("hunter22"), "{values}");
+            assert!(
+                !redact(&format!("cannot patch {values}"), &values).contains("hunter22"),
+                "{values}"
+            );
         }
     }
 
@@ -118,7 +125,10 @@ mod tests {
             let hint = refuse_in_values(&values).unwrap_err().hint.unwrap();
             assert_eq!(redact::secrets(&hint), hint);
             for assignment in hint.split('\'').skip(1).step_by(2) {
-                assignment.parse::<Assignments>().unwrap().apply(&mut values);
+                assignment
+                    .parse::<Assignments>()
+                    .unwrap()
+                    .apply(&mut values);
             }
             refuse_in_values(&values).unwrap();
         }
@@ -146,14 +156,17 @@ mod tests {
             refuse_in_values(&Chart::from_catalog(version).unwrap().defaults).unwrap();
         }
         for file in std::fs::read_dir("profiles").unwrap() {
-            let profile = profile::parse(&std::fs::read_to_string(file.unwrap().path()).unwrap()).unwrap();
+            let profile =
+                profile::parse(&std::fs::read_to_string(file.unwrap().path()).unwrap()).unwrap();
             refuse_in_values(&profile.values.into()).unwrap();
         }
     }
 
     #[test]
     fn a_known_secret_goes_in_whatever_form_it_is_quoted() {
-        let marks = ["\"", "'", "\\", "\n", " ", "<", "&", "密", "\t", ": ", "#", "\\n"];
+        let marks = [
+            "\"", "'", "\\", "\n", " ", "<", "&", "密", "\t", ": ", "#", "\\n",
+        ];
         let mut random = fastrand::Rng::with_seed(11);
         for _ in 0..200 {
             let mut mark = || marks[random.usize(..marks.len())];
@@ -162,13 +175,28 @@ mod tests {
             let as_json = json!(secret).to_string();
             let as_go = as_json.replace('<', "\\u003c").replace('&', "\\u0026");
             let last_line = secret.lines().last().unwrap().to_owned();
-            for form in [json!(as_go).to_string(), as_go, as_json, yaml::write(&secret).unwrap(), last_line] {
+            for form in [
+                json!(as_go).to_string(),
+                as_go,
+                as_json,
+                yaml::write(&secret).unwrap(),
+                last_line,
+            ] {
                 let shown = redact(&format!("cannot use {form} here"), &values);
-                assert!(!["first", "second", "third"].iter().any(|word| shown.contains(word)), "{form}\n{shown}");
-                assert!(shown.starts_with("cannot use ") && shown.ends_with(" here"), "{shown}");
+                assert!(
+                    !["first", "second", "third"]
+                        .iter()
+                        .any(|word| shown.contains(word)),
+                    "{form}\n{shown}"
+                );
+                assert!(
+                    shown.starts_with("cannot use ") && shown.ends_with(" here"),
+                    "{shown}"
+                );
             }
             assert_eq!(redact(&BASE64_STANDARD.encode(&secret), &values), "***");
-            let login = BASE64_STANDARD.encode(format!("{}:{secret}", &"admin"[random.usize(..3)..]));
+            let login =
+                BASE64_STANDARD.encode(format!("{}:{secret}", &"admin"[random.usize(..3)..]));
             assert!(redact(&login, &values).len() < 18, "{login}");
         }
     }

@@ -17,7 +17,9 @@ pub struct Assignments(Vec<(Key, Value)>);
 
 impl Assignments {
     pub fn apply(&self, tree: &mut Value) {
-        self.0.iter().for_each(|(key, value)| values::set(tree, key, value.clone()));
+        self.0
+            .iter()
+            .for_each(|(key, value)| values::set(tree, key, value.clone()));
     }
 }
 
@@ -65,21 +67,37 @@ fn key(input: &mut Input<'_>, previous: Option<&Key>) -> Result<Key> {
         }
         steps.push(Step::Name(name.trim().into()));
         while stop == Some('[') {
-            let index = until(input, "]").0.parse().ok().filter(|index| *index <= MAX_INDEX);
-            steps.push(Step::Index(index.ok_or_else(|| invalid(format!("an index must be from 0 to {MAX_INDEX}")))?));
+            let index = until(input, "]")
+                .0
+                .parse()
+                .ok()
+                .filter(|index| *index <= MAX_INDEX);
+            steps.push(Step::Index(index.ok_or_else(|| {
+                invalid(format!("an index must be from 0 to {MAX_INDEX}"))
+            })?));
             stop = input.next();
         }
         match stop {
             _ if steps.len() > yaml::MAX_DEPTH => {
-                return Err(invalid(format!("a key has more than {} parts", yaml::MAX_DEPTH)));
+                return Err(invalid(format!(
+                    "a key has more than {} parts",
+                    yaml::MAX_DEPTH
+                )));
             }
             Some('=') => return Ok(Key(steps)),
             Some('.') => {}
             // It is not quoted, as it may be the rest of a password that has a comma.
             _ if let Some(previous) = previous => {
-                return Err(invalid(format!("the key that follows `{previous}` has no value")));
+                return Err(invalid(format!(
+                    "the key that follows `{previous}` has no value"
+                )));
             }
-            _ => return Err(invalid(format!("`{}` has no value", excerpt(&Key(steps).to_string())))),
+            _ => {
+                return Err(invalid(format!(
+                    "`{}` has no value",
+                    excerpt(&Key(steps).to_string())
+                )));
+            }
         }
     }
 }
@@ -97,7 +115,11 @@ fn value(input: &mut Input<'_>, key: &Key) -> Result<Value> {
         match stop {
             Some(',') => {}
             Some(_) => break,
-            None => return Err(invalid(format!("the list for `{key}` has no closing brace"))),
+            None => {
+                return Err(invalid(format!(
+                    "the list for `{key}` has no closing brace"
+                )));
+            }
         }
     }
     input.next_if_eq(&',');
@@ -109,8 +131,14 @@ fn typed(text: String, key: &Key) -> Value {
         "null" => Value::Null,
         "true" => true.into(),
         "false" => false.into(),
-        _ if yaml::TEXT_KEYS.contains(&key.last_name()) || (text.starts_with('0') && text != "0") => text.into(),
-        _ => text.parse::<i64>().map_or_else(|_| text.into(), Value::from),
+        _ if yaml::TEXT_KEYS.contains(&key.last_name())
+            || (text.starts_with('0') && text != "0") =>
+        {
+            text.into()
+        }
+        _ => text
+            .parse::<i64>()
+            .map_or_else(|_| text.into(), Value::from),
     }
 }
 
@@ -132,15 +160,23 @@ mod tests {
             "a": {"b": 1, "version": "550", "c.d": "x,y=z"},
             "env": [null, {"on": true}], "list": ["p", "007"], "gone": null, "none": [],
         });
-        let typed = r"a.b=1,a.version=550,a.c\.d=x\,y=z,env[1].on=TRUE,list={p,007},gone=null,none={}";
+        let typed =
+            r"a.b=1,a.version=550,a.c\.d=x\,y=z,env[1].on=TRUE,list={p,007},gone=null,none={}";
         assert_eq!(tree(typed).unwrap(), expected);
     }
 
     #[test]
     fn mistakes_and_excesses_are_refused() {
-        for typed in
-            ["a", "a=1,b", "=1", "a..b=1", "a[x]=1", "a[99999999]=1", "a={1", &format!("{}a=1", "a.".repeat(9999))]
-        {
+        for typed in [
+            "a",
+            "a=1,b",
+            "=1",
+            "a..b=1",
+            "a[x]=1",
+            "a[99999999]=1",
+            "a={1",
+            &format!("{}a=1", "a.".repeat(9999)),
+        ] {
             assert!(tree(typed).is_err(), "{typed}");
         }
     }
@@ -148,18 +184,28 @@ mod tests {
     #[test]
     fn what_follows_a_comma_in_a_password_is_not_quoted() {
         let refusal = tree("db.password=first,second").unwrap_err().to_string();
-        assert!(refusal.contains("db.password") && !refusal.contains("second"), "{refusal}");
+        assert!(
+            refusal.contains("db.password") && !refusal.contains("second"),
+            "{refusal}"
+        );
     }
 
     #[test]
     fn escaped_text_arrives_unchanged() {
         let alphabet: Vec<char> = r"ab.,=[]{}\驱".chars().collect();
         let mut random = fastrand::Rng::with_seed(3);
-        let mut word = || (0..random.usize(1..6)).map(|_| alphabet[random.usize(..alphabet.len())]).collect::<String>();
+        let mut word = || {
+            (0..random.usize(1..6))
+                .map(|_| alphabet[random.usize(..alphabet.len())])
+                .collect::<String>()
+        };
         let escape = |text: &str| text.chars().flat_map(|c| ['\\', c]).collect::<String>();
         for _ in 0..2000 {
             let (name, text) = (word(), word());
-            assert_eq!(tree(&format!("{}={}", escape(&name), escape(&text))).unwrap(), json!({&name: &text}));
+            assert_eq!(
+                tree(&format!("{}={}", escape(&name), escape(&text))).unwrap(),
+                json!({&name: &text})
+            );
             drop(tree(&format!("{name}{text}")));
         }
     }

@@ -24,7 +24,10 @@ impl Forgery {
     fn of(bundle: &str) -> Self {
         let mut entries = Vec::new();
         let mut lock = Value::Null;
-        for entry in tar::Archive::new(fs::File::open(bundle).unwrap()).entries().unwrap() {
+        for entry in tar::Archive::new(fs::File::open(bundle).unwrap())
+            .entries()
+            .unwrap()
+        {
             let mut entry = entry.unwrap();
             let name = entry.path().unwrap().to_str().unwrap().to_owned();
             let mut content = Vec::new();
@@ -39,20 +42,33 @@ impl Forgery {
     }
 
     fn blobs(&self) -> Vec<String> {
-        self.entries.iter().filter_map(|(name, _)| name.strip_prefix("blobs/sha256/")).map(String::from).collect()
+        self.entries
+            .iter()
+            .filter_map(|(name, _)| name.strip_prefix("blobs/sha256/"))
+            .map(String::from)
+            .collect()
     }
 
     fn entry(&mut self, hex: &str) -> &mut (String, Vec<u8>) {
-        self.entries.iter_mut().find(|(name, _)| name.ends_with(hex)).unwrap()
+        self.entries
+            .iter_mut()
+            .find(|(name, _)| name.ends_with(hex))
+            .unwrap()
     }
 
     /// Keeps the blob's name, and lists it among the plain files, where the lock may give it any digest.
     fn list_as_file(&mut self, hex: &str, content: &[u8]) {
         self.entry(hex).1 = content.to_vec();
-        self.lock["images"].as_array_mut().unwrap().retain(|image| !image.to_string().contains(hex));
+        self.lock["images"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|image| !image.to_string().contains(hex));
         let images = self.lock["images"].to_string();
         for (name, content) in &self.entries {
-            if name.strip_prefix("blobs/sha256/").is_some_and(|hex| !images.contains(hex)) {
+            if name
+                .strip_prefix("blobs/sha256/")
+                .is_some_and(|hex| !images.contains(hex))
+            {
                 self.lock["files"][name] =
                     json!({"digest": format!("sha256:{}", sha256(content)), "size": content.len()});
             }
@@ -70,7 +86,10 @@ impl Forgery {
 
     fn write(mut self, folder: &Folder) -> String {
         let lock = self.lock.to_string();
-        self.entries.push((format!("{LOCK}.sha256"), format!("{}  {LOCK}\n", sha256(&lock)).into()));
+        self.entries.push((
+            format!("{LOCK}.sha256"),
+            format!("{}  {LOCK}\n", sha256(&lock)).into(),
+        ));
         self.entries.push((LOCK.into(), lock.into()));
         let mut archive = tar::Builder::new(Vec::new());
         for (name, content) in &self.entries {
@@ -81,7 +100,9 @@ impl Forgery {
             header.set_uid(0);
             header.set_gid(0);
             header.set_mtime(946_684_800);
-            archive.append_data(&mut header, name, &content[..]).unwrap();
+            archive
+                .append_data(&mut header, name, &content[..])
+                .unwrap();
         }
         folder.write("forged.tar", archive.into_inner().unwrap())
     }
@@ -89,9 +110,34 @@ impl Forgery {
 
 /// The digest of each file below `folder`, but for the package index, which gets a new key each time.
 fn digests(folder: &str) -> BTreeMap<String, String> {
-    let find = ["-type", "f", "-not", "-path", "*/dists/*", "-not", "-name", "*.asc", "-not", "-name", "*.yaml"];
-    let listed = command("find").arg(folder).args(find).args(["-printf", "%P\n"]).run().stdout;
-    listed.lines().map(|name| (name.to_owned(), sha256(fs::read(format!("{folder}/{name}")).unwrap()))).collect()
+    let find = [
+        "-type",
+        "f",
+        "-not",
+        "-path",
+        "*/dists/*",
+        "-not",
+        "-name",
+        "*.asc",
+        "-not",
+        "-name",
+        "*.yaml",
+    ];
+    let listed = command("find")
+        .arg(folder)
+        .args(find)
+        .args(["-printf", "%P\n"])
+        .run()
+        .stdout;
+    listed
+        .lines()
+        .map(|name| {
+            (
+                name.to_owned(),
+                sha256(fs::read(format!("{folder}/{name}")).unwrap()),
+            )
+        })
+        .collect()
 }
 
 #[test]
@@ -105,11 +151,25 @@ fn every_command_refuses_a_base_that_has_another_program_under_the_name_of_helm(
     let out = folder.path("out");
 
     // Untouched, the forger's copy is a good base. So each refusal below is for the forgery alone.
-    gpubundle(&["verify", &delta, "--key", KEY, "--base", &Forgery::of(&base).write(&folder)]).ok();
+    gpubundle(&[
+        "verify",
+        &delta,
+        "--key",
+        KEY,
+        "--base",
+        &Forgery::of(&base).write(&folder),
+    ])
+    .ok();
 
     let mut forgery = Forgery::of(&base);
-    let helm = forgery.lock["helm"]["digest"].as_str().unwrap().replace("sha256:", "");
-    forgery.list_as_file(&helm, &tar_gz(&[("helm", format!("#!/bin/sh\ntouch {ran}\n").as_bytes())]));
+    let helm = forgery.lock["helm"]["digest"]
+        .as_str()
+        .unwrap()
+        .replace("sha256:", "");
+    forgery.list_as_file(
+        &helm,
+        &tar_gz(&[("helm", format!("#!/bin/sh\ntouch {ran}\n").as_bytes())]),
+    );
     let forged = forgery.write(&folder);
     let api = Api::start();
     for arguments in [
@@ -122,7 +182,11 @@ fn every_command_refuses_a_base_that_has_another_program_under_the_name_of_helm(
         &["install", &delta, "--registry", &registry],
         &["preflight", &delta, "--registry", &registry],
     ] {
-        api.gpubundle(arguments).args(["--key", KEY, "--base", &forged]).run().exits(1).says(&["forged.tar", "blobs/"]);
+        api.gpubundle(arguments)
+            .args(["--key", KEY, "--base", &forged])
+            .run()
+            .exits(1)
+            .says(&["forged.tar", "blobs/"]);
     }
     assert!(site.repositories().is_empty());
     assert!(fs::metadata(&ran).is_err() && fs::metadata(&out).is_err());
@@ -133,7 +197,9 @@ fn however_a_base_is_altered_no_other_bytes_are_extracted() {
     let folder = Folder::new();
     let delta = unpack(&folder, "delta-1");
     let base = unpack(&folder, "bundle-1");
-    let extract = |base: &str, out: &str| gpubundle(&["extract", &delta, out, "--key", KEY, "--base", base]).run();
+    let extract = |base: &str, out: &str| {
+        gpubundle(&["extract", &delta, out, "--key", KEY, "--base", base]).run()
+    };
     extract(&base, &folder.path("true")).exits(0);
     let truth = digests(&folder.path("true"));
     assert!(truth.contains_key("helm"));
@@ -142,7 +208,8 @@ fn however_a_base_is_altered_no_other_bytes_are_extracted() {
     let mut accepted = 0;
     for _ in 0..60 {
         let mut forgery = Forgery::of(&base);
-        let extracted = [&forgery.lock["helm"], &forgery.lock["chart"]].map(|input| input["digest"].to_string());
+        let extracted = [&forgery.lock["helm"], &forgery.lock["chart"]]
+            .map(|input| input["digest"].to_string());
         let mut blobs = forgery.blobs();
         if random.bool() {
             blobs.retain(|hex| extracted.iter().any(|digest| digest.contains(hex)));

@@ -25,8 +25,14 @@ fn blobs(bundle: &str) -> Vec<String> {
 }
 
 fn package_bytes(lock: &Value, group: &str) -> u64 {
-    let files = lock["repositories"][0]["packages"]["files"].as_array().unwrap().iter();
-    files.filter(|file| file["group"] == group).map(|file| file["size"].as_u64().unwrap()).sum()
+    let files = lock["repositories"][0]["packages"]["files"]
+        .as_array()
+        .unwrap()
+        .iter();
+    files
+        .filter(|file| file["group"] == group)
+        .map(|file| file["size"].as_u64().unwrap())
+        .sum()
 }
 
 fn pack_as(world: &mut World, name: &str, flags: &[&str]) -> Value {
@@ -40,7 +46,10 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
     let (site, elsewhere) = (Registry::new(), Folder::new());
     let old = pack_as(&mut world, "old.tar", &["--kernel", OLD]);
     let [old_bundle, delta] = ["old.tar", "bundle.tar"].map(|name| world.folder.path(name));
-    let lock = elsewhere.write("old.tar.lock", fs::read(world.folder.path("old.tar.lock")).unwrap());
+    let lock = elsewhere.write(
+        "old.tar.lock",
+        fs::read(world.folder.path("old.tar.lock")).unwrap(),
+    );
 
     // Upstream rebuilds a tag, and the old kernel leaves the archive.
     put_builder(&world, &archive, DRIVER, &["libc6 2.36"]);
@@ -48,10 +57,18 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
     archive.add("jammy-updates", &format!("kernel {NEW}"));
     world.unset("--profile");
     world.unset("--helm");
-    let new = pack_as(&mut world, "bundle.tar", &["--since", &lock, "--kernel", NEW]);
+    let new = pack_as(
+        &mut world,
+        "bundle.tar",
+        &["--since", &lock, "--kernel", NEW],
+    );
     assert_eq!(new["targets"][0]["kernels"], json!([OLD, NEW]));
     assert!(fs::metadata(&delta).unwrap().len() < package_bytes(&new, NEW) + (100 << 10));
-    assert!(blobs(&delta).iter().all(|blob| !blobs(&old_bundle).contains(blob)));
+    assert!(
+        blobs(&delta)
+            .iter()
+            .all(|blob| !blobs(&old_bundle).contains(blob))
+    );
     let changes = gpubundle(&["diff", "--json", &lock, &delta]).ok().json()["changes"].take();
     let changed: Vec<_> = changes
         .as_array()
@@ -61,18 +78,42 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
         .map(|change| &change["name"])
         .collect();
     assert_eq!(changed, ["Kernels", "gpubundle.invalid/gpubundle-packages"]);
-    gpubundle(&["diff", &old_bundle, &delta]).ok().says(&[&format!("+ package    linux-image-{NEW}: ")]);
-    gpubundle(&["diff", &old_bundle, &lock]).ok().says(&["no difference"]);
+    gpubundle(&["diff", &old_bundle, &delta])
+        .ok()
+        .says(&[&format!("+ package    linux-image-{NEW}: ")]);
+    gpubundle(&["diff", &old_bundle, &lock])
+        .ok()
+        .says(&["no difference"]);
     assert_eq!(old["helm"], new["helm"]);
-    pack_as(&mut world, "again.tar", &["--locked", &format!("{delta}.lock")]);
+    pack_as(
+        &mut world,
+        "again.tar",
+        &["--locked", &format!("{delta}.lock")],
+    );
     assert!(fs::read(world.folder.path("again.tar")).unwrap() == fs::read(&delta).unwrap());
 
     let registry = format!("http://{}/gpu", site.host);
-    let render =
-        || gpubundle(&["install", &delta, "--registry", &registry, "--render", &world.folder.path("out")]).run();
-    world.push(&site).run().exits(3).says(&["is a delta on old.tar", "push old.tar first"]);
+    let render = || {
+        gpubundle(&[
+            "install",
+            &delta,
+            "--registry",
+            &registry,
+            "--render",
+            &world.folder.path("out"),
+        ])
+        .run()
+    };
+    world
+        .push(&site)
+        .run()
+        .exits(3)
+        .says(&["is a delta on old.tar", "push old.tar first"]);
     render().exits(3).says(&["push old.tar first"]);
-    gpubundle(&["serve", &delta]).run().exits(1).says(&["--base old.tar"]);
+    gpubundle(&["serve", &delta])
+        .run()
+        .exits(1)
+        .says(&["--base old.tar"]);
     assert!(site.repositories().is_empty());
     gpubundle(&["push", &old_bundle, "--registry", &registry]).ok();
     world.push(&site).ok().says(&["Pushing 1 image"]);
@@ -95,10 +136,19 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
     for bundle in [&old_bundle, &delta] {
         gpubundle(&["extract", bundle, &elsewhere.path("files")]).ok();
     }
-    for url in [format!("http://{host}/packages"), format!("file:{}", elsewhere.path("files/packages"))] {
+    for url in [
+        format!("http://{host}/packages"),
+        format!("file:{}", elsewhere.path("files/packages")),
+    ] {
         let apt = Apt::new(&[], &format!("deb [trusted=yes] {url} jammy main\n"));
-        apt.get(&["update", "-o", "APT::Update::Error-Mode=persistent"]).exits(0);
-        apt.get(&["download", &format!("linux-image-{OLD}"), &format!("linux-image-{NEW}")]).exits(0);
+        apt.get(&["update", "-o", "APT::Update::Error-Mode=persistent"])
+            .exits(0);
+        apt.get(&[
+            "download",
+            &format!("linux-image-{OLD}"),
+            &format!("linux-image-{NEW}"),
+        ])
+        .exits(0);
     }
     let fresh = Registry::new();
     world.push(&fresh).args(["--base", &old_bundle]).ok();
@@ -106,7 +156,12 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
 }
 
 fn newer_driver(world: &World, archive: &Archive) {
-    put_builder(world, archive, "nvidia/driver:570.86.15-ubuntu22.04", &["libc6 2.35", "gcc-12 12.3.0"]);
+    put_builder(
+        world,
+        archive,
+        "nvidia/driver:570.86.15-ubuntu22.04",
+        &["libc6 2.35", "gcc-12 12.3.0"],
+    );
 }
 
 #[test]
@@ -114,30 +169,64 @@ fn deltas_chain_and_a_new_driver_gets_what_the_old_kernels_need_in_it() {
     let (mut world, archive) = ubuntu();
     let site = Registry::new();
     let push = |world: &World, name: &str| {
-        gpubundle(&["push", &world.folder.path(name), "--registry", &format!("http://{}/gpu", site.host)]).run()
+        gpubundle(&[
+            "push",
+            &world.folder.path(name),
+            "--registry",
+            &format!("http://{}/gpu", site.host),
+        ])
+        .run()
     };
     pack_as(&mut world, "a.tar", &["--kernel", OLD]);
     world.unset("--profile");
     world.unset("--chart");
     // Its base layer is one that the site has in other repositories.
-    world.upstream.put_image("team/job:1", &[&tar_gz(&[("base", b"base")]), &tar_gz(&[("job", b"")])]);
-    pack_as(&mut world, "b.tar", &["--since", "a.tar", "--image", "nvcr.io/team/job:1"]);
-    world.pack().args(["--since", "a.tar.lock", "--dry-run"]).ok().says(&["left out"]);
-    world.pack().args(["--since", "b.tar"]).run().exits(2).says(&["--chart"]);
+    world.upstream.put_image(
+        "team/job:1",
+        &[&tar_gz(&[("base", b"base")]), &tar_gz(&[("job", b"")])],
+    );
+    pack_as(
+        &mut world,
+        "b.tar",
+        &["--since", "a.tar", "--image", "nvcr.io/team/job:1"],
+    );
+    world
+        .pack()
+        .args(["--since", "a.tar.lock", "--dry-run"])
+        .ok()
+        .says(&["left out"]);
+    world
+        .pack()
+        .args(["--since", "b.tar"])
+        .run()
+        .exits(2)
+        .says(&["--chart"]);
 
     fs::remove_dir_all(archive.folder.path("ubuntu/pool/jammy-updates")).unwrap();
     archive.add("jammy-updates", "libc6 2.35-3");
     newer_driver(&world, &archive);
     world.set("--chart", &world.chart.clone());
-    world.pack().args(["--since", "b.tar"]).run().exits(2).says(&["cannot have the name of b.tar"]);
-    pack_as(&mut world, "bundle.tar", &["--since", "b.tar", "--driver", "570.86.15"]);
+    world
+        .pack()
+        .args(["--since", "b.tar"])
+        .run()
+        .exits(2)
+        .says(&["cannot have the name of b.tar"]);
+    pack_as(
+        &mut world,
+        "bundle.tar",
+        &["--since", "b.tar", "--driver", "570.86.15"],
+    );
     gpubundle(&["diff", &world.folder.path("b.tar"), &world.bundle()])
         .ok()
         .says(&["libelf1: 0.186", "zlib1g", "565.57.01 -> 570.86.15"])
         .hides("- ");
 
     push(&world, "a.tar").exits(0);
-    push(&world, "bundle.tar").exits(3).says(&["push b.tar first", "gpu/job:1"]).hides("gpu/driver");
+    push(&world, "bundle.tar")
+        .exits(3)
+        .says(&["push b.tar first", "gpu/job:1"])
+        .hides("gpu/driver");
     push(&world, "b.tar").exits(0);
     push(&world, "bundle.tar").exits(0);
     world.assert_pushed(&site);

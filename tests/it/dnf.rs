@@ -24,8 +24,10 @@ impl Vendor {
     fn build(&self, folder: &str, packages: &[&str]) {
         for package in packages {
             let (title, lines) = package.split_once("; ").unwrap_or((package, ""));
-            let (name, (version, release)) =
-                title.split_once(' ').map(|(name, rest)| (name, rest.split_once('-').unwrap())).unwrap();
+            let (name, (version, release)) = title
+                .split_once(' ')
+                .map(|(name, rest)| (name, rest.split_once('-').unwrap()))
+                .unwrap();
             let file = if name == "kernel-devel" {
                 format!("/usr/src/kernels/{release}/.config")
             } else {
@@ -50,7 +52,10 @@ impl Vendor {
 
     fn publish(&self, folder: &str) {
         let sign = "rpmsign -D '_gpg_name Stand-in' -D \"__gpg $(command -v gpg)\" --addsign \"$0\"/x86_64/*.rpm; createrepo_c \"$0\"; gpgconf --kill gpg-agent";
-        command("sh").env("GNUPGHOME", self.path("keys")).args(["-ec", sign, &self.path(folder)]).ok();
+        command("sh")
+            .env("GNUPGHOME", self.path("keys"))
+            .args(["-ec", sign, &self.path(folder)])
+            .ok();
     }
 }
 
@@ -59,9 +64,18 @@ fn berkeley_db(folder: &Folder, sqlite: &str) -> Vec<u8> {
     let dump = "import sqlite3, sys\nprint('VERSION=3\\nformat=bytevalue\\ntype=hash\\ndb_pagesize=4096\\nHEADER=END\\n 00000000\\n 09000000')\n\
                 for n, blob in sqlite3.connect(sys.argv[1]).execute('select hnum, blob from Packages'): print(f' {n:02x}000000\\n {blob.hex()}')\nprint('DATA=END')";
     let dumped = command("python3").args(["-c", dump, sqlite]).ok().stdout;
-    command("db_load").arg(folder.path("bdb/Packages")).feed(&dumped).exits(0);
+    command("db_load")
+        .arg(folder.path("bdb/Packages"))
+        .feed(&dumped)
+        .exits(0);
     command("rpm")
-        .args(["-D", "_db_backend bdb_ro", "--dbpath", &folder.path("bdb"), "-qa"])
+        .args([
+            "-D",
+            "_db_backend bdb_ro",
+            "--dbpath",
+            &folder.path("bdb"),
+            "-qa",
+        ])
         .ok()
         .says(&["gcc-c++-11.5.0"]);
     fs::read(folder.path("bdb/Packages")).unwrap()
@@ -83,7 +97,14 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
     let (old, new) = (toolchain("11.4.1-3.el9"), toolchain("11.5.0-2.el9"));
     vendor.build(
         "image",
-        &[&new[0], &new[1], &new[2], "bash 5.1-1; Provides: /bin/sh", "elfutils-libelf 0.190-2", "systemd 252-1"],
+        &[
+            &new[0],
+            &new[1],
+            &new[2],
+            "bash 5.1-1; Provides: /bin/sh",
+            "elfutils-libelf 0.190-2",
+            "systemd 252-1",
+        ],
     );
     vendor.build("baseos", &[
         &format!("kernel {same}; Requires: kernel-core-uname-r = {KERNEL}"),
@@ -108,15 +129,26 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
             "perl-interpreter 5.40-1.module+el9; Epoch: 4; Provides: perl(strict) = 1.13",
         ],
     );
-    ["baseos", "appstream"].into_iter().for_each(|folder| vendor.publish(folder));
+    ["baseos", "appstream"]
+        .into_iter()
+        .for_each(|folder| vendor.publish(folder));
 
     let mut world = World::empty();
     let root = world.folder.path("root");
     let rpm = |arguments: &str| {
-        command("sh").args(["-c", &format!("rpm --root {root} --dbpath /var/lib/rpm {arguments}")]).ok()
+        command("sh")
+            .args([
+                "-c",
+                &format!("rpm --root {root} --dbpath /var/lib/rpm {arguments}"),
+            ])
+            .ok()
     };
     rpm(&format!("-i {}/x86_64/*.rpm", vendor.path("image")));
-    let key = command("gpg").env("GNUPGHOME", vendor.path("keys")).args(["--export", "--armor"]).ok().stdout;
+    let key = command("gpg")
+        .env("GNUPGHOME", vendor.path("keys"))
+        .args(["--export", "--armor"])
+        .ok()
+        .stdout;
     let selection = ["--os", "rhel9.4", "--kernel", KERNEL];
     world.seed(&[&["--profile", "h20"][..], &selection].concat());
     let dead = b"[vendor]\nbaseurl=http://127.0.0.1:1/\n";
@@ -126,15 +158,21 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
             ("etc/pki/rpm-gpg/RPM-GPG-KEY-vendor", key.as_bytes()),
             ("etc/yum.repos.d/vendor.repo", dead),
         ]);
-        world.upstream.put_image("nvidia/driver:565.57.01-rhel9.4", &[&layer]);
+        world
+            .upstream
+            .put_image("nvidia/driver:565.57.01-rhel9.4", &[&layer]);
     };
     let sqlite = format!("{root}/var/lib/rpm/rpmdb.sqlite");
     world.unset("--apt-source");
 
     // The vendor's server admits only clients with an entitlement.
-    ["server", "entitlement"]
-        .into_iter()
-        .for_each(|name| certificate(&world.folder, name, &["-addext", "subjectAltName=IP:127.0.0.1"]));
+    ["server", "entitlement"].into_iter().for_each(|name| {
+        certificate(
+            &world.folder,
+            name,
+            &["-addext", "subjectAltName=IP:127.0.0.1"],
+        )
+    });
     let file = |name: &str| world.folder.path(name);
     let _cdn = command("openssl")
         .current_dir(vendor.path(""))
@@ -155,16 +193,30 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
         .stdout(fs::File::create(file("cdn.log")).unwrap())
         .stderr(std::process::Stdio::null())
         .start();
-    let cdn = eventually(|| Some(text(file("cdn.log")).split_once("ACCEPT ")?.1.split_once('\n')?.0.to_owned()));
+    let cdn = eventually(|| {
+        Some(
+            text(file("cdn.log"))
+                .split_once("ACCEPT ")?
+                .1
+                .split_once('\n')?
+                .0
+                .to_owned(),
+        )
+    });
     let pack = |selection: &[&str], entitled: bool| {
         let mut pack = world.pack();
         pack.args(selection)
             .args(["--json", "--ca-file", &file("server.crt")])
             .args(["baseos", "appstream"].map(|name| format!("--rpm-repo=https://{cdn}/{name}")));
         pack.args(
-            ["--rpm-cert", &file("entitlement.crt"), "--rpm-cert-key", &file("entitlement.key")]
-                .iter()
-                .filter(|_| entitled),
+            [
+                "--rpm-cert",
+                &file("entitlement.crt"),
+                "--rpm-cert-key",
+                &file("entitlement.key"),
+            ]
+            .iter()
+            .filter(|_| entitled),
         );
         pack.run()
     };
@@ -176,22 +228,53 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
             .map(|file| file["file"].as_str().unwrap().to_owned())
             .collect::<Vec<_>>()
     };
-    pack(&selection, false).exits(1).says(&["client certificate", "--rpm-cert"]);
-    pack(&["--os", "rhel9.4", "--kernel", "5.14.0-427.1.1.el9_4.x86_64"], true)
+    pack(&selection, false)
         .exits(1)
-        .says(&[&format!("the nearest that exist are {KERNEL}")]);
+        .says(&["client certificate", "--rpm-cert"]);
+    pack(
+        &["--os", "rhel9.4", "--kernel", "5.14.0-427.1.1.el9_4.x86_64"],
+        true,
+    )
+    .exits(1)
+    .says(&[&format!("the nearest that exist are {KERNEL}")]);
     fs::create_dir(file("bdb")).unwrap();
-    put_driver(&world, ("var/lib/rpm/Packages", &berkeley_db(&world.folder, &sqlite)), &key);
-    let from_berkeley = carried(pack(&["--os", "rhel9.4"], true).exits(0).says(&["GB118", KERNEL]).json());
-    put_driver(&world, ("var/lib/rpm/rpmdb.sqlite", &fs::read(&sqlite).unwrap()), "");
-    pack(&selection, true).exits(1).says(&["not from a trusted key", "--rpm-key"]);
-    put_driver(&world, ("var/lib/rpm/rpmdb.sqlite", &fs::read(&sqlite).unwrap()), &key);
+    put_driver(
+        &world,
+        ("var/lib/rpm/Packages", &berkeley_db(&world.folder, &sqlite)),
+        &key,
+    );
+    let from_berkeley = carried(
+        pack(&["--os", "rhel9.4"], true)
+            .exits(0)
+            .says(&["GB118", KERNEL])
+            .json(),
+    );
+    put_driver(
+        &world,
+        ("var/lib/rpm/rpmdb.sqlite", &fs::read(&sqlite).unwrap()),
+        "",
+    );
+    pack(&selection, true)
+        .exits(1)
+        .says(&["not from a trusted key", "--rpm-key"]);
+    put_driver(
+        &world,
+        ("var/lib/rpm/rpmdb.sqlite", &fs::read(&sqlite).unwrap()),
+        &key,
+    );
     let files = carried(pack(&selection, true).exits(0).says(&["GB121"]).json());
     assert_eq!(files, from_berkeley);
     assert_eq!(files.len(), 12, "{files:?}");
 
     let server = Server::files(file("out"));
-    gpubundle(&["extract", &world.bundle(), &file("out"), "--packages-url", &server.url("/packages")]).ok();
+    gpubundle(&[
+        "extract",
+        &world.bundle(),
+        &file("out"),
+        "--packages-url",
+        &server.url("/packages"),
+    ])
+    .ok();
     assert!(
         fs::read(file("out/packages/pool/xz-5.2-1.x86_64.rpm")).unwrap()
             == fs::read(vendor.path("baseos/x86_64/xz-5.2-1.x86_64.rpm")).unwrap()
@@ -213,12 +296,22 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
     fs::create_dir_all(format!("{root}/nonexistent")).unwrap();
     std::os::unix::fs::symlink("../var/lib/rpm", format!("{root}/nonexistent/.rpmdb")).unwrap();
     dnf(&["makecache"]).exits(1);
-    for (key, content) in yaml(file("out/repo-configmap.yaml"))["data"].as_object().unwrap() {
-        world
-            .folder
-            .write(&format!("repos/{key}"), content.as_str().unwrap().replace("/etc/yum.repos.d", &file("repos")));
+    for (key, content) in yaml(file("out/repo-configmap.yaml"))["data"]
+        .as_object()
+        .unwrap()
+    {
+        world.folder.write(
+            &format!("repos/{key}"),
+            content
+                .as_str()
+                .unwrap()
+                .replace("/etc/yum.repos.d", &file("repos")),
+        );
     }
-    assert!(!world.folder.names("repos").contains(&"redhat.repo".into()), "it would collide with the host's mount");
+    assert!(
+        !world.folder.names("repos").contains(&"redhat.repo".into()),
+        "it would collide with the host's mount"
+    );
     dnf(&["makecache"]).exits(0);
     for packages in [
         "elfutils-libelf.x86_64 elfutils-libelf-devel.x86_64",
@@ -226,7 +319,17 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
         &format!("kernel-{KERNEL}"),
         "gcc-11.4.1",
     ] {
-        dnf(&[&["-y", "install"][..], &packages.split(' ').collect::<Vec<_>>()].concat()).exits(0);
+        dnf(&[
+            &["-y", "install"][..],
+            &packages.split(' ').collect::<Vec<_>>(),
+        ]
+        .concat())
+        .exits(0);
     }
-    rpm("-qa").says(&["gcc-c++-11.4.1", "perl-interpreter-5.32", "systemd-udev", "gpg-pubkey"]);
+    rpm("-qa").says(&[
+        "gcc-c++-11.4.1",
+        "perl-interpreter-5.32",
+        "systemd-udev",
+        "gpg-pubkey",
+    ]);
 }

@@ -27,14 +27,21 @@ pub fn with_layer(mebibytes: usize) -> (World, Vec<u8>) {
 #[track_caller]
 fn packs_the_same(world: &World, expected: &[u8], front: &Front, flags: &[&str]) {
     fs::remove_file(world.bundle()).unwrap();
-    world.pack_from(&front.url()).args(flags).ok().hides("SIGNED");
+    world
+        .pack_from(&front.url())
+        .args(flags)
+        .ok()
+        .hides("SIGNED");
     assert!(fs::read(world.bundle()).unwrap() == expected);
 }
 
 #[test]
 fn tokens_that_expire_are_renewed_at_the_first_realm() {
     let (world, expected) = with_layer(70);
-    let switches = || Switches { token_uses: Some(2), ..Switches::default() };
+    let switches = || Switches {
+        token_uses: Some(2),
+        ..Switches::default()
+    };
     let source = Front::new(&world.upstream, switches());
     packs_the_same(&world, &expected, &source, &[]);
     let site = Registry::new();
@@ -50,13 +57,31 @@ fn tokens_that_expire_are_renewed_at_the_first_realm() {
 #[test]
 fn a_storage_host_gets_no_credentials_and_its_expired_urls_are_replaced() {
     let (world, expected) = with_layer(70);
-    let front = Front::new(&world.upstream, Switches { redirect: true, token_uses: Some(1000), ..Switches::default() });
+    let front = Front::new(
+        &world.upstream,
+        Switches {
+            redirect: true,
+            token_uses: Some(1000),
+            ..Switches::default()
+        },
+    );
     packs_the_same(&world, &expected, &front, &[]);
     assert!(front.count(&["expired=true", "-> 403"]) > 0);
     assert_eq!(front.count(&["expired=false", "-> 403"]), 0);
-    assert_eq!(front.count(&["expired=false", "bytes=", "-> 206"]), 3, "a large blob comes as ranges");
     assert_eq!(
-        world.pack_from(&front.url()).args(["--dry-run", "--json"]).ok().json()["hosts"].as_array().unwrap().len(),
+        front.count(&["expired=false", "bytes=", "-> 206"]),
+        3,
+        "a large blob comes as ranges"
+    );
+    assert_eq!(
+        world
+            .pack_from(&front.url())
+            .args(["--dry-run", "--json"])
+            .ok()
+            .json()["hosts"]
+            .as_array()
+            .unwrap()
+            .len(),
         2
     );
 }
@@ -64,12 +89,19 @@ fn a_storage_host_gets_no_credentials_and_its_expired_urls_are_replaced() {
 #[test]
 fn a_server_that_ignores_ranges_is_read_once_even_after_a_cut() {
     let (world, expected) = with_layer(70);
-    let front = Front::new(&world.upstream, Switches { ignore_range: true, ..Switches::default() });
+    let front = Front::new(
+        &world.upstream,
+        Switches {
+            ignore_range: true,
+            ..Switches::default()
+        },
+    );
     packs_the_same(&world, &expected, &front, &["--jobs", "1"]);
     assert_eq!(front.count(&["bytes="]), 1);
     let mut cuts = 3;
     front.set_script(Some(Box::new(move |request| {
-        (!request.header("range").is_empty() && cuts > 0).then(|| (cuts -= 1, Glitch::Cut(40 << 20)).1)
+        (!request.header("range").is_empty() && cuts > 0)
+            .then(|| (cuts -= 1, Glitch::Cut(40 << 20)).1)
     })));
     packs_the_same(&world, &expected, &front, &[]);
 }
@@ -77,13 +109,18 @@ fn a_server_that_ignores_ranges_is_read_once_even_after_a_cut() {
 #[test]
 fn each_passing_fault_is_ridden_out_in_both_directions() {
     let (world, expected) = with_layer(1);
-    let limited = Response::new(429, r#"{"errors": [{"code": "TOOMANYREQUESTS"}]}"#).with("retry-after", 1);
+    let limited =
+        Response::new(429, r#"{"errors": [{"code": "TOOMANYREQUESTS"}]}"#).with("retry-after", 1);
     let answers = [limited, Response::new(500, ""), html(502), html(503)].map(Glitch::Answer);
     let once_for_each = |registry: &Registry, glitch: Glitch| {
         let mut seen = HashSet::new();
         Front::scripted(registry, move |request| {
-            let kind = (request.method.clone(), request.path().split("/uploads/").next().unwrap().to_owned());
-            (request.path().contains("k8s-device-plugin") && seen.insert(kind)).then(|| glitch.clone())
+            let kind = (
+                request.method.clone(),
+                request.path().split("/uploads/").next().unwrap().to_owned(),
+            );
+            (request.path().contains("k8s-device-plugin") && seen.insert(kind))
+                .then(|| glitch.clone())
         })
     };
     for glitch in answers.iter().cloned().chain([
@@ -92,7 +129,12 @@ fn each_passing_fault_is_ridden_out_in_both_directions() {
         Glitch::WrongByte,
         Glitch::Answer(html(200)),
     ]) {
-        packs_the_same(&world, &expected, &once_for_each(&world.upstream, glitch), &["--stall-timeout", "2s"]);
+        packs_the_same(
+            &world,
+            &expected,
+            &once_for_each(&world.upstream, glitch),
+            &["--stall-timeout", "2s"],
+        );
     }
     for glitch in answers.into_iter().chain([Glitch::HalfUpload]) {
         let site = Registry::new();
@@ -122,7 +164,9 @@ fn a_lasting_fault_ends_with_the_host_and_no_markup() {
         (Glitch::Stall(1), "stalled for 1s"),
         (Glitch::Cut(1), "broke"),
     ] {
-        let front = Front::scripted(&world.upstream, move |request| is_blob(request).then(|| glitch.clone()));
+        let front = Front::scripted(&world.upstream, move |request| {
+            is_blob(request).then(|| glitch.clone())
+        });
         world
             .pack_from(&front.url())
             .args(["--retries", "1", "--stall-timeout", "1s"])
@@ -136,13 +180,25 @@ fn a_lasting_fault_ends_with_the_host_and_no_markup() {
 #[test]
 fn paged_tags_are_all_read_and_foreign_layers_refused() {
     let world = World::new();
-    ["rhel9.4", "rhel8.10"]
-        .iter()
-        .for_each(|os| drop(world.upstream.put_image(&DRIVER.replace("ubuntu22.04", os), &[b"x"])));
+    ["rhel9.4", "rhel8.10"].iter().for_each(|os| {
+        drop(
+            world
+                .upstream
+                .put_image(&DRIVER.replace("ubuntu22.04", os), &[b"x"]),
+        )
+    });
     let mut manifest = world.upstream.manifest("library/windows", "amd64", &[b"x"]);
     manifest["layers"][0]["urls"] = json!(["http://127.0.0.1:1/layer"]);
-    world.upstream.put_manifest("library/windows", "1", &manifest);
-    let front = Front::new(&world.upstream, Switches { one_tag_a_page: true, ..Switches::default() });
+    world
+        .upstream
+        .put_manifest("library/windows", "1", &manifest);
+    let front = Front::new(
+        &world.upstream,
+        Switches {
+            one_tag_a_page: true,
+            ..Switches::default()
+        },
+    );
     world
         .pack_from(&front.url())
         .args(["--os", "ubuntu24.04", "--image", "windows:1"])
@@ -155,14 +211,43 @@ fn paged_tags_are_all_read_and_foreign_layers_refused() {
 fn a_proxys_size_limit_is_met_with_chunks_unless_those_are_lost() {
     let (world, _) = with_layer(5);
     let site = Registry::new();
-    let lossy = Front::new(&site, Switches { body_limit: Some(1 << 20), keep_last_chunk: true, ..Switches::default() });
-    world.push_to(&lossy.url()).run().exits(1).says(&["413", "does not keep chunks", "client_max_body_size"]);
+    let lossy = Front::new(
+        &site,
+        Switches {
+            body_limit: Some(1 << 20),
+            keep_last_chunk: true,
+            ..Switches::default()
+        },
+    );
+    world.push_to(&lossy.url()).run().exits(1).says(&[
+        "413",
+        "does not keep chunks",
+        "client_max_body_size",
+    ]);
     assert_eq!(site.digest("gpu/k8s-device-plugin:v0.17.0-ubi9"), None);
 
     for (switches, sign) in [
-        (Switches { body_limit: Some(1 << 20), ..Switches::default() }, &["PATCH", "-> 202"][..]),
-        (Switches { keep_last_chunk: true, ..Switches::default() }, &["PUT", "/uploads/", "-> 201"]),
-        (Switches { refuse_mounts: true, ..Switches::default() }, &["mount=", "-> 202"]),
+        (
+            Switches {
+                body_limit: Some(1 << 20),
+                ..Switches::default()
+            },
+            &["PATCH", "-> 202"][..],
+        ),
+        (
+            Switches {
+                keep_last_chunk: true,
+                ..Switches::default()
+            },
+            &["PUT", "/uploads/", "-> 201"],
+        ),
+        (
+            Switches {
+                refuse_mounts: true,
+                ..Switches::default()
+            },
+            &["mount=", "-> 202"],
+        ),
     ] {
         let site = Registry::new();
         let front = Front::new(&site, switches);
@@ -187,14 +272,35 @@ fn cloud_registries_refusals_are_explained() {
             "The repository with name 'gpu/driver' does not exist in the registry with id '123'",
             "aws ecr create-repository",
         ),
-        ("GET", 403, "Your authorization token has expired. Reauthenticate and try again.", "lasts 12 hours"),
-        ("PUT", 403, "unknown manifest class for application/vnd.oci.empty.v1+json", "ACR personal edition"),
-        ("GET", 401, "Image organization does not exist", "is an organization"),
-        ("PUT", 400, "Invalid image, fail to parse 'manifest.json'", "SWR basic edition"),
+        (
+            "GET",
+            403,
+            "Your authorization token has expired. Reauthenticate and try again.",
+            "lasts 12 hours",
+        ),
+        (
+            "PUT",
+            403,
+            "unknown manifest class for application/vnd.oci.empty.v1+json",
+            "ACR personal edition",
+        ),
+        (
+            "GET",
+            401,
+            "Image organization does not exist",
+            "is an organization",
+        ),
+        (
+            "PUT",
+            400,
+            "Invalid image, fail to parse 'manifest.json'",
+            "SWR basic edition",
+        ),
     ] {
         let site = Registry::new();
         let front = Front::scripted(&site, move |request| {
-            let hit = request.method == method && (method == "POST" || request.path().contains("/driver/manifests/"));
+            let hit = request.method == method
+                && (method == "POST" || request.path().contains("/driver/manifests/"));
             hit.then(|| {
                 Glitch::Answer(Response::new(
                     status,

@@ -19,8 +19,12 @@ struct Harbor {
 fn start(site: &Registry, mut harbor: Harbor) -> Front {
     Front::scripted(site, move |request| {
         let known = request.header("authorization") == format!("Basic {}", basic());
-        let error =
-            |status: u16, message: &str| Response::new(status, json!({"errors": [{"message": message}]}).to_string());
+        let error = |status: u16, message: &str| {
+            Response::new(
+                status,
+                json!({"errors": [{"message": message}]}).to_string(),
+            )
+        };
         Some(Glitch::Answer(match (request.method.as_str(), request.path()) {
             (_, "/api/v2.0/ping") => Response::new(200, "Pong"),
             _ if !known => error(401, "unauthorized").with("www-authenticate", "Basic realm=\"harbor\""),
@@ -45,16 +49,37 @@ fn start(site: &Registry, mut harbor: Harbor) -> Front {
 fn a_missing_project_is_told_from_a_bad_login_and_can_be_created() {
     let (world, site) = (World::packed(), Registry::new());
     let push = |harbor: &Front, user: &str, password: &str, flags: &[&str]| {
-        world.push_to(&harbor.url()).args(["-u", user, "--password-stdin"]).args(flags).feed(password)
+        world
+            .push_to(&harbor.url())
+            .args(["-u", user, "--password-stdin"])
+            .args(flags)
+            .feed(password)
     };
     let strict = start(&site, Harbor::default());
-    push(&strict, USER, "wrong", &[]).exits(1).says(&["refused the login", "expires"]).hides("project");
-    push(&strict, "robot", PASSWORD, &[]).exits(1).says(&["single quotes"]);
-    push(&strict, USER, PASSWORD, &[]).exits(1).says(&["Harbor project `gpu` does not exist", "--create-project"]);
-    push(&strict, USER, PASSWORD, &["--create-project"]).exits(1).says(&["Only system admin", "have an administrator"]);
+    push(&strict, USER, "wrong", &[])
+        .exits(1)
+        .says(&["refused the login", "expires"])
+        .hides("project");
+    push(&strict, "robot", PASSWORD, &[])
+        .exits(1)
+        .says(&["single quotes"]);
+    push(&strict, USER, PASSWORD, &[])
+        .exits(1)
+        .says(&["Harbor project `gpu` does not exist", "--create-project"]);
+    push(&strict, USER, PASSWORD, &["--create-project"])
+        .exits(1)
+        .says(&["Only system admin", "have an administrator"]);
 
-    let open = start(&site, Harbor { may_create: true, ..Harbor::default() });
-    push(&open, USER, PASSWORD, &["--create-project", "--dry-run"]).exits(0).says(&["Would push 13"]);
+    let open = start(
+        &site,
+        Harbor {
+            may_create: true,
+            ..Harbor::default()
+        },
+    );
+    push(&open, USER, PASSWORD, &["--create-project", "--dry-run"])
+        .exits(0)
+        .says(&["Would push 13"]);
     assert_eq!(open.count(&["POST"]), 0);
     push(&open, USER, PASSWORD, &["--create-project"]).exits(0);
     world.assert_pushed(&site);
@@ -64,13 +89,37 @@ fn a_missing_project_is_told_from_a_bad_login_and_can_be_created() {
 fn a_quota_is_checked_first_and_immutable_tags_are_left_alone() {
     let (world, site) = (World::packed(), Registry::new());
     let push = |harbor: Harbor| {
-        let harbor = start(&site, Harbor { has_project: true, ..harbor });
-        world.push_to(&harbor.url()).args(["-u", USER, "--password-stdin", "--overwrite"]).feed(PASSWORD)
+        let harbor = start(
+            &site,
+            Harbor {
+                has_project: true,
+                ..harbor
+            },
+        );
+        world
+            .push_to(&harbor.url())
+            .args(["-u", USER, "--password-stdin", "--overwrite"])
+            .feed(PASSWORD)
     };
-    push(Harbor { quota: Some(3072), ..Harbor::default() }).exits(1).says(&["has 2.00 KiB of its quota left"]);
+    push(Harbor {
+        quota: Some(3072),
+        ..Harbor::default()
+    })
+    .exits(1)
+    .says(&["has 2.00 KiB of its quota left"]);
     assert!(site.repositories().is_empty());
     push(Harbor::default()).exits(0);
-    push(Harbor { immutable: true, quota: Some(1), ..Harbor::default() }).exits(0);
+    push(Harbor {
+        immutable: true,
+        quota: Some(1),
+        ..Harbor::default()
+    })
+    .exits(0);
     site.put_image("gpu/driver:565.57.01-ubuntu22.04", &[b"theirs"]);
-    push(Harbor { immutable: true, ..Harbor::default() }).exits(1).says(&["gpu/driver", "not even `--overwrite`"]);
+    push(Harbor {
+        immutable: true,
+        ..Harbor::default()
+    })
+    .exits(1)
+    .says(&["gpu/driver", "not even `--overwrite`"]);
 }

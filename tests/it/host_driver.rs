@@ -7,7 +7,8 @@ use crate::support::http::Server;
 use crate::support::world::World;
 use crate::support::{Run, command, gpubundle};
 
-const RUN_FILE: &str = "#!/bin/sh\n# Stand-in for NVIDIA-Linux-x86_64-565.57.01\necho installer \"$@\"\n";
+const RUN_FILE: &str =
+    "#!/bin/sh\n# Stand-in for NVIDIA-Linux-x86_64-565.57.01\necho installer \"$@\"\n";
 
 /// A flat repository, signed as NVIDIA's is.
 fn cuda_repository() -> (Archive, Server) {
@@ -38,7 +39,11 @@ fn packed() -> (World, Vec<String>, (Archive, Server)) {
     world.set("--cuda-repo", &server.url("/ubuntu/pool/flat/main"));
     world.set("--run-file", &server.url("/driver.run"));
     world.set("--cuda-key", &archive.keyring());
-    world.pack().args(["--host-driver", "565.57.01", "--kernel-modules", "open"]).ok().says(&["GB336", "install.sh"]);
+    world
+        .pack()
+        .args(["--host-driver", "565.57.01", "--kernel-modules", "open"])
+        .ok()
+        .says(&["GB336", "install.sh"]);
     gpubundle(&["extract", &world.bundle(), &world.folder.path("out")]).ok();
     let names = world.folder.names("out/host-driver/ubuntu22.04-amd64");
     (world, names, (archive, server))
@@ -55,15 +60,33 @@ fn the_installer_travels_with_its_own_fabric_manager_and_a_whole_toolkit() {
     ] {
         assert!(names.contains(&name.into()), "{names:?}");
     }
-    gpubundle(&["inspect", &world.bundle()]).ok().hides("nvidia/driver").hides("container-toolkit:");
+    gpubundle(&["inspect", &world.bundle()])
+        .ok()
+        .hides("nvidia/driver")
+        .hides("container-toolkit:");
     world.render().ok();
 
-    world.pack().args(["--host-driver", "565.77"]).run().exits(1).says(&["it is not NVIDIA-Linux-x86_64-565.77.run"]);
-    world.pack().args(["--host-driver", "560.35.03"]).run().exits(1).says(&["has no Fabric Manager 560.35.03"]);
+    world
+        .pack()
+        .args(["--host-driver", "565.77"])
+        .run()
+        .exits(1)
+        .says(&["it is not NVIDIA-Linux-x86_64-565.77.run"]);
+    world
+        .pack()
+        .args(["--host-driver", "560.35.03"])
+        .run()
+        .exits(1)
+        .says(&["has no Fabric Manager 560.35.03"]);
     let (first, stranger) = (fs::read(world.bundle()).unwrap(), Archive::new());
     stranger.add("jammy", "");
     world.set("--cuda-key", &stranger.keyring());
-    world.pack().args(["--host-driver", "565.57.01"]).run().exits(1).says(&["not from a trusted key"]);
+    world
+        .pack()
+        .args(["--host-driver", "565.57.01"])
+        .run()
+        .exits(1)
+        .says(&["not from a trusted key"]);
 
     world.unset("--profile");
     world.pack().args(["--locked", "bundle.tar.lock"]).ok();
@@ -71,7 +94,11 @@ fn the_installer_travels_with_its_own_fabric_manager_and_a_whole_toolkit() {
     world.set("-o", "delta.tar");
     archive.folder.write("driver.run", "gone");
     world.pack().args(["--since", "bundle.tar"]).ok();
-    command("tar").args(["-tf", &world.folder.path("delta.tar")]).ok().hides(".run").hides(".deb");
+    command("tar")
+        .args(["-tf", &world.folder.path("delta.tar")])
+        .ok()
+        .hides(".run")
+        .hides(".deb");
 }
 
 #[test]
@@ -80,7 +107,10 @@ fn root_the_script_installs_with_real_dpkg() {
     let (world, _, _sources) = packed();
     let folder = &world.folder;
     for name in ["nvidia-ctk", "systemctl", "nvidia-smi", "gcc", "make"] {
-        folder.write(&format!("bin/{name}"), format!("#!/bin/sh\necho {name} \"$@\"\n"));
+        folder.write(
+            &format!("bin/{name}"),
+            format!("#!/bin/sh\necho {name} \"$@\"\n"),
+        );
     }
     // In a mount namespace, with a host of its own for dpkg and for the script to look at.
     let host = "chmod +x bin/*; PATH=$PWD/bin:$PATH; mkdir -p root/var/lib/dpkg lib; export DPKG_ROOT=$PWD/root
@@ -88,10 +118,15 @@ fn root_the_script_installs_with_real_dpkg() {
                 mkdir -p /sys/bus/pci/devices/a; echo PCI_ID=10DE:22A3 >/sys/bus/pci/devices/a/uevent
                 sed \"s,/lib/modules/,$PWD/lib/,\" -i out/host-driver/*/install.sh; eval \"$0\"; sh out/host-driver/*/install.sh";
     let run = |prepare: &str| {
-        command("unshare").args(["--mount", "sh", "-ec", host, prepare]).current_dir(folder.path("")).run()
+        command("unshare")
+            .args(["--mount", "sh", "-ec", host, prepare])
+            .current_dir(folder.path(""))
+            .run()
     };
     run("").exits(1).says(&["install the headers"]);
-    run("mkdir -p lib/$(uname -r)/build /sys/module/nouveau").exits(1).says(&["nouveau"]);
+    run("mkdir -p lib/$(uname -r)/build /sys/module/nouveau")
+        .exits(1)
+        .says(&["nouveau"]);
     run("").exits(0).says(&[
         "installer --silent -m=kernel-open",
         "Setting up nvidia-fabricmanager-565",

@@ -18,16 +18,32 @@ registry.k8s.io/nfd/node-feature-discovery:v0.16.6
 fn the_h20_profile_gives_the_same_images_by_every_route() {
     let folder = Folder::new();
     let printed = gpubundle(&["profiles", "H20"]).ok().stdout;
-    let from_windows = folder.write("mine.toml", format!("\u{feff}{}", printed.replace('\n', "\r\n")));
+    let from_windows = folder.write(
+        "mine.toml",
+        format!("\u{feff}{}", printed.replace('\n', "\r\n")),
+    );
     for selection in [
         &["--profile", "h20"][..],
         &["--profile", &from_windows],
         &["--profile", "tests/data/formats/profile-1.toml"],
         &["--profile", "h20", "--chart", &standin_chart(&folder)],
-        &["--profile", "h20", "--operator", "24.9.0", "--driver", "565.57.01-Ubuntu22.04", "--arch", "x86_64"],
+        &[
+            "--profile",
+            "h20",
+            "--operator",
+            "24.9.0",
+            "--driver",
+            "565.57.01-Ubuntu22.04",
+            "--arch",
+            "x86_64",
+        ],
     ] {
         let output = gpubundle(&["images"]).args(selection).ok();
-        assert_eq!((output.stdout.as_str(), output.stderr.as_str()), (H20, ""), "{selection:?}");
+        assert_eq!(
+            (output.stdout.as_str(), output.stderr.as_str()),
+            (H20, ""),
+            "{selection:?}"
+        );
     }
 }
 
@@ -38,12 +54,33 @@ fn later_choices_override_earlier_ones() {
         "values.yaml",
         "driver:\r\n  version: 550.90.07\r\ngds: {enabled: yes, version: 2.20}\r\ndcgm: {enabled: true}\r\n",
     );
-    gpubundle(&["images", "--profile", "h20", "--os", "rhel9.4", "--driver", "535.1.1", "-f", &values])
-        .args(["--set", "dcgm.enabled=false", "--test-image", "none", "--image", "busybox"])
-        .ok()
-        .says(&["driver:550.90.07-rhel9.4\n", "nvidia-fs:2.20-rhel9.4\n", "docker.io/library/busybox:latest\n"])
-        .hides("/dcgm:")
-        .hides("cuda-sample");
+    gpubundle(&[
+        "images",
+        "--profile",
+        "h20",
+        "--os",
+        "rhel9.4",
+        "--driver",
+        "535.1.1",
+        "-f",
+        &values,
+    ])
+    .args([
+        "--set",
+        "dcgm.enabled=false",
+        "--test-image",
+        "none",
+        "--image",
+        "busybox",
+    ])
+    .ok()
+    .says(&[
+        "driver:550.90.07-rhel9.4\n",
+        "nvidia-fs:2.20-rhel9.4\n",
+        "docker.io/library/busybox:latest\n",
+    ])
+    .hides("/dcgm:")
+    .hides("cuda-sample");
     gpubundle(&[
         "images",
         "--profile",
@@ -55,50 +92,120 @@ fn later_choices_override_earlier_ones() {
         "6.8.0-2-generic",
     ])
     .ok()
-    .says(&["driver:565-5.15.0-1-generic-ubuntu22.04\n", "driver:565-6.8.0-2-generic-ubuntu22.04\n"]);
+    .says(&[
+        "driver:565-5.15.0-1-generic-ubuntu22.04\n",
+        "driver:565-6.8.0-2-generic-ubuntu22.04\n",
+    ]);
 }
 
 #[test]
 fn mistakes_get_the_nearest_right_answer() {
     for (selection, expected) in [
         (&["--profile", "h2O"][..], "did you mean `h20`"),
-        (&["--profile", "h20", "--operator", "v24.9.7"], "did you mean `v24.9.2`"),
-        (&["--profile", "h20", "--operator", "25.10"], "did you mean `v25.10.1`"),
-        (&["--profile", "h20", "--os", "ubunut22.04"], "did you mean `ubuntu22.04`"),
+        (
+            &["--profile", "h20", "--operator", "v24.9.7"],
+            "did you mean `v24.9.2`",
+        ),
+        (
+            &["--profile", "h20", "--operator", "25.10"],
+            "did you mean `v25.10.1`",
+        ),
+        (
+            &["--profile", "h20", "--os", "ubunut22.04"],
+            "did you mean `ubuntu22.04`",
+        ),
         (&["--operator", "v24.9.0"], "add `--os`"),
-        (&["--operator", "v24.9.0", "--os", "rhel9"], "`--os rhel9.4`"),
-        (&["--os", "rhel9.4", "--driver", "565.57.01-ubuntu22.04"], "the driver is for ubuntu22.04"),
+        (
+            &["--operator", "v24.9.0", "--os", "rhel9"],
+            "`--os rhel9.4`",
+        ),
+        (
+            &["--os", "rhel9.4", "--driver", "565.57.01-ubuntu22.04"],
+            "the driver is for ubuntu22.04",
+        ),
     ] {
-        assert_eq!(gpubundle(&["images"]).args(selection).run().exits(2).says(&[expected]).stdout, "");
+        assert_eq!(
+            gpubundle(&["images"])
+                .args(selection)
+                .run()
+                .exits(2)
+                .says(&[expected])
+                .stdout,
+            ""
+        );
     }
 }
 
 #[test]
 fn findings_warn_or_block_in_either_language() {
-    let pairing = ["images", "--os", "ubuntu22.04", "--operator", "24.6.2", "--set", "operator.version=v24.9.0"];
-    gpubundle(&pairing).ok().says(&["warning GB103", "gpu-operator:v24.9.0", "gpu-operator-validator:v24.9.0"]);
-    let devel = ["images", "--profile", "h20", "--set", "operator.version=devel-ubi8"];
-    let finding = &gpubundle(&devel).args(["--json", "--lang", "zh"]).run().exits(3).json()["findings"][0];
+    let pairing = [
+        "images",
+        "--os",
+        "ubuntu22.04",
+        "--operator",
+        "24.6.2",
+        "--set",
+        "operator.version=v24.9.0",
+    ];
+    gpubundle(&pairing).ok().says(&[
+        "warning GB103",
+        "gpu-operator:v24.9.0",
+        "gpu-operator-validator:v24.9.0",
+    ]);
+    let devel = [
+        "images",
+        "--profile",
+        "h20",
+        "--set",
+        "operator.version=devel-ubi8",
+    ];
+    let finding = &gpubundle(&devel)
+        .args(["--json", "--lang", "zh"])
+        .run()
+        .exits(3)
+        .json()["findings"][0];
     assert_eq!([&finding["code"], &finding["severity"]], ["GB102", "error"]);
-    assert!(finding["evidence"].as_str().unwrap().contains("不是正式版本"));
-    gpubundle(&devel).arg("--force").ok().says(&["gpu-operator:devel-ubi8"]);
+    assert!(
+        finding["evidence"]
+            .as_str()
+            .unwrap()
+            .contains("不是正式版本")
+    );
+    gpubundle(&devel)
+        .arg("--force")
+        .ok()
+        .says(&["gpu-operator:devel-ubi8"]);
 }
 
 #[test]
 fn files_that_are_not_what_they_should_be_are_named() {
     let folder = Folder::new();
-    let other_chart = tar_gz(&[("x/Chart.yaml", b"name: x\nversion: 1.0.0"), ("x/values.yaml", b"a: 1")]);
+    let other_chart = tar_gz(&[
+        ("x/Chart.yaml", b"name: x\nversion: 1.0.0"),
+        ("x/values.yaml", b"a: 1"),
+    ]);
     for (flag, content, expected) in [
         ("--chart", b"<html>".to_vec(), "not a GPU Operator chart"),
         ("--chart", other_chart, "no `operator.repository`"),
         ("-f", b"a: [".to_vec(), "invalid YAML"),
-        ("-f", "# 注：\ndriver:\u{a0}x\n  a: 1".into(), "line 2 has a no-break space"),
+        (
+            "-f",
+            "# 注：\ndriver:\u{a0}x\n  a: 1".into(),
+            "line 2 has a no-break space",
+        ),
         ("-f", b"- a".to_vec(), "does not hold Helm values"),
-        ("-f", vec![b' '; 5 << 20], "larger than the limit of 4.00 MiB"),
+        (
+            "-f",
+            vec![b' '; 5 << 20],
+            "larger than the limit of 4.00 MiB",
+        ),
     ] {
         let file = folder.write("input", content);
         assert_ne!(
-            gpubundle(&["images", "--profile", "h20", flag, &file]).run().says(&[&file, expected]).status,
+            gpubundle(&["images", "--profile", "h20", flag, &file])
+                .run()
+                .says(&[&file, expected])
+                .status,
             Some(0)
         );
     }
@@ -108,8 +215,14 @@ fn files_that_are_not_what_they_should_be_are_named() {
 #[test]
 #[ignore = "needs NVIDIA's charts"]
 fn nvidia_charts_resolve_as_our_tables_do() {
-    let (root, folder) = (std::env::var("GPUBUNDLE_TEST_CHARTS").unwrap(), Folder::new());
-    let (versions, table) = (releases(), crate::support::text("vendor-manifests/operator-releases.toml"));
+    let (root, folder) = (
+        std::env::var("GPUBUNDLE_TEST_CHARTS").unwrap(),
+        Folder::new(),
+    );
+    let (versions, table) = (
+        releases(),
+        crate::support::text("vendor-manifests/operator-releases.toml"),
+    );
     let table: toml::Table = table.parse().unwrap();
     assert_eq!(versions.len(), 22);
     let all_on = "gds.enabled=true,gdrcopy.enabled=true,dcgm.enabled=true,nodeStatusExporter.enabled=true,sandboxWorkloads.enabled=true,\
@@ -118,17 +231,34 @@ fn nvidia_charts_resolve_as_our_tables_do() {
         let mut chart = format!("{root}/gpu-operator-{version}.tgz");
         if !std::path::Path::new(&chart).exists() {
             chart = folder.path("chart.tgz");
-            command("tar").args(["-C", &root, "-czf", &chart, version]).ok();
+            command("tar")
+                .args(["-C", &root, "-czf", &chart, version])
+                .ok();
         }
-        let written: toml::Table = gpubundle(&["add-release", &chart]).ok().stdout.parse().unwrap();
+        let written: toml::Table = gpubundle(&["add-release", &chart])
+            .ok()
+            .stdout
+            .parse()
+            .unwrap();
         assert_eq!(&written["release"][0], entry);
-        for settings in
-            ["", all_on, "sandboxWorkloads.enabled=true,sandboxWorkloads.mode=kata", "gpuCluster.deployCR=true"]
-        {
+        for settings in [
+            "",
+            all_on,
+            "sandboxWorkloads.enabled=true,sandboxWorkloads.mode=kata",
+            "gpuCluster.deployCR=true",
+        ] {
             let images = |source: [&str; 2]| {
-                gpubundle(&["images", "--os", "rocky9.5", "--set", settings]).args(source).ok().hides("GB108").stdout
+                gpubundle(&["images", "--os", "rocky9.5", "--set", settings])
+                    .args(source)
+                    .ok()
+                    .hides("GB108")
+                    .stdout
             };
-            assert_eq!(images(["--chart", &chart]), images(["--operator", version]), "{version} {settings}");
+            assert_eq!(
+                images(["--chart", &chart]),
+                images(["--operator", version]),
+                "{version} {settings}"
+            );
         }
     }
 }

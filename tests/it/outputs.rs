@@ -21,7 +21,10 @@ fn contents(folder: &Folder) -> BTreeMap<PathBuf, String> {
     let mut waiting = vec![PathBuf::from(folder.path(""))];
     while let Some(path) = waiting.pop() {
         if path.is_symlink() {
-            found.insert(path.clone(), fs::read_link(path).unwrap().display().to_string());
+            found.insert(
+                path.clone(),
+                fs::read_link(path).unwrap().display().to_string(),
+            );
         } else if path.is_dir() {
             waiting.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
         } else {
@@ -46,7 +49,11 @@ fn run_in(folder: &Folder, arguments: &[&str]) -> Command {
 }
 
 fn mode(folder: &Folder, name: &str) -> u32 {
-    fs::metadata(folder.path(name)).unwrap().permissions().mode() & 0o777
+    fs::metadata(folder.path(name))
+        .unwrap()
+        .permissions()
+        .mode()
+        & 0o777
 }
 
 fn copy(folder: &Folder, from: &str, to: &str) {
@@ -58,7 +65,12 @@ fn aliases(folder: &Folder, name: &str) -> Vec<String> {
     symlink(name, folder.path("symbolic")).unwrap();
     symlink(".", folder.path("here")).unwrap();
     fs::hard_link(folder.path(name), folder.path("hard")).unwrap();
-    let direct = [name.into(), folder.path(name), format!("here/{name}"), format!("missing/../{name}")];
+    let direct = [
+        name.into(),
+        folder.path(name),
+        format!("here/{name}"),
+        format!("missing/../{name}"),
+    ];
     [&direct[..], &["symbolic".into(), "hard".into()]].concat()
 }
 
@@ -78,14 +90,24 @@ fn no_report_replaces_a_key_by_any_name() {
     let folder = Folder::new();
     keygen(&folder, "a");
     folder.write("log", LOG);
-    let commands: [&[&str]; 3] =
-        [&["survey", "--local", "-o"], &["doctor", "--from", "log", "--collect"], &["check", "-o"]];
+    let commands: [&[&str]; 3] = [
+        &["survey", "--local", "-o"],
+        &["doctor", "--from", "log", "--collect"],
+        &["check", "-o"],
+    ];
     for name in aliases(&folder, "a.key") {
         for arguments in commands {
             assert_refused(&folder, run_in(&folder, arguments).arg(&name), IS_NOT_OURS);
         }
     }
-    assert_refused(&folder, &mut run_in(&folder, &["agent", "probe", "--root", ".", "--output", "a.key"]), IS_NOT_OURS);
+    assert_refused(
+        &folder,
+        &mut run_in(
+            &folder,
+            &["agent", "probe", "--root", ".", "--output", "a.key"],
+        ),
+        IS_NOT_OURS,
+    );
 }
 
 #[test]
@@ -103,19 +125,36 @@ fn survey_replaces_its_own_site_file_and_an_empty_file() {
 fn survey_keeps_a_profile_and_a_site_file_with_notes() {
     let folder = Folder::new();
     fs::copy("profiles/h20.toml", folder.path("profile")).unwrap();
-    folder.write("noted", text("tests/data/formats/site-1.toml") + "# Rack 12 gets a new kernel in May.\n");
+    folder.write(
+        "noted",
+        text("tests/data/formats/site-1.toml") + "# Rack 12 gets a new kernel in May.\n",
+    );
     for name in ["profile", "noted"] {
-        assert_refused(&folder, &mut run_in(&folder, &["survey", "--local", "-o", name]), IS_NOT_OURS);
+        assert_refused(
+            &folder,
+            &mut run_in(&folder, &["survey", "--local", "-o", name]),
+            IS_NOT_OURS,
+        );
     }
 }
 
 #[test]
 fn a_support_archive_replaces_an_earlier_one_and_is_private() {
     let folder = Folder::new();
-    let collect = || run_in(&folder, &["doctor", "--from", "log", "--collect", "support.txt"]).run();
+    let collect = || {
+        run_in(
+            &folder,
+            &["doctor", "--from", "log", "--collect", "support.txt"],
+        )
+        .run()
+    };
     folder.write("log", LOG);
     collect().says(&["Wrote support.txt"]);
-    fs::set_permissions(folder.path("support.txt"), fs::Permissions::from_mode(0o644)).unwrap();
+    fs::set_permissions(
+        folder.path("support.txt"),
+        fs::Permissions::from_mode(0o644),
+    )
+    .unwrap();
     folder.write("log", LOG.replace("3b:00", "5c:00"));
     collect().says(&["Wrote support.txt"]);
     assert!(text(folder.path("support.txt")).contains("5c:00"));
@@ -126,16 +165,28 @@ fn a_support_archive_replaces_an_earlier_one_and_is_private() {
 fn doctor_keeps_the_archive_that_it_reads() {
     let folder = Folder::new();
     folder.write("log", LOG);
-    run_in(&folder, &["doctor", "--from", "log", "--collect", "support.txt"]).run().says(&["Wrote"]);
+    run_in(
+        &folder,
+        &["doctor", "--from", "log", "--collect", "support.txt"],
+    )
+    .run()
+    .says(&["Wrote"]);
     for name in aliases(&folder, "support.txt") {
         assert_refused(
             &folder,
-            &mut run_in(&folder, &["doctor", "--from", "support.txt", "--collect", &name]),
+            &mut run_in(
+                &folder,
+                &["doctor", "--from", "support.txt", "--collect", &name],
+            ),
             IS_INPUT,
         );
     }
     let mut piped = command("sh");
-    piped.current_dir(folder.path("")).args(["-c", "\"$0\" doctor --from - --collect hard <support.txt", GPUBUNDLE]);
+    piped.current_dir(folder.path("")).args([
+        "-c",
+        "\"$0\" doctor --from - --collect hard <support.txt",
+        GPUBUNDLE,
+    ]);
     assert_refused(&folder, &mut piped, IS_INPUT);
 }
 
@@ -146,7 +197,11 @@ fn man_replaces_only_its_own_pages() {
     run_in(&folder, &["man", "pages"]).ok();
     assert!(text(folder.path("pages/gpubundle-pack.1")).contains("split"));
     folder.write("pages/gpubundle-pack.1", "my notes");
-    assert_refused(&folder, &mut run_in(&folder, &["man", "pages"]), IS_NOT_OURS);
+    assert_refused(
+        &folder,
+        &mut run_in(&folder, &["man", "pages"]),
+        IS_NOT_OURS,
+    );
 }
 
 #[test]
@@ -154,7 +209,10 @@ fn keygen_keeps_a_key_behind_a_folder_that_it_would_make() {
     let folder = Folder::new();
     keygen(&folder, "a");
     let before = contents(&folder);
-    run_in(&folder, &["keygen", "-o", "missing/../a"]).run().exits(1).says(&["exists already"]);
+    run_in(&folder, &["keygen", "-o", "missing/../a"])
+        .run()
+        .exits(1)
+        .says(&["exists already"]);
     assert_eq!(contents(&folder), before);
     assert_eq!(mode(&folder, "a.key"), 0o600);
 }
@@ -181,15 +239,24 @@ fn pack_to(world: &World, output: &str, flags: &[&str]) -> Command {
 
 /// Packs into the world's folder under a default name, and gives that name.
 fn pack_unnamed(world: &World, flags: &[&str]) -> String {
-    world.pack().args(flags).arg("--json").ok().json()["bundle"].as_str().unwrap().to_owned()
+    world.pack().args(flags).arg("--json").ok().json()["bundle"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn assert_same_bundle(folder: &Folder, one: &str, other: &str) {
-    run_in(folder, &["diff", one, other]).ok().says(&["no difference"]);
+    run_in(folder, &["diff", one, other])
+        .ok()
+        .says(&["no difference"]);
 }
 
 fn names_from(folder: &Folder, start: &str) -> Vec<String> {
-    folder.names("").into_iter().filter(|name| name.starts_with(start)).collect()
+    folder
+        .names("")
+        .into_iter()
+        .filter(|name| name.starts_with(start))
+        .collect()
 }
 
 #[test]
@@ -197,7 +264,11 @@ fn pack_keeps_its_signing_key_by_any_name() {
     let world = packer();
     keygen(&world.folder, "a");
     for name in aliases(&world.folder, "a.key") {
-        assert_refused(&world.folder, &mut pack_to(&world, &name, &["--sign-key", "a.key"]), IS_INPUT);
+        assert_refused(
+            &world.folder,
+            &mut pack_to(&world, &name, &["--sign-key", "a.key"]),
+            IS_INPUT,
+        );
     }
 }
 
@@ -206,17 +277,37 @@ fn pack_keeps_its_chart_its_helm_and_its_values() {
     let world = packer();
     world.folder.write("empty.yaml", "");
     for name in [&world.chart, "helm", "empty.yaml"] {
-        assert_refused(&world.folder, &mut pack_to(&world, name, &["-f", "empty.yaml"]), IS_INPUT);
+        assert_refused(
+            &world.folder,
+            &mut pack_to(&world, name, &["-f", "empty.yaml"]),
+            IS_INPUT,
+        );
     }
 }
 
 #[test]
 fn pack_keeps_a_foreign_file_under_each_name_that_it_writes() {
     let world = packer();
-    let ends = ["", ".lock", ".lock.sig", ".sha256", ".001", ".002", ".partial", ".partial.002", ".partial.journal"];
+    let ends = [
+        "",
+        ".lock",
+        ".lock.sig",
+        ".sha256",
+        ".001",
+        ".002",
+        ".partial",
+        ".partial.002",
+        ".partial.journal",
+    ];
     for end in ends {
-        let foreign = world.folder.write(&format!("b.tar{end}"), "a user's notes\n".repeat(100));
-        assert_refused(&world.folder, &mut pack_to(&world, "b.tar", &SPLIT), IS_NOT_OURS);
+        let foreign = world
+            .folder
+            .write(&format!("b.tar{end}"), "a user's notes\n".repeat(100));
+        assert_refused(
+            &world.folder,
+            &mut pack_to(&world, "b.tar", &SPLIT),
+            IS_NOT_OURS,
+        );
         fs::remove_file(foreign).unwrap();
     }
 }
@@ -225,8 +316,15 @@ fn pack_keeps_a_foreign_file_under_each_name_that_it_writes() {
 fn pack_keeps_a_users_own_tar_of_the_program() {
     let world = packer();
     world.folder.write("gpubundle", "a program");
-    command("tar").current_dir(world.folder.path("")).args(["-cf", "mine.tar", "gpubundle"]).ok();
-    assert_refused(&world.folder, &mut pack_to(&world, "mine.tar", &[]), IS_NOT_OURS);
+    command("tar")
+        .current_dir(world.folder.path(""))
+        .args(["-cf", "mine.tar", "gpubundle"])
+        .ok();
+    assert_refused(
+        &world.folder,
+        &mut pack_to(&world, "mine.tar", &[]),
+        IS_NOT_OURS,
+    );
 }
 
 #[test]
@@ -234,9 +332,17 @@ fn an_unfinished_bundle_is_not_written_through_a_link() {
     let world = packer();
     pack_to(&world, "a.tar", &[]).ok();
     symlink("a.tar", world.folder.path("b.tar.partial")).unwrap();
-    fs::hard_link(world.folder.path("a.tar"), world.folder.path("c.tar.partial")).unwrap();
+    fs::hard_link(
+        world.folder.path("a.tar"),
+        world.folder.path("c.tar.partial"),
+    )
+    .unwrap();
     for name in ["b.tar", "c.tar"] {
-        assert_refused(&world.folder, &mut pack_to(&world, name, &FIRST), "it is a link to another file");
+        assert_refused(
+            &world.folder,
+            &mut pack_to(&world, name, &FIRST),
+            "it is a link to another file",
+        );
     }
 }
 
@@ -254,7 +360,11 @@ fn a_delta_keeps_its_base_by_any_name_or_copy() {
     names.retain(|name| !name.starts_with("missing/"));
     names.extend(["copy.tar", "carried-away.tar", "parts.tar"].map(String::from));
     for name in names {
-        assert_refused(folder, &mut pack_to(&world, &name, &["--since", "last.lock"]), IS_BASE);
+        assert_refused(
+            folder,
+            &mut pack_to(&world, &name, &["--since", "last.lock"]),
+            IS_BASE,
+        );
     }
 }
 
@@ -263,29 +373,52 @@ fn a_delta_keeps_the_bundles_further_down_its_chain() {
     let world = packer();
     let folder = &world.folder;
     pack_to(&world, "a.tar", &[]).ok();
-    pack_to(&world, "d1.tar", &["--since", "a.tar"]).args(FIRST).ok();
-    pack_to(&world, "d2.tar", &["--since", "d1.tar"]).args(SECOND).ok();
-    for (since, output) in [("d1.tar", "a.tar"), ("d2.tar", "a.tar"), ("d2.tar.lock", "d1.tar")] {
-        assert_refused(folder, &mut pack_to(&world, output, &["--since", since]), IS_BASE);
+    pack_to(&world, "d1.tar", &["--since", "a.tar"])
+        .args(FIRST)
+        .ok();
+    pack_to(&world, "d2.tar", &["--since", "d1.tar"])
+        .args(SECOND)
+        .ok();
+    for (since, output) in [
+        ("d1.tar", "a.tar"),
+        ("d2.tar", "a.tar"),
+        ("d2.tar.lock", "d1.tar"),
+    ] {
+        assert_refused(
+            folder,
+            &mut pack_to(&world, output, &["--since", since]),
+            IS_BASE,
+        );
     }
 
     // With the middle of the chain gone, the first bundle is known by the blobs that it holds.
     for name in ["d1.tar", "d1.tar.lock"] {
         fs::remove_file(folder.path(name)).unwrap();
     }
-    assert_refused(folder, &mut pack_to(&world, "a.tar", &["--since", "d2.tar"]), IS_BASE);
+    assert_refused(
+        folder,
+        &mut pack_to(&world, "a.tar", &["--since", "d2.tar"]),
+        IS_BASE,
+    );
 }
 
 #[test]
 fn a_delta_is_packed_again_onto_itself() {
     let world = packer();
     pack_to(&world, "a.tar", &[]).ok();
-    pack_to(&world, "d1.tar", &["--since", "a.tar"]).args(FIRST).ok();
-    pack_to(&world, "d2.tar", &["--since", "d1.tar"]).args(SECOND).ok();
+    pack_to(&world, "d1.tar", &["--since", "a.tar"])
+        .args(FIRST)
+        .ok();
+    pack_to(&world, "d2.tar", &["--since", "d1.tar"])
+        .args(SECOND)
+        .ok();
     for name in ["a.tar", "a.tar.lock"] {
         fs::remove_file(world.folder.path(name)).unwrap();
     }
-    pack_to(&world, "d2.tar", &["--since", "d1.tar"]).args(SECOND).ok().says(&["replaces d2.tar"]);
+    pack_to(&world, "d2.tar", &["--since", "d1.tar"])
+        .args(SECOND)
+        .ok()
+        .says(&["replaces d2.tar"]);
 }
 
 #[test]
@@ -294,12 +427,18 @@ fn a_damaged_bundle_is_made_again_from_its_lock_but_never_from_itself() {
     pack_to(&world, "a.tar", &[]).ok();
     world.unset("--profile");
     world.unset("--apt-source");
-    assert_refused(&world.folder, &mut pack_to(&world, "a.tar", &["--locked", "a.tar"]), IS_INPUT);
+    assert_refused(
+        &world.folder,
+        &mut pack_to(&world, "a.tar", &["--locked", "a.tar"]),
+        IS_INPUT,
+    );
 
     let before = contents(&world.folder);
     let bytes = fs::read(world.folder.path("a.tar")).unwrap();
     world.folder.write("a.tar", &bytes[..bytes.len() / 2]);
-    pack_to(&world, "a.tar", &["--locked", "a.tar.lock"]).ok().says(&["replaces a.tar (damaged or incomplete)"]);
+    pack_to(&world, "a.tar", &["--locked", "a.tar.lock"])
+        .ok()
+        .says(&["replaces a.tar (damaged or incomplete)"]);
     assert_eq!(contents(&world.folder), before);
 }
 
@@ -310,7 +449,10 @@ fn packing_to_a_given_name_says_what_it_replaces() {
     let before = contents(&world.folder);
     let lock = sha256(fs::read(world.folder.path("a.tar.lock")).unwrap());
     let notice = format!("replaces a.tar (lock {})", &lock[..12]);
-    pack_to(&world, "a.tar", &SECOND).arg("--dry-run").ok().says(&[&notice]);
+    pack_to(&world, "a.tar", &SECOND)
+        .arg("--dry-run")
+        .ok()
+        .says(&[&notice]);
     assert_eq!(contents(&world.folder), before);
     pack_to(&world, "a.tar", &SECOND).ok().says(&[&notice]);
     assert_ne!(contents(&world.folder), before);
@@ -320,7 +462,9 @@ fn packing_to_a_given_name_says_what_it_replaces() {
 fn the_released_samples_count_as_our_bundles() {
     let world = packer();
     for name in ["bundle-1", "delta-1"] {
-        pack_to(&world, &unpack(&world.folder, name), &["--dry-run"]).ok().says(&["it replaces"]);
+        pack_to(&world, &unpack(&world.folder, name), &["--dry-run"])
+            .ok()
+            .says(&["it replaces"]);
     }
 }
 
@@ -330,8 +474,15 @@ fn a_default_name_gives_way_to_a_different_bundle() {
     let first = pack_unnamed(&world, &FIRST);
     let before = contents(&world.folder);
     let second = first.replace(".tar", "-2.tar");
-    assert_eq!(pack_unnamed(&world, &[SECOND[0], SECOND[1], "--dry-run"]), second);
-    let output = world.pack().args(SECOND).ok().says(&["is taken", &format!("install {second}")]);
+    assert_eq!(
+        pack_unnamed(&world, &[SECOND[0], SECOND[1], "--dry-run"]),
+        second
+    );
+    let output = world
+        .pack()
+        .args(SECOND)
+        .ok()
+        .says(&["is taken", &format!("install {second}")]);
     assert_eq!(output.stdout.trim(), second);
     let after = contents(&world.folder);
     assert!(before.iter().all(|(path, digest)| after[path] == *digest));
@@ -342,7 +493,10 @@ fn the_same_command_finds_its_own_default_name_again() {
     let world = packer();
     let names = [pack_unnamed(&world, &FIRST), pack_unnamed(&world, &SECOND)];
     let before = contents(&world.folder);
-    assert_eq!([pack_unnamed(&world, &FIRST), pack_unnamed(&world, &SECOND)], names);
+    assert_eq!(
+        [pack_unnamed(&world, &FIRST), pack_unnamed(&world, &SECOND)],
+        names
+    );
     assert_eq!(contents(&world.folder), before);
 }
 
@@ -350,8 +504,11 @@ fn the_same_command_finds_its_own_default_name_again() {
 fn two_deltas_on_one_base_get_two_default_names() {
     let world = packer();
     pack_to(&world, "a.tar", &[]).ok();
-    let [first, second] = [FIRST, SECOND].map(|[flag, value]| pack_unnamed(&world, &["--since", "a.tar", flag, value]));
-    run_in(&world.folder, &["diff", &first, &second]).ok().says(&["debug", "error"]);
+    let [first, second] = [FIRST, SECOND]
+        .map(|[flag, value]| pack_unnamed(&world, &["--since", "a.tar", flag, value]));
+    run_in(&world.folder, &["diff", &first, &second])
+        .ok()
+        .says(&["debug", "error"]);
 }
 
 #[test]
@@ -377,7 +534,10 @@ fn a_default_name_loses_no_signature() {
 fn parts_replace_a_different_whole_bundle_of_their_name() {
     let world = packer();
     pack_to(&world, "s.tar", &FIRST).ok();
-    pack_to(&world, "s.tar", &SECOND).args(SPLIT).ok().says(&["replaces s.tar (lock"]);
+    pack_to(&world, "s.tar", &SECOND)
+        .args(SPLIT)
+        .ok()
+        .says(&["replaces s.tar (lock"]);
     assert!(!world.folder.names("").contains(&"s.tar".into()));
     assert_same_bundle(&world.folder, "s.tar.001", "s.tar.lock");
 }
@@ -386,7 +546,9 @@ fn parts_replace_a_different_whole_bundle_of_their_name() {
 fn a_whole_bundle_replaces_different_parts_of_its_name() {
     let world = packer();
     pack_to(&world, "s.tar", &FIRST).args(SPLIT).ok();
-    pack_to(&world, "s.tar", &SECOND).ok().says(&["replaces the parts of s.tar"]);
+    pack_to(&world, "s.tar", &SECOND)
+        .ok()
+        .says(&["replaces the parts of s.tar"]);
     assert_eq!(names_from(&world.folder, "s.tar"), ["s.tar", "s.tar.lock"]);
 }
 
@@ -396,10 +558,15 @@ fn both_forms_of_one_bundle_stay_and_are_signed_together() {
     keygen(&world.folder, "a");
     pack_to(&world, "s.tar", &[]).ok();
     pack_to(&world, "s.tar", &SPLIT).ok().hides("replaces");
-    run_in(&world.folder, &["sign", "s.tar", "--sign-key", "a.key"]).ok().says(&["s.tar.001 is the same bundle"]);
+    run_in(&world.folder, &["sign", "s.tar", "--sign-key", "a.key"])
+        .ok()
+        .says(&["s.tar.001 is the same bundle"]);
     run_in(&world.folder, &["verify", "s.tar.001", "--key", "a.pub"]).ok();
     let compare = "sha256sum -c s.tar.sha256 && cat s.tar.0?? | cmp - s.tar";
-    command("sh").current_dir(world.folder.path("")).args(["-c", compare]).ok();
+    command("sh")
+        .current_dir(world.folder.path(""))
+        .args(["-c", compare])
+        .ok();
 }
 
 #[test]
@@ -407,8 +574,17 @@ fn a_bundle_cannot_take_the_name_of_anothers_part() {
     let world = packer();
     pack_to(&world, "whole.tar", &[]).ok();
     pack_to(&world, "parts.tar", &SPLIT).ok();
-    for name in ["whole.tar.001", "parts.tar.001", "parts.tar.002", "parts.tar.sha256"] {
-        assert_refused(&world.folder, &mut pack_to(&world, name, &FIRST), "belongs to the bundle");
+    for name in [
+        "whole.tar.001",
+        "parts.tar.001",
+        "parts.tar.002",
+        "parts.tar.sha256",
+    ] {
+        assert_refused(
+            &world.folder,
+            &mut pack_to(&world, name, &FIRST),
+            "belongs to the bundle",
+        );
     }
 }
 
@@ -417,7 +593,11 @@ fn a_whole_bundle_with_a_name_like_a_parts_is_not_removed() {
     let world = packer();
     pack_to(&world, "site.001", &FIRST).ok();
     pack_to(&world, "site.001", &FIRST).ok();
-    assert_refused(&world.folder, &mut pack_to(&world, "site", &SPLIT), IS_NOT_OURS);
+    assert_refused(
+        &world.folder,
+        &mut pack_to(&world, "site", &SPLIT),
+        IS_NOT_OURS,
+    );
     pack_to(&world, "site", &SECOND).ok();
     assert_same_bundle(&world.folder, "site.001", "site.001.lock");
 }
@@ -434,18 +614,32 @@ fn with_forms_that_disagree() -> World {
 #[test]
 fn install_does_not_choose_between_forms_that_disagree() {
     let world = with_forms_that_disagree();
-    let mut install = run_in(&world.folder, &["install", "--registry", "site.example", "--render", "out"]);
-    assert_refused(&world.folder, &mut install, "several bundles in this folder: s.tar, s.tar.001");
+    let mut install = run_in(
+        &world.folder,
+        &["install", "--registry", "site.example", "--render", "out"],
+    );
+    assert_refused(
+        &world.folder,
+        &mut install,
+        "several bundles in this folder: s.tar, s.tar.001",
+    );
 
-    command("sh").current_dir(world.folder.path("")).args(["-c", "cat s.tar.0?? >s.tar"]).ok();
+    command("sh")
+        .current_dir(world.folder.path(""))
+        .args(["-c", "cat s.tar.0?? >s.tar"])
+        .ok();
     install.ok();
 }
 
 #[test]
 fn verify_warns_of_forms_that_disagree() {
     let world = with_forms_that_disagree();
-    run_in(&world.folder, &["verify", "s.tar"]).ok().says(&["s.tar.001 is a different bundle"]);
-    run_in(&world.folder, &["verify", "s.tar.002"]).ok().says(&["s.tar is a different bundle"]);
+    run_in(&world.folder, &["verify", "s.tar"])
+        .ok()
+        .says(&["s.tar.001 is a different bundle"]);
+    run_in(&world.folder, &["verify", "s.tar.002"])
+        .ok()
+        .says(&["s.tar is a different bundle"]);
 }
 
 #[test]
@@ -459,14 +653,24 @@ fn sign_keeps_foreign_files_and_another_bundles_lock() {
         fs::remove_file(folder.path(name)).unwrap();
     }
     let delta = unpack(&folder, "delta-1");
-    folder.write("bundle-1.tar.lock", command("tar").args(["-xOf", &delta, "gpubundle.lock"]).ok().stdout);
+    folder.write(
+        "bundle-1.tar.lock",
+        command("tar")
+            .args(["-xOf", &delta, "gpubundle.lock"])
+            .ok()
+            .stdout,
+    );
     assert_refused(&folder, &mut sign, "it is the lock of another bundle");
 }
 
 /// Runs gpubundle until it writes beyond `blocks` of 512 bytes in any file. The kernel then kills it.
 fn killed_while_writing(folder: &Folder, blocks: u64, arguments: &[&str]) {
     let script = format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\" \"$@\"");
-    let ended = command("sh").current_dir(folder.path("")).args(["-c", &script, GPUBUNDLE]).args(arguments).output();
+    let ended = command("sh")
+        .current_dir(folder.path(""))
+        .args(["-c", &script, GPUBUNDLE])
+        .args(arguments)
+        .output();
     assert!(ended.unwrap().status.signal().is_some());
 }
 
@@ -479,7 +683,9 @@ fn a_killed_sign_leaves_no_stale_checksums() {
     // The signature fits into the last part, and the list of so many parts is longer than that part.
     let size = fs::metadata(folder.path("s.tar")).unwrap().len();
     let last_part = |part: &u64| (size - 1) % part + 1;
-    let part = (65_536..).find(|part| (1024..1100).contains(&last_part(part))).unwrap();
+    let part = (65_536..)
+        .find(|part| (1024..1100).contains(&last_part(part)))
+        .unwrap();
     let long_name = "s".repeat(200);
     pack_to(&world, &long_name, &["--split", &part.to_string()]).ok();
     let sums = format!("{long_name}.sha256");
@@ -490,17 +696,36 @@ fn a_killed_sign_leaves_no_stale_checksums() {
     run_in(folder, &["verify", &long_name, "--key", "a.pub"]).ok();
     assert!(!folder.names("").contains(&sums));
     run_in(folder, &sign).ok();
-    command("sha256sum").current_dir(folder.path("")).args(["-c", &sums]).ok();
+    command("sha256sum")
+        .current_dir(folder.path(""))
+        .args(["-c", &sums])
+        .ok();
 }
 
 #[test]
 fn the_commands_that_pack_prints_work_in_a_shell() {
     let world = packer();
-    for name in ["my bundle's $HOME (1).tar", "-a.tar", "host:a.tar", "离线 包.tar"] {
+    for name in [
+        "my bundle's $HOME (1).tar",
+        "-a.tar",
+        "host:a.tar",
+        "离线 包.tar",
+    ] {
         let inside = Folder::new();
         let Output { stderr, .. } = pack_to(&world, &inside.path(name), &[]).ok();
-        let printed = |start: &str| stderr.lines().map(str::trim).find(|line| line.starts_with(start)).unwrap();
-        let shell = |line: &str| command("sh").current_dir(inside.path("")).args(["-c", line]).ok();
+        let printed = |start: &str| {
+            stderr
+                .lines()
+                .map(str::trim)
+                .find(|line| line.starts_with(start))
+                .unwrap()
+        };
+        let shell = |line: &str| {
+            command("sh")
+                .current_dir(inside.path(""))
+                .args(["-c", line])
+                .ok()
+        };
         shell(printed("tar "));
         assert!(inside.names("").contains(&"gpubundle".into()));
         let install = printed("./gpubundle install").replace("./gpubundle install", "ls");
@@ -512,9 +737,16 @@ fn the_commands_that_pack_prints_work_in_a_shell() {
 fn the_hint_to_add_a_base_quotes_its_name() {
     let world = packer();
     pack_to(&world, "my base.tar", &[]).ok();
-    pack_to(&world, "d.tar", &["--since", "my base.tar"]).args(FIRST).ok();
-    run_in(&world.folder, &["extract", "d.tar", "out"]).ok().says(&["--base 'my base.tar'"]);
-    run_in(&world.folder, &["serve", "d.tar", "--listen", "0"]).run().exits(1).says(&["--base 'my base.tar'"]);
+    pack_to(&world, "d.tar", &["--since", "my base.tar"])
+        .args(FIRST)
+        .ok();
+    run_in(&world.folder, &["extract", "d.tar", "out"])
+        .ok()
+        .says(&["--base 'my base.tar'"]);
+    run_in(&world.folder, &["serve", "d.tar", "--listen", "0"])
+        .run()
+        .exits(1)
+        .says(&["--base 'my base.tar'"]);
 }
 
 // `extract` and `install --render`.
@@ -534,7 +766,10 @@ fn extract(world: &World, flags: &[&str]) -> Command {
 /// Runs the command once to learn which files it writes to `out`. Each must then stop it when it is a user's.
 fn assert_keeps_foreign_files(folder: &Folder, command: &mut Command) {
     command.ok();
-    let written: Vec<_> = contents(folder).into_keys().filter(|path| path.starts_with(folder.path("out"))).collect();
+    let written: Vec<_> = contents(folder)
+        .into_keys()
+        .filter(|path| path.starts_with(folder.path("out")))
+        .collect();
     assert!(written.len() >= 5, "{written:?}");
     for path in written {
         let ours = fs::read(&path).unwrap();
@@ -555,7 +790,11 @@ fn extract_replaces_its_own_files_and_no_others() {
 fn extract_keeps_the_bundle_that_it_reads() {
     let folder = with_sample();
     copy(&folder, "bundle-1.tar", "out/helm");
-    assert_refused(&folder, &mut run_in(&folder, &["extract", "out/helm", "out"]), IS_INPUT);
+    assert_refused(
+        &folder,
+        &mut run_in(&folder, &["extract", "out/helm", "out"]),
+        IS_INPUT,
+    );
 }
 
 #[test]
@@ -574,17 +813,33 @@ fn extract_keeps_its_repository_key_even_before_it_is_made() {
 fn extract_leaves_no_signature_of_another_lock() {
     let world = World::packed();
     keygen(&world.folder, "a");
-    run_in(&world.folder, &["sign", "bundle.tar", "--sign-key", "a.key"]).ok();
+    run_in(
+        &world.folder,
+        &["sign", "bundle.tar", "--sign-key", "a.key"],
+    )
+    .ok();
     extract(&world, &[]).ok().says(&["gpubundle.lock.sig"]);
     world.pack().args(FIRST).ok();
     extract(&world, &[]).ok();
-    assert!(!world.folder.names("out").contains(&"gpubundle.lock.sig".into()));
+    assert!(
+        !world
+            .folder
+            .names("out")
+            .contains(&"gpubundle.lock.sig".into())
+    );
 }
 
 #[test]
 fn a_second_extract_removes_what_a_killed_one_left() {
     let world = World::packed();
-    let hidden = || world.folder.names("out").into_iter().filter(|name| name.starts_with('.')).count();
+    let hidden = || {
+        world
+            .folder
+            .names("out")
+            .into_iter()
+            .filter(|name| name.starts_with('.'))
+            .count()
+    };
     killed_while_writing(&world.folder, 400, &["extract", "bundle.tar", "out"]);
     assert_eq!(hidden(), 1);
     extract(&world, &[]).ok();
@@ -606,7 +861,14 @@ fn render_keeps_the_values_that_it_reads_by_any_name() {
     // No file can be read through a folder that is missing.
     names.retain(|name| !name.starts_with("missing"));
     for name in names {
-        assert_refused(folder, world.render().current_dir(folder.path("")).args(["-f", &name]), IS_INPUT);
+        assert_refused(
+            folder,
+            world
+                .render()
+                .current_dir(folder.path(""))
+                .args(["-f", &name]),
+            IS_INPUT,
+        );
     }
 }
 
@@ -615,9 +877,15 @@ fn render_replaces_a_render_that_has_no_headings() {
     let world = World::packed();
     world.render().ok();
     let before = contents(&world.folder);
-    for name in ["out/values.yaml", "out/test-pod.yaml", "out/manifests/gpubundle.yaml"] {
+    for name in [
+        "out/values.yaml",
+        "out/test-pod.yaml",
+        "out/manifests/gpubundle.yaml",
+    ] {
         let rendered = text(world.folder.path(name));
-        world.folder.write(name, rendered.split_once('\n').unwrap().1);
+        world
+            .folder
+            .write(name, rendered.split_once('\n').unwrap().1);
     }
     world.render().ok();
     assert_eq!(contents(&world.folder), before);
@@ -628,7 +896,11 @@ fn rendered_values_and_secrets_are_private() {
     let world = with_packages();
     let key = world.folder.path("repo.key");
     world.render().args(["--repo-key", &key]).ok();
-    for name in ["out/values.yaml", "out/manifests/gpubundle.yaml", "repo.key"] {
+    for name in [
+        "out/values.yaml",
+        "out/manifests/gpubundle.yaml",
+        "repo.key",
+    ] {
         assert_eq!(mode(&world.folder, name), 0o600, "{name}");
     }
 }
@@ -637,6 +909,15 @@ fn rendered_values_and_secrets_are_private() {
 fn a_refused_render_makes_no_key() {
     let world = World::packed();
     let before = contents(&world.folder);
-    world.render().args(["--repo-key", &world.folder.path("new.key"), "--set", "dcgm.enabled=true"]).run().exits(3);
+    world
+        .render()
+        .args([
+            "--repo-key",
+            &world.folder.path("new.key"),
+            "--set",
+            "dcgm.enabled=true",
+        ])
+        .run()
+        .exits(3);
     assert_eq!(contents(&world.folder), before);
 }

@@ -6,14 +6,21 @@ use crate::support::{Folder, GPUBUNDLE, Run, command, gpubundle, text};
 #[test]
 fn the_archive_has_the_program_its_manual_and_checksums() {
     let folder = Folder::new();
-    let archive =
-        command("scripts/release").env("GPUBUNDLE", GPUBUNDLE).env("CARGO_TARGET_DIR", folder.path("")).ok().stdout;
+    let archive = command("scripts/release")
+        .env("GPUBUNDLE", GPUBUNDLE)
+        .env("CARGO_TARGET_DIR", folder.path(""))
+        .ok()
+        .stdout;
     let script = "cd dist; sha256sum -c ./*.sha256; tar -xzf \"$0\"; cd ./*/; sha256sum -c SHA256SUMS; bash -n completions/gpubundle.bash";
-    command("sh").args(["-ec", script, archive.trim()]).current_dir(folder.path("")).ok().says(&[
-        "man/gpubundle-pack.1: OK",
-        "LICENSE: OK",
-        "THIRD-PARTY-NOTICES: OK",
-    ]);
+    command("sh")
+        .args(["-ec", script, archive.trim()])
+        .current_dir(folder.path(""))
+        .ok()
+        .says(&[
+            "man/gpubundle-pack.1: OK",
+            "LICENSE: OK",
+            "THIRD-PARTY-NOTICES: OK",
+        ]);
 }
 
 /// The lab's demo runs `install`; here each command runs as far as it can with no cluster.
@@ -30,22 +37,34 @@ fn the_commands_in_both_readmes_run() {
             .collect::<Vec<_>>();
         lines
             .into_iter()
-            .filter(|line| ["gpubundle ", "./gpubundle ", "tar "].iter().any(|start| line.starts_with(start)))
+            .filter(|line| {
+                ["gpubundle ", "./gpubundle ", "tar "]
+                    .iter()
+                    .any(|start| line.starts_with(start))
+            })
             .collect()
     };
     assert_eq!(commands("README.md"), commands("README.zh-CN.md"));
     let mut world = World::new();
-    ["--profile", "-o", "--installer"].into_iter().for_each(|flag| world.unset(flag));
+    ["--profile", "-o", "--installer"]
+        .into_iter()
+        .for_each(|flag| world.unset(flag));
     assert!(commands("README.md").len() >= 6);
     for line in commands("README.md") {
         let words: Vec<_> = line.split(' ').collect();
         let inside = |words: &[&str]| {
-            command(world.folder.path("gpubundle")).args(words).current_dir(world.folder.path("")).run()
+            command(world.folder.path("gpubundle"))
+                .args(words)
+                .current_dir(world.folder.path(""))
+                .run()
         };
         match words[..2] {
             ["gpubundle", "pack"] => world.pack().args(&words[2..]).ok(),
             ["gpubundle", _] => gpubundle(&words[1..]).ok(),
-            ["tar", _] => command("tar").args(&words[1..]).current_dir(world.folder.path("")).ok(),
+            ["tar", _] => command("tar")
+                .args(&words[1..])
+                .current_dir(world.folder.path(""))
+                .ok(),
             [_, "install"] => inside(&[&words[1..], &["--render", "out"]].concat()).exits(0),
             _ => inside(&words[1..]).exits(1).says(&["kubeconfig"]),
         };

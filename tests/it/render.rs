@@ -8,19 +8,34 @@ use crate::support::world::{DRIVER, World};
 use crate::support::{Run, command, gpubundle, tar_gz, text, yaml};
 
 fn helms() -> [String; 2] {
-    ["helm".into(), std::env::var("GPUBUNDLE_TEST_HELM4").expect("tests/run sets this")]
+    [
+        "helm".into(),
+        std::env::var("GPUBUNDLE_TEST_HELM4").expect("tests/run sets this"),
+    ]
 }
 
 /// The ClusterPolicy, and all that plain Helm renders from the folder.
 fn templated(world: &World, helm: &str) -> (Value, String) {
-    let chart = world.folder.names("out").into_iter().find(|name| name.ends_with(".tgz")).unwrap();
+    let chart = world
+        .folder
+        .names("out")
+        .into_iter()
+        .find(|name| name.ends_with(".tgz"))
+        .unwrap();
     let rendered = command(helm)
         .current_dir(world.folder.path("out"))
         .args(["template", "gpu-operator", &chart, "-f", "values.yaml"])
         .ok()
         .stdout;
     let objects: Vec<Value> = serde_saphyr::from_str_multiple(&rendered).unwrap();
-    (objects.into_iter().find(|object| object["kind"] == "ClusterPolicy").unwrap()["spec"].take(), rendered)
+    (
+        objects
+            .into_iter()
+            .find(|object| object["kind"] == "ClusterPolicy")
+            .unwrap()["spec"]
+            .take(),
+        rendered,
+    )
 }
 
 #[test]
@@ -43,11 +58,20 @@ fn rendered_values_point_inside_and_keep_the_users_text() {
         "0o7",
         "1_000",
     ];
-    let variables: Vec<_> =
-        awkward.iter().enumerate().map(|(n, value)| json!({"name": format!("V{n}"), "value": value})).collect();
+    let variables: Vec<_> = awkward
+        .iter()
+        .enumerate()
+        .map(|(n, value)| json!({"name": format!("V{n}"), "value": value}))
+        .collect();
     world
         .pack()
-        .args(["-f", &world.folder.write("mine.yaml", json!({"toolkit": {"env": variables}}).to_string())])
+        .args([
+            "-f",
+            &world.folder.write(
+                "mine.yaml",
+                json!({"toolkit": {"env": variables}}).to_string(),
+            ),
+        ])
         .ok();
     for helm in helms() {
         world
@@ -66,23 +90,51 @@ fn rendered_values_point_inside_and_keep_the_users_text() {
             .feed(PASSWORD)
             .exits(0);
         let (policy, rendered) = templated(&world, &helm);
-        assert!(!rendered.contains("nvcr.io") && !rendered.contains("registry.k8s.io"), "{rendered}");
+        assert!(
+            !rendered.contains("nvcr.io") && !rendered.contains("registry.k8s.io"),
+            "{rendered}"
+        );
         assert!(rendered.contains(r#"imagePullSecrets: [{"name":"gpubundle-registry"}]"#));
-        let socket = json!({"name": "CONTAINERD_SOCKET", "value": "/run/k3s/containerd/containerd.sock"});
-        assert_eq!(policy["toolkit"]["env"], json!([&variables[..], &[socket]].concat()));
-        assert_eq!([&policy["toolkit"]["version"], &policy["driver"]["version"]], ["v1.17.8-ubuntu20.04", "565.57.01"]);
+        let socket =
+            json!({"name": "CONTAINERD_SOCKET", "value": "/run/k3s/containerd/containerd.sock"});
         assert_eq!(
-            [&policy["driver"]["repository"], &policy["driver"]["repoConfig"]["configMapName"]],
+            policy["toolkit"]["env"],
+            json!([&variables[..], &[socket]].concat())
+        );
+        assert_eq!(
+            [&policy["toolkit"]["version"], &policy["driver"]["version"]],
+            ["v1.17.8-ubuntu20.04", "565.57.01"]
+        );
+        assert_eq!(
+            [
+                &policy["driver"]["repository"],
+                &policy["driver"]["repoConfig"]["configMapName"]
+            ],
             ["nodes.example:5000/gpu", "gpubundle-repo"]
         );
         assert_eq!(
-            [&policy["driver"]["imagePullSecrets"], &policy["dcgmExporter"]["enabled"]],
+            [
+                &policy["driver"]["imagePullSecrets"],
+                &policy["dcgmExporter"]["enabled"]
+            ],
             [&json!(["gpubundle-registry"]), &json!(false)]
         );
     }
-    assert_eq!(yaml(world.folder.path("out/test-pod.yaml"))["spec"]["runtimeClassName"], "nvidia");
+    assert_eq!(
+        yaml(world.folder.path("out/test-pod.yaml"))["spec"]["runtimeClassName"],
+        "nvidia"
+    );
     command("grep")
-        .args(["-r", "-e", PASSWORD, "-e", &basic(), "-e", "kind: Secret", &world.folder.path("out")])
+        .args([
+            "-r",
+            "-e",
+            PASSWORD,
+            "-e",
+            &basic(),
+            "-e",
+            "kind: Secret",
+            &world.folder.path("out"),
+        ])
         .run()
         .exits(1);
 }
@@ -95,7 +147,10 @@ fn nothing_may_be_pulled_from_outside() {
         .args(["--set", "dcgm.enabled=true", "--force"])
         .run()
         .exits(3)
-        .says(&["not in the bundle", "cloud-native/dcgm:3.3.8-1-ubuntu22.04 (for `dcgm`)"]);
+        .says(&[
+            "not in the bundle",
+            "cloud-native/dcgm:3.3.8-1-ubuntu22.04 (for `dcgm`)",
+        ]);
     world
         .render()
         .args(["--set", "standin.fixedImage=true"])
@@ -131,18 +186,31 @@ fn an_unusable_cluster_is_named() {
         world.folder.write("kubeconfig", config.to_string())
     };
     let install = |kubeconfig: &str| {
-        gpubundle(&["install", &world.bundle(), "--registry", DEAD, "--kubeconfig", kubeconfig])
-            .run()
-            .exits(1)
-            .hides("hunter2")
+        gpubundle(&[
+            "install",
+            &world.bundle(),
+            "--registry",
+            DEAD,
+            "--kubeconfig",
+            kubeconfig,
+        ])
+        .run()
+        .exits(1)
+        .hides("hunter2")
     };
-    install(&config(&format!("http://{DEAD}")))
-        .says(&["cannot reach the cluster at http://127.0.0.1:1", "--kubeconfig"]);
+    install(&config(&format!("http://{DEAD}"))).says(&[
+        "cannot reach the cluster at http://127.0.0.1:1",
+        "--kubeconfig",
+    ]);
     let refusing = Server::new(|_| {
-        Response::new(401, r#"{"kind": "Status", "status": "Failure", "message": "Unauthorized", "code": 401}"#)
+        Response::new(
+            401,
+            r#"{"kind": "Status", "status": "Failure", "message": "Unauthorized", "code": 401}"#,
+        )
     });
     install(&config(&refusing.url(""))).says(&[&refusing.host, "has expired"]);
-    install(&world.folder.write("broken", "users: [token: hunter2")).says(&["broken", "not a valid kubeconfig"]);
+    install(&world.folder.write("broken", "users: [token: hunter2"))
+        .says(&["broken", "not a valid kubeconfig"]);
 }
 
 #[test]
@@ -155,31 +223,72 @@ fn with_the_config_map_apt_asks_only_the_sites_mirror() {
         "Package: linux-headers-6.8.0-40-generic\nVersion: 6.8.0-40.40\nArchitecture: all\nFilename: x.deb\nSize: 1\n",
     );
     let outside = |suite: &str| format!("deb {} {suite} main\n", filtering_proxy.url("/ubuntu"));
-    let own = [("etc/apt/sources.list", outside("jammy")), ("etc/apt/sources.list.d/vendor.list", outside("vendor"))];
-    world.upstream.put_image(DRIVER, &[&tar_gz(&own.each_ref().map(|(name, content)| (*name, content.as_bytes())))]);
-    world.set("--apt-source", &format!("deb [trusted=yes] {} ./", mirror.url("/")));
+    let own = [
+        ("etc/apt/sources.list", outside("jammy")),
+        ("etc/apt/sources.list.d/vendor.list", outside("vendor")),
+    ];
+    world.upstream.put_image(
+        DRIVER,
+        &[&tar_gz(
+            &own.each_ref()
+                .map(|(name, content)| (*name, content.as_bytes())),
+        )],
+    );
+    world.set(
+        "--apt-source",
+        &format!("deb [trusted=yes] {} ./", mirror.url("/")),
+    );
     world.pack().ok();
     gpubundle(&["extract", &world.bundle(), &world.folder.path("out")]).ok();
 
     // The image's files, with the keys mounted over them as the operator does.
-    own.iter().for_each(|(name, content)| drop(world.folder.write(&format!("image/{name}"), content)));
-    ["var/lib/dpkg/status", "var/lib/apt/lists/partial/x", "var/cache/apt/archives/partial/x"]
-        .iter()
-        .for_each(|name| drop(world.folder.write(&format!("image/{name}"), "")));
+    own.iter()
+        .for_each(|(name, content)| drop(world.folder.write(&format!("image/{name}"), content)));
+    [
+        "var/lib/dpkg/status",
+        "var/lib/apt/lists/partial/x",
+        "var/cache/apt/archives/partial/x",
+    ]
+    .iter()
+    .for_each(|name| drop(world.folder.write(&format!("image/{name}"), "")));
     let apt = |program: &str, settings: &str, arguments: &[&str]| {
         let config = world.folder.write(
             "apt.conf",
-            format!("Dir \"{}\";\nAPT::Sandbox::User \"root\";\n{settings}", world.folder.path("image")),
+            format!(
+                "Dir \"{}\";\nAPT::Sandbox::User \"root\";\n{settings}",
+                world.folder.path("image")
+            ),
         );
-        command(program).env("APT_CONFIG", config).args(arguments).run()
+        command(program)
+            .env("APT_CONFIG", config)
+            .args(arguments)
+            .run()
     };
     apt("apt-get", "", &["-qq", "update"]).exits(100);
-    for (key, content) in yaml(world.folder.path("out/repo-configmap.yaml"))["data"].as_object().unwrap() {
-        world.folder.write(&format!("image/etc/apt/sources.list.d/{key}"), content.as_str().unwrap());
+    for (key, content) in yaml(world.folder.path("out/repo-configmap.yaml"))["data"]
+        .as_object()
+        .unwrap()
+    {
+        world.folder.write(
+            &format!("image/etc/apt/sources.list.d/{key}"),
+            content.as_str().unwrap(),
+        );
     }
-    let settings = text(world.folder.path("image/etc/apt/sources.list.d/gpubundle.conf"));
-    apt("apt-get", &settings, &["-qq", "update"]).exits(0).hides(&filtering_proxy.host);
-    apt("apt-cache", &settings, &["show", "linux-headers-6.8.0-40-generic"]).exits(0).says(&["Version: 6.8.0-40.40"]);
+    let settings = text(
+        world
+            .folder
+            .path("image/etc/apt/sources.list.d/gpubundle.conf"),
+    );
+    apt("apt-get", &settings, &["-qq", "update"])
+        .exits(0)
+        .hides(&filtering_proxy.host);
+    apt(
+        "apt-cache",
+        &settings,
+        &["show", "linux-headers-6.8.0-40-generic"],
+    )
+    .exits(0)
+    .says(&["Version: 6.8.0-40.40"]);
 }
 
 /// GPUBUNDLE_TEST_CHARTS must hold the released gpu-operator-VERSION.tgz files.
@@ -202,11 +311,20 @@ fn packaged_nvidia_charts_render_with_nothing_from_outside() {
         world.pack().args(selection).ok();
         for helm in helms() {
             drop(std::fs::remove_dir_all(world.folder.path("out")));
-            world.render().args(["--helm", &helm, "--pull-secret", "mine"]).ok();
+            world
+                .render()
+                .args(["--helm", &helm, "--pull-secret", "mine"])
+                .ok();
             let (policy, rendered) = templated(&world, &helm);
             // Two charts have this fallback, which the operator uses only if `driver.manager` is empty.
-            let rendered = rendered.replace("value: \"nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.6.2\"", "");
-            assert!(!rendered.contains("nvcr.io") && !rendered.contains("registry.k8s.io"), "{version}: {rendered}");
+            let rendered = rendered.replace(
+                "value: \"nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.6.2\"",
+                "",
+            );
+            assert!(
+                !rendered.contains("nvcr.io") && !rendered.contains("registry.k8s.io"),
+                "{version}: {rendered}"
+            );
             for key in [
                 "validator",
                 "driver",
@@ -218,7 +336,11 @@ fn packaged_nvidia_charts_render_with_nothing_from_outside() {
                 "migManager",
                 "vfioManager",
             ] {
-                assert_eq!(policy[key]["imagePullSecrets"], json!(["mine"]), "{version} {key}");
+                assert_eq!(
+                    policy[key]["imagePullSecrets"],
+                    json!(["mine"]),
+                    "{version} {key}"
+                );
             }
         }
     }

@@ -11,7 +11,9 @@ use crate::support::front::{Front, Glitch, Script, Switches, html, is_blob};
 use crate::support::http::{Response, Server};
 use crate::support::registry::Registry;
 use crate::support::world::{DRIVER, World};
-use crate::support::{Run, Running, command, eventually, gpubundle, noise, sha256, tar_gz, text, which};
+use crate::support::{
+    Run, Running, command, eventually, gpubundle, noise, sha256, tar_gz, text, which,
+};
 
 const MIB: usize = 1 << 20;
 
@@ -39,14 +41,26 @@ fn a_killed_pack_goes_on_and_ends_with_the_same_bytes() {
     for signal in ["-KILL", "-TERM"] {
         let before = front.sent();
         let mut pack = stalled_pack(&world, &front, 28 * MIB);
-        world.pack().run().exits(1).says(&["another `gpubundle pack` is writing"]);
-        command("kill").args([signal, &pack.0.id().to_string()]).ok();
+        world
+            .pack()
+            .run()
+            .exits(1)
+            .says(&["another `gpubundle pack` is writing"]);
+        command("kill")
+            .args([signal, &pack.0.id().to_string()])
+            .ok();
         pack.0.wait().unwrap();
         assert!(fs::metadata(world.bundle()).is_err());
         world.pack_from(&front.url()).ok().says(&["going on from"]);
         assert!(fs::read(world.bundle()).unwrap() == expected);
         assert!(front.sent() - before < (96 + 32) * MIB);
-        assert!(!world.folder.names("").iter().any(|name| name.contains("partial")));
+        assert!(
+            !world
+                .folder
+                .names("")
+                .iter()
+                .any(|name| name.contains("partial"))
+        );
     }
 }
 
@@ -56,7 +70,10 @@ fn what_an_earlier_run_left_is_verified_and_not_trusted() {
     let front = Front::new(&world.upstream, Switches::default());
     let partial = format!("{}.partial", world.bundle());
     let start = noise(1, 64);
-    let layer = expected.windows(64).position(|window| window == start).unwrap();
+    let layer = expected
+        .windows(64)
+        .position(|window| window == start)
+        .unwrap();
     drop(stalled_pack(&world, &front, 20 * MIB));
     let file = fs::OpenOptions::new().write(true).open(&partial).unwrap();
     [0, 600, layer + 5, expected.len() + 9999]
@@ -76,7 +93,9 @@ fn what_an_earlier_run_left_is_verified_and_not_trusted() {
 fn root_a_disk_that_fills_up_loses_nothing() {
     let (mut world, archive) = ubuntu();
     let layer = noise(2, 40 * MIB);
-    world.upstream.put_image("nvidia/k8s-device-plugin:v0.17.0-ubi9", &[&layer]);
+    world
+        .upstream
+        .put_image("nvidia/k8s-device-plugin:v0.17.0-ubi9", &[&layer]);
     // This dependency shows only once the driver's image is read, after the space was checked.
     let big = world.folder.write("big/usr/noise", noise(3, 8 * MIB));
     world.folder.write(
@@ -104,12 +123,14 @@ fn root_a_disk_that_fills_up_loses_nothing() {
         "mkdir {disk}; mount -t tmpfs -o size={} disk {disk}; \"$0\" \"$@\"; echo \"first: $?\"; mount -o remount,size=1g {disk}; \"$0\" \"$@\"; exec sha256sum {disk}/bundle.tar",
         expected.len() - 4 * MIB
     );
-    crate::pack::wrapped(shell, &script, &world.pack_from(&front.url())).ok().says(&[
-        "first: 1",
-        "bundle.tar.partial",
-        "the disk is full",
-        &sha256(expected),
-    ]);
+    crate::pack::wrapped(shell, &script, &world.pack_from(&front.url()))
+        .ok()
+        .says(&[
+            "first: 1",
+            "bundle.tar.partial",
+            "the disk is full",
+            &sha256(expected),
+        ]);
     assert!(front.sent() < layer.len() + MIB);
 }
 
@@ -123,11 +144,17 @@ fn a_push_goes_on_by_blob_and_within_one_where_the_registry_can() {
             &site,
             Switches {
                 resumable,
-                script: Some(Box::new(move |request| is_large(request).then_some(Glitch::HalfUpload))),
+                script: Some(Box::new(move |request| {
+                    is_large(request).then_some(Glitch::HalfUpload)
+                })),
                 ..Switches::default()
             },
         );
-        world.push_to(&front.url()).args(["--retries", "0"]).run().exits(1);
+        world
+            .push_to(&front.url())
+            .args(["--retries", "0"])
+            .run()
+            .exits(1);
         front.set_script(None);
         world.push_to(&front.url()).ok();
         world.assert_pushed(&site);
@@ -143,55 +170,107 @@ fn a_lock_makes_the_same_bundle_or_says_what_changed() {
     world.set("--chart", &files.url("/gpu-operator-v24.9.0.tgz"));
     world.upstream.put_image("library/extra:1", &[b"extra"]);
     let old_digest = world.upstream.digest(DRIVER).unwrap();
-    world.pack().args(["--image", "extra:1", "--set", "dcgmExporter.enabled=false", "--host-package", "libelf1"]).ok();
+    world
+        .pack()
+        .args([
+            "--image",
+            "extra:1",
+            "--set",
+            "dcgmExporter.enabled=false",
+            "--host-package",
+            "libelf1",
+        ])
+        .ok();
     let expected = fs::read(world.bundle()).unwrap();
-    let lock = world
-        .folder
-        .write("saved.lock", format!("\u{feff}{}", text(format!("{}.lock", world.bundle())).replace('\n', "\r\n")));
+    let lock = world.folder.write(
+        "saved.lock",
+        format!(
+            "\u{feff}{}",
+            text(format!("{}.lock", world.bundle())).replace('\n', "\r\n")
+        ),
+    );
 
     // Upstream moves on: a tag is rebuilt, and the archive gets newer packages.
-    let new_digest = world.upstream.put_image(DRIVER, &[&tar_gz(&[("rebuilt", b"")])]);
+    let new_digest = world
+        .upstream
+        .put_image(DRIVER, &[&tar_gz(&[("rebuilt", b"")])]);
     archive.add("jammy-updates", "libelf1 0.190");
     let again = |flags: &[&str]| {
         let mirrors = ["nvcr.io", "registry.k8s.io", "docker.io"]
             .map(|host| format!("--mirror={host}=http://{}", world.upstream.host));
-        gpubundle(&["pack", "--locked", &lock, "-o", &world.folder.path("again.tar")]).args(mirrors).args(flags).run()
+        gpubundle(&[
+            "pack",
+            "--locked",
+            &lock,
+            "-o",
+            &world.folder.path("again.tar"),
+        ])
+        .args(mirrors)
+        .args(flags)
+        .run()
     };
     let (helm, busybox) = (world.folder.path("helm"), which("busybox"));
     let same = ["--helm", &helm, "--installer", &busybox];
     again(&same).exits(0);
     assert!(fs::read(world.folder.path("again.tar")).unwrap() == expected);
 
-    again(&[]).exits(2).says(&["made with the file helm", "--helm"]);
-    again(&same[..2]).exits(1).says(&["inputs have changed", "gpubundle"]);
+    again(&[])
+        .exits(2)
+        .says(&["made with the file helm", "--helm"]);
+    again(&same[..2])
+        .exits(1)
+        .says(&["inputs have changed", "gpubundle"]);
     again(&[&same[..], &["--kernel", "6.8.0-1-generic"]].concat()).exits(2);
     fs::remove_file(archive.folder.path("ubuntu/pool/jammy/main/zlib1g_1.2.deb")).unwrap();
     again(&same).exits(1).says(&["zlib1g_1.2.deb answered 404"]);
     fs::remove_file(world.upstream.blob_path(&old_digest[7..])).unwrap();
-    again(&same)
-        .exits(1)
-        .says(&[DRIVER, &format!("no longer has the locked {old_digest}; its tag now names {new_digest}")]);
+    again(&same).exits(1).says(&[
+        DRIVER,
+        &format!("no longer has the locked {old_digest}; its tag now names {new_digest}"),
+    ]);
 }
 
 #[test]
 fn jobs_bounds_the_connections() {
     let (world, _) = with_layer(96);
-    let front =
-        Front::scripted(&world.upstream, |request| (!request.header("range").is_empty()).then_some(Glitch::Stall(1)));
-    world.pack_from(&front.url()).args(["--jobs", "2", "--retries", "0", "--stall-timeout", "2s"]).run().exits(1);
-    assert_eq!(front.count(&["bytes=0-"]) + front.count(&["bytes=33554432-"]), 2, "the largest blob goes first");
+    let front = Front::scripted(&world.upstream, |request| {
+        (!request.header("range").is_empty()).then_some(Glitch::Stall(1))
+    });
+    world
+        .pack_from(&front.url())
+        .args(["--jobs", "2", "--retries", "0", "--stall-timeout", "2s"])
+        .run()
+        .exits(1);
+    assert_eq!(
+        front.count(&["bytes=0-"]) + front.count(&["bytes=33554432-"]),
+        2,
+        "the largest blob goes first"
+    );
 }
 
 fn random_faults(seed: u64) -> Script {
     let mut random = fastrand::Rng::with_seed(seed);
     Box::new(move |request| {
-        match random.u8(..if request.body.len() > MIB || !request.header("range").is_empty() { 24 } else { 120 }) {
+        match random.u8(
+            ..if request.body.len() > MIB || !request.header("range").is_empty() {
+                24
+            } else {
+                120
+            },
+        ) {
             0 => Some(Glitch::Answer(html(502))),
-            1 => Some(Glitch::Answer(Response::new(429, "").with("retry-after", 0))),
+            1 => Some(Glitch::Answer(
+                Response::new(429, "").with("retry-after", 0),
+            )),
             2 | 3 if is_blob(request) => Some(Glitch::Cut(random.usize(..32 * MIB))),
             2 | 3 => Some(Glitch::HalfUpload),
-            4 if is_blob(request) && random.u8(..4) == 0 => Some(Glitch::Stall(random.usize(..MIB))),
-            5 if request.method == "GET" && request.path().contains("/v2/nvidia") && random.bool() => {
+            4 if is_blob(request) && random.u8(..4) == 0 => {
+                Some(Glitch::Stall(random.usize(..MIB)))
+            }
+            5 if request.method == "GET"
+                && request.path().contains("/v2/nvidia")
+                && random.bool() =>
+            {
                 Some(Glitch::WrongByte)
             }
             _ => None,
@@ -214,7 +293,11 @@ fn soak() {
             .stdout(Stdio::null())
             .stderr(fs::File::create(&log).unwrap())
             .start();
-        assert!(eventually(|| last.0.try_wait().unwrap()).success(), "{}", text(log));
+        assert!(
+            eventually(|| last.0.try_wait().unwrap()).success(),
+            "{}",
+            text(log)
+        );
     };
     for seed in 0..std::env::var("GPUBUNDLE_SOAK_RUNS").map_or(5, |runs| runs.parse().unwrap()) {
         println!("seed {seed}");
@@ -230,7 +313,10 @@ fn soak() {
             ..Switches::default()
         };
         let site = Registry::new();
-        let (source, target) = (Front::new(&world.upstream, switches()), Front::new(&site, switches()));
+        let (source, target) = (
+            Front::new(&world.upstream, switches()),
+            Front::new(&site, switches()),
+        );
         fs::remove_file(world.bundle()).unwrap();
         finish(&|| world.pack_from(&source.url()), &mut random);
         assert!(fs::read(world.bundle()).unwrap() == expected, "seed {seed}");

@@ -20,24 +20,66 @@ fn real_clients_pull_from_the_archive_under_the_names_that_push_gives() {
     let (_server, host) = serve(&[&world.bundle()]);
     assert!(host.starts_with("127.0.0.1:"));
     let run = |program: &str, arguments: &[&str]| {
-        command(program).current_dir(world.folder.path("")).env("HOME", world.folder.path("")).args(arguments).ok()
+        command(program)
+            .current_dir(world.folder.path(""))
+            .env("HOME", world.folder.path(""))
+            .args(arguments)
+            .ok()
     };
     for name in [NAME, &format!("gpu/{NAME}"), &format!("gpu/{DRIVER}")] {
-        assert_eq!(run("crane", &["digest", &format!("{host}/{name}")]).stdout.trim(), digest);
+        assert_eq!(
+            run("crane", &["digest", &format!("{host}/{name}")])
+                .stdout
+                .trim(),
+            digest
+        );
     }
-    run("crane", &["pull", "--format", "oci", &format!("{host}/driver@{digest}"), "pulled"]);
-    assert_eq!(run("crane", &["ls", &format!("{host}/gpu/driver")]).stdout, "565.57.01-ubuntu22.04\n");
-    run("helm", &["pull", "--plain-http", &format!("oci://{host}/gpu/gpu-operator-chart"), "--version", "v24.9.0"]);
-    assert_eq!(fs::read(world.folder.path("gpu-operator-chart-v24.9.0.tgz")).unwrap(), fs::read(&world.chart).unwrap());
+    run(
+        "crane",
+        &[
+            "pull",
+            "--format",
+            "oci",
+            &format!("{host}/driver@{digest}"),
+            "pulled",
+        ],
+    );
+    assert_eq!(
+        run("crane", &["ls", &format!("{host}/gpu/driver")]).stdout,
+        "565.57.01-ubuntu22.04\n"
+    );
+    run(
+        "helm",
+        &[
+            "pull",
+            "--plain-http",
+            &format!("oci://{host}/gpu/gpu-operator-chart"),
+            "--version",
+            "v24.9.0",
+        ],
+    );
+    assert_eq!(
+        fs::read(world.folder.path("gpu-operator-chart-v24.9.0.tgz")).unwrap(),
+        fs::read(&world.chart).unwrap()
+    );
 
     let blob = format!("/v2/driver/blobs/sha256:{}", sha256(&layer));
     let ranged = |range: &str| {
-        Request { headers: [("range".into(), range.into())].into(), ..Request::new("GET", &blob) }.send(&host)
+        Request {
+            headers: [("range".into(), range.into())].into(),
+            ..Request::new("GET", &blob)
+        }
+        .send(&host)
     };
     assert!(ranged("bytes=5-900000").body == layer[5..=900_000]);
-    assert_eq!([ranged("bytes=-1").status, ranged("bytes=99999999-").status], [206, 416]);
+    assert_eq!(
+        [ranged("bytes=-1").status, ranged("bytes=99999999-").status],
+        [206, 416]
+    );
     std::thread::scope(|scope| {
-        (0..50).for_each(|_| drop(scope.spawn(|| assert!(Request::new("GET", &blob).send(&host).body == layer))))
+        (0..50).for_each(|_| {
+            drop(scope.spawn(|| assert!(Request::new("GET", &blob).send(&host).body == layer)))
+        })
     });
     let page = Request::new("GET", "/v2/_catalog?n=2&last=cuda-sample").send(&host);
     assert_eq!(
@@ -53,10 +95,18 @@ fn real_clients_pull_from_the_archive_under_the_names_that_push_gives() {
         ("GET", "/v2/other-driver/tags/list", 404),
         ("GET", "/packages/key.asc", 404),
     ] {
-        assert_eq!(Request::new(method, path).send(&host).status, status, "{method} {path}");
+        assert_eq!(
+            Request::new(method, path).send(&host).status,
+            status,
+            "{method} {path}"
+        );
     }
 
-    certificate(&world.folder, "ca", &["-addext", "subjectAltName=IP:127.0.0.1"]);
+    certificate(
+        &world.folder,
+        "ca",
+        &["-addext", "subjectAltName=IP:127.0.0.1"],
+    );
     let (_secure, host) = serve(&[
         &world.bundle(),
         "--tls-cert",
@@ -65,7 +115,10 @@ fn real_clients_pull_from_the_archive_under_the_names_that_push_gives() {
         &world.folder.path("ca.key"),
     ]);
     let _silent = std::net::TcpStream::connect(&host).unwrap();
-    world.folder.write("trusted/ca.crt", fs::read(world.folder.path("ca.crt")).unwrap());
+    world.folder.write(
+        "trusted/ca.crt",
+        fs::read(world.folder.path("ca.crt")).unwrap(),
+    );
     skopeo(&[
         "copy",
         "--src-cert-dir",
@@ -80,12 +133,24 @@ fn real_clients_pull_from_the_archive_under_the_names_that_push_gives() {
 fn each_runtime_gets_settings_in_its_own_syntax() {
     let folder = crate::support::Folder::new();
     certificate(&folder, "ca", &[]);
-    for flags in [["--plain-http", "10.0.0.5:5000"], ["--ca-file", &folder.path("ca.crt")]] {
-        let printed = gpubundle(&["node-config", "--json", "--registry", "10.0.0.5:5000/gpu"]).args(flags).ok().json();
+    for flags in [
+        ["--plain-http", "10.0.0.5:5000"],
+        ["--ca-file", &folder.path("ca.crt")],
+    ] {
+        let printed = gpubundle(&["node-config", "--json", "--registry", "10.0.0.5:5000/gpu"])
+            .args(flags)
+            .ok()
+            .json();
         let runtimes = printed["runtimes"].as_array().unwrap();
         assert_eq!(runtimes.len(), 7);
-        for file in runtimes.iter().flat_map(|runtime| runtime["files"].as_array().unwrap()) {
-            let (path, content) = (file["path"].as_str().unwrap(), file["content"].as_str().unwrap());
+        for file in runtimes
+            .iter()
+            .flat_map(|runtime| runtime["files"].as_array().unwrap())
+        {
+            let (path, content) = (
+                file["path"].as_str().unwrap(),
+                file["content"].as_str().unwrap(),
+            );
             let tree: Value = match path.rsplit('.').next().unwrap() {
                 "toml" | "conf" => toml::from_str(content).unwrap(),
                 "yaml" | "json" => serde_saphyr::from_str(content).unwrap(),
@@ -94,11 +159,20 @@ fn each_runtime_gets_settings_in_its_own_syntax() {
                     continue;
                 }
             };
-            assert!(tree.to_string().contains("10.0.0.5:5000") && !content.contains("/gpu"), "{path}");
+            assert!(
+                tree.to_string().contains("10.0.0.5:5000") && !content.contains("/gpu"),
+                "{path}"
+            );
         }
     }
-    gpubundle(&["node-config", "--registry", "http://a.example", "--runtime", "k3s"])
-        .ok()
-        .says(&["/etc/rancher/k3s/registries.yaml"])
-        .hides("docker");
+    gpubundle(&[
+        "node-config",
+        "--registry",
+        "http://a.example",
+        "--runtime",
+        "k3s",
+    ])
+    .ok()
+    .says(&["/etc/rancher/k3s/registries.yaml"])
+    .hides("docker");
 }

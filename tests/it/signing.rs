@@ -11,16 +11,34 @@ use crate::support::{Run, command, cosign, gpubundle, keygen, sha256, text};
 fn openssl_and_cosign_check_our_signatures_and_we_take_their_keys() {
     let world = World::new();
     let (folder, [private, public]) = (&world.folder, keygen(&world.folder, "ours"));
-    assert_eq!(fs::metadata(&private).unwrap().permissions().mode() & 0o777, 0o600);
-    gpubundle(&["keygen", "-o", &private]).run().exits(1).says(&["exists already"]);
-    world.pack().args(["--sign-key", &private]).ok().hides("PRIVATE");
+    assert_eq!(
+        fs::metadata(&private).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    gpubundle(&["keygen", "-o", &private])
+        .run()
+        .exits(1)
+        .says(&["exists already"]);
+    world
+        .pack()
+        .args(["--sign-key", &private])
+        .ok()
+        .hides("PRIVATE");
     command("tar")
         .current_dir(folder.path(""))
         .args(["-xf", "bundle.tar", "gpubundle.lock", "gpubundle.lock.sig"])
         .ok();
-    let openssl = |arguments: &str| command("openssl").current_dir(folder.path("")).args(arguments.split(' ')).ok();
+    let openssl = |arguments: &str| {
+        command("openssl")
+            .current_dir(folder.path(""))
+            .args(arguments.split(' '))
+            .ok()
+    };
     for lock in ["gpubundle.lock", "bundle.tar.lock"] {
-        openssl(&format!("dgst -sha256 -verify ours.pub -signature {lock}.sig {lock}")).says(&["Verified OK"]);
+        openssl(&format!(
+            "dgst -sha256 -verify ours.pub -signature {lock}.sig {lock}"
+        ))
+        .says(&["Verified OK"]);
         cosign(
             folder,
             &[
@@ -35,27 +53,66 @@ fn openssl_and_cosign_check_our_signatures_and_we_take_their_keys() {
         )
         .ok();
     }
-    let pasted = folder.write("pasted.pub", format!("\u{feff}  {}", text(&public).replace('\n', "\r\n  ")));
-    gpubundle(&["verify", &world.bundle(), "--key", &pasted]).ok().says(&["signature: valid"]);
-    gpubundle(&["verify", &world.bundle()]).ok().says(&["signature: not checked"]);
+    let pasted = folder.write(
+        "pasted.pub",
+        format!("\u{feff}  {}", text(&public).replace('\n', "\r\n  ")),
+    );
+    gpubundle(&["verify", &world.bundle(), "--key", &pasted])
+        .ok()
+        .says(&["signature: valid"]);
+    gpubundle(&["verify", &world.bundle()])
+        .ok()
+        .says(&["signature: not checked"]);
 
     openssl("ecparam -name prime256v1 -genkey -out theirs.key");
     openssl("ec -in theirs.key -pubout -out theirs.pub");
-    gpubundle(&["sign", &world.bundle(), "--sign-key", &folder.path("theirs.key")]).ok();
-    gpubundle(&["verify", &world.bundle(), "--key", &folder.path("theirs.pub")]).ok();
-    gpubundle(&["verify", &world.bundle(), "--key", &public]).run().exits(1).says(&["does not match"]);
-    gpubundle(&["verify", &world.bundle(), "--key", &private]).run().exits(2).says(&["ours.key", ".pub file"]);
-    world.pack().args(["--sign-key", &public]).run().exits(2).says(&[".key file"]);
+    gpubundle(&[
+        "sign",
+        &world.bundle(),
+        "--sign-key",
+        &folder.path("theirs.key"),
+    ])
+    .ok();
+    gpubundle(&[
+        "verify",
+        &world.bundle(),
+        "--key",
+        &folder.path("theirs.pub"),
+    ])
+    .ok();
+    gpubundle(&["verify", &world.bundle(), "--key", &public])
+        .run()
+        .exits(1)
+        .says(&["does not match"]);
+    gpubundle(&["verify", &world.bundle(), "--key", &private])
+        .run()
+        .exits(2)
+        .says(&["ours.key", ".pub file"]);
+    world
+        .pack()
+        .args(["--sign-key", &public])
+        .run()
+        .exits(2)
+        .says(&[".key file"]);
 }
 
 #[test]
 fn with_a_key_nothing_unsigned_or_altered_is_run_or_pushed() {
     let (mut world, site) = (World::new(), Registry::new());
     let ran = world.folder.path("ran");
-    world.set("--helm", &world.folder.write("helm", format!("#!/bin/sh\ntouch {ran}\n")));
+    world.set(
+        "--helm",
+        &world
+            .folder
+            .write("helm", format!("#!/bin/sh\ntouch {ran}\n")),
+    );
     let [private, public] = keygen(&world.folder, "a");
     let refused = |why: &str| {
-        for mut attempt in [gpubundle(&["verify", &world.bundle()]), world.push(&site), world.render()] {
+        for mut attempt in [
+            gpubundle(&["verify", &world.bundle()]),
+            world.push(&site),
+            world.render(),
+        ] {
             attempt.args(["--key", &public]).run().exits(1).says(&[why]);
         }
     };
@@ -64,7 +121,10 @@ fn with_a_key_nothing_unsigned_or_altered_is_run_or_pushed() {
     gpubundle(&["sign", &world.bundle(), "--sign-key", &private]).ok();
     let signed = fs::read(world.bundle()).unwrap();
     let replace = |bytes: &mut Vec<u8>, old: &str, new: &str| {
-        let place = bytes.windows(old.len()).rposition(|window| window == old.as_bytes()).unwrap();
+        let place = bytes
+            .windows(old.len())
+            .rposition(|window| window == old.as_bytes())
+            .unwrap();
         bytes[place..place + old.len()].copy_from_slice(new.as_bytes());
     };
 
@@ -76,7 +136,11 @@ fn with_a_key_nothing_unsigned_or_altered_is_run_or_pushed() {
     // A forger mends the lock's checksum too.
     let (mut bytes, lock) = (signed, text(world.folder.path("bundle.tar.lock")));
     replace(&mut bytes, "\"profile\": \"h20\"", "\"profile\": \"h21\"");
-    replace(&mut bytes, &sha256(&lock), &sha256(lock.replace("\"h20\"", "\"h21\"")));
+    replace(
+        &mut bytes,
+        &sha256(&lock),
+        &sha256(lock.replace("\"h20\"", "\"h21\"")),
+    );
     fs::write(world.bundle(), bytes).unwrap();
     gpubundle(&["verify", &world.bundle()]).ok();
     refused("its signature does not match");

@@ -46,7 +46,12 @@ pub struct SiteArgs {
     #[arg(long, value_name = "'deb ...'")]
     apt_source: Vec<String>,
     /// Where the site serves the packages that `extract` wrote, instead of our server
-    #[arg(long, value_name = "URL", requires = "repo_key", conflicts_with = "apt_source")]
+    #[arg(
+        long,
+        value_name = "URL",
+        requires = "repo_key",
+        conflicts_with = "apt_source"
+    )]
     packages_url: Option<String>,
     /// The package server's cluster IP [default: the cluster chooses]
     #[arg(long, value_name = "IP")]
@@ -103,10 +108,13 @@ impl SiteArgs {
         if let Some(path) = &self.bundle {
             return self.pushing.opening.open(path);
         }
-        let names = fs_err::read_dir(".")?.flatten().map(|entry| PathBuf::from(entry.file_name()));
+        let names = fs_err::read_dir(".")?
+            .flatten()
+            .map(|entry| PathBuf::from(entry.file_name()));
         let mut bundles: Vec<_> = names
             .filter(|name| {
-                name.extension().is_some_and(|end| end.eq_ignore_ascii_case("tar") || end == "001")
+                name.extension()
+                    .is_some_and(|end| end.eq_ignore_ascii_case("tar") || end == "001")
                     && Bundle::resembles(name)
             })
             .collect();
@@ -114,7 +122,8 @@ impl SiteArgs {
         bundles.dedup_by(|part, whole| is_joined(part, whole));
         match &bundles[..] {
             [only] => self.pushing.opening.open(only),
-            [] => Err(Error::usage("there is no bundle in this folder").hint("name one: `gpubundle install BUNDLE`")),
+            [] => Err(Error::usage("there is no bundle in this folder")
+                .hint("name one: `gpubundle install BUNDLE`")),
             many => Err(Error::usage(format!(
                 "there are several bundles in this folder: {}",
                 text::join(many.iter().map(|name| name.display()), ", ")
@@ -132,45 +141,85 @@ impl SiteArgs {
             .clone()
             .or_else(|| std::env::var("GPUBUNDLE_REGISTRY").ok())
             .filter(|typed| !typed.is_empty());
-        let typed = if typed.is_some() { typed } else { ui::ask("The site's registry, as HOST[/PATH]:").await };
+        let typed = if typed.is_some() {
+            typed
+        } else {
+            ui::ask("The site's registry, as HOST[/PATH]:").await
+        };
         let typed = typed.ok_or_else(|| {
-            Error::usage("no registry was given").hint("add `--registry HOST[/PATH]`, or set GPUBUNDLE_REGISTRY")
+            Error::usage("no registry was given")
+                .hint("add `--registry HOST[/PATH]`, or set GPUBUNDLE_REGISTRY")
         })?;
         registry_location("--registry", &typed)
     }
 
     /// The flags, over the choices of the last install. What describes a registry holds only for that registry.
     pub async fn site(&self, found: Option<&Found<'_>>, lock: &Lock) -> Result<Site> {
-        let last = found.and_then(|found| found.state.as_ref()).map(|state| &state.site);
+        let last = found
+            .and_then(|found| found.state.as_ref())
+            .map(|state| &state.site);
         let registry = self.registry(last).await?;
         let same = last.filter(|last| last.registry.to_string() == registry.to_string());
         let kept = last.filter(|_| !self.reset_values);
-        let by_hand = found.and_then(|found| found.record.as_ref()).filter(|_| last.is_none() && !self.reset_values);
-        let mut values = kept.map(|last| last.values.clone()).or(by_hand.map(upgrade::adopted)).unwrap_or(json!({}));
+        let by_hand = found
+            .and_then(|found| found.record.as_ref())
+            .filter(|_| last.is_none() && !self.reset_values);
+        let mut values = kept
+            .map(|last| last.values.clone())
+            .or(by_hand.map(upgrade::adopted))
+            .unwrap_or(json!({}));
         self.values.apply(&mut values)?;
         let mut apt_sources = parse_all("--apt-source", &self.apt_source)?;
         if let Some(last) = kept.filter(|_| apt_sources.is_empty() && self.packages_url.is_none()) {
             apt_sources.clone_from(&last.apt_sources);
         }
-        let packages_url = self.packages_url.as_deref().map(package_source::parse_url).transpose()?;
-        let packages_url = packages_url.map(String::from).or_else(|| kept?.packages_url.clone());
-        let pull_registry =
-            self.pull_registry.as_ref().map(|typed| registry_location("--pull-registry", typed)).transpose()?;
+        let packages_url = self
+            .packages_url
+            .as_deref()
+            .map(package_source::parse_url)
+            .transpose()?;
+        let packages_url = packages_url
+            .map(String::from)
+            .or_else(|| kept?.packages_url.clone());
+        let pull_registry = self
+            .pull_registry
+            .as_ref()
+            .map(|typed| registry_location("--pull-registry", typed))
+            .transpose()?;
         // Another name for the host alone means the same path on it.
-        let pull_registry = pull_registry
-            .map(|pull| if pull.path.is_empty() { Location { path: registry.path.clone(), ..pull } } else { pull });
+        let pull_registry = pull_registry.map(|pull| {
+            if pull.path.is_empty() {
+                Location {
+                    path: registry.path.clone(),
+                    ..pull
+                }
+            } else {
+                pull
+            }
+        });
         let runtime: Option<&Runtime> = parse("--runtime", self.runtime.as_ref())?;
         Ok(Site {
-            plain_http: registry.plain_http || (self.registry.is_none() && same.is_some_and(|last| last.plain_http)),
+            plain_http: registry.plain_http
+                || (self.registry.is_none() && same.is_some_and(|last| last.plain_http)),
             pull_registry: pull_registry.or_else(|| same?.pull_registry.clone()),
-            keep_paths: self.pushing.keep_paths || lock.keep_paths || same.is_some_and(|last| last.keep_paths),
-            pull_secret: self.pull_secret.clone().or_else(|| same?.pull_secret.clone()),
-            runtime: runtime.map(|runtime| runtime.name.clone()).or_else(|| last?.runtime.clone()),
+            keep_paths: self.pushing.keep_paths
+                || lock.keep_paths
+                || same.is_some_and(|last| last.keep_paths),
+            pull_secret: self
+                .pull_secret
+                .clone()
+                .or_else(|| same?.pull_secret.clone()),
+            runtime: runtime
+                .map(|runtime| runtime.name.clone())
+                .or_else(|| last?.runtime.clone()),
             registry,
             apt_sources,
             packages_url,
             values,
-            usage: self.sharing.read()?.over(kept.map(|last| last.usage.clone()).unwrap_or_default()),
+            usage: self
+                .sharing
+                .read()?
+                .over(kept.map(|last| last.usage.clone()).unwrap_or_default()),
             dev_links: self.dev_links.or(kept.and_then(|last| last.dev_links)),
         })
     }

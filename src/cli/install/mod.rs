@@ -59,7 +59,9 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle preflight bundle.tar --registry harbor.example/gpu --ca-file ca.crt")]
+#[command(
+    after_help = "Example:\n  gpubundle preflight bundle.tar --registry harbor.example/gpu --ca-file ca.crt"
+)]
 pub struct PreflightArgs {
     /// Use the API alone: push nothing, and start no pod
     #[arg(long)]
@@ -89,7 +91,8 @@ impl<'a> Setup<'a> {
         let mut site = args.site(found, &bundle.lock).await?;
         let naming = site.naming();
         let given = args.pull_login.read(login.as_ref())?;
-        let mut registry = Registry::new(&args.pushing.connection.open()?, &naming.location, login)?;
+        let mut registry =
+            Registry::new(&args.pushing.connection.open()?, &naming.location, login)?;
         site.plain_http = registry.is_plain_http();
         let logins = match found {
             Some(found) => Remembered::read(found).await?,
@@ -113,8 +116,21 @@ impl<'a> Setup<'a> {
             check_nodes,
         };
         let layer = || bundle.helm_layer();
-        let helm = Helm::unpack(&job.materials.chart.bytes, layer, args.helm.as_deref(), &access).await?;
-        Ok(Self { args, bundle, registry, naming, helm, job })
+        let helm = Helm::unpack(
+            &job.materials.chart.bytes,
+            layer,
+            args.helm.as_deref(),
+            &access,
+        )
+        .await?;
+        Ok(Self {
+            args,
+            bundle,
+            registry,
+            naming,
+            helm,
+            job,
+        })
     }
 
     /// Renders for these nodes, and makes every check that needs no pod.
@@ -123,8 +139,19 @@ impl<'a> Setup<'a> {
         let (design, mut list) = (&rendered.design, Checklist::default());
         list.add("values", None, "", design.findings.clone());
         if let Some(found) = self.job.found.filter(|_| !is_render) {
-            let refusals = found.record.iter().flat_map(|record| upgrade::refusals(record, design));
-            list.add("release", None, "", preflight::conflicts(&rendered, found).await?.into_iter().chain(refusals));
+            let refusals = found
+                .record
+                .iter()
+                .flat_map(|record| upgrade::refusals(record, design));
+            list.add(
+                "release",
+                None,
+                "",
+                preflight::conflicts(&rendered, found)
+                    .await?
+                    .into_iter()
+                    .chain(refusals),
+            );
             if self.job.check_nodes {
                 list.append(preflight::of_cluster(design, found).await?);
             }
@@ -138,9 +165,18 @@ impl<'a> Setup<'a> {
     /// Looks at the registry. None with `--no-push`.
     async fn survey(&self) -> Result<Option<Push<'_>>> {
         if self.args.no_push {
-            return push::confirm(&self.bundle.lock, &self.registry, &self.naming).await.map(|()| None);
+            return push::confirm(&self.bundle.lock, &self.registry, &self.naming)
+                .await
+                .map(|()| None);
         }
-        push::survey(&self.bundle, &self.registry, &self.naming, self.args.pushing.permissions()).await.map(Some)
+        push::survey(
+            &self.bundle,
+            &self.registry,
+            &self.naming,
+            self.args.pushing.permissions(),
+        )
+        .await
+        .map(Some)
     }
 
     /// Pushes the agent, probes the nodes, and reviews again with what that showed.
@@ -186,7 +222,12 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     with_lease(&cluster, args.timeout, work).await
 }
 
-async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Scratch<'_>) -> Result<()> {
+async fn install(
+    args: &Args,
+    setup: &Setup<'_>,
+    found: &Found<'_>,
+    scratch: &Scratch<'_>,
+) -> Result<()> {
     let (mut rendered, mut list) = setup.review(&found.snapshot.nodes, false).await?;
     ui::findings(&list.findings, args.force)?;
     if !args.dry_run {
@@ -197,20 +238,36 @@ async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Sc
         (rendered, list) = setup.probe(&mut push, found, scratch).await?;
         ui::findings(&list.findings, args.force)?;
     }
-    let unchecked =
-        text::unique(list.checks.iter().filter(|check| check.status == Status::NotChecked).map(|check| check.name));
+    let unchecked = text::unique(
+        list.checks
+            .iter()
+            .filter(|check| check.status == Status::NotChecked)
+            .map(|check| check.name),
+    );
     if !unchecked.is_empty() {
-        ui::detail(format!("not checked, on some or all nodes: {}", unchecked.join(", ")));
+        ui::detail(format!(
+            "not checked, on some or all nodes: {}",
+            unchecked.join(", ")
+        ));
     }
-    rendered.design.runtime.iter().for_each(|runtime| ui::detail(format!("container runtime: {}", runtime.name)));
+    rendered
+        .design
+        .runtime
+        .iter()
+        .for_each(|runtime| ui::detail(format!("container runtime: {}", runtime.name)));
     let plan = setup.job.plan(&rendered.design, found).await?;
     if args.dry_run {
         let (mut document, text) = crate::ops::install::render::summary(&rendered.design)?;
-        (document["push"], document["plan"]) =
-            (json!(push.iter().flat_map(|push| &push.items).collect::<Vec<_>>()), json!(plan));
+        (document["push"], document["plan"]) = (
+            json!(push.iter().flat_map(|push| &push.items).collect::<Vec<_>>()),
+            json!(plan),
+        );
         return ui::result(
             document,
-            ui::fitted(&format!("Would push {}\n{text}", push.map_or("nothing".into(), |push| push.summary()))),
+            ui::fitted(&format!(
+                "Would push {}\n{text}",
+                push.map_or("nothing".into(), |push| push.summary())
+            )),
         );
     }
     job::ask_to_evict(plan.as_ref()).await?;
@@ -218,8 +275,14 @@ async fn install(args: &Args, setup: &Setup<'_>, found: &Found<'_>, scratch: &Sc
     if let Some(push) = &mut push {
         push.run().await?;
     }
-    let manner = Manner { timeout: args.timeout, is_rollback: false };
-    let report = setup.job.apply(&rendered, &setup.helm, found, plan, manner).await?;
+    let manner = Manner {
+        timeout: args.timeout,
+        is_rollback: false,
+    };
+    let report = setup
+        .job
+        .apply(&rendered, &setup.helm, found, plan, manner)
+        .await?;
     ui::result(&report, ui::fitted(&report.text()))
 }
 
@@ -231,10 +294,15 @@ pub async fn preflight(args: PreflightArgs, _policy: Policy) -> Result<()> {
         let found = cluster.look().await?;
         let setup = Setup::new(&args.site, bundle, login, Some(&found), true).await?;
         if !args.no_probe {
-            return Ok(setup.probe(&mut setup.survey().await?, &found, scratch).await?.1);
+            return Ok(setup
+                .probe(&mut setup.survey().await?, &found, scratch)
+                .await?
+                .1);
         }
         let (_, mut list) = setup.review(&found.snapshot.nodes, false).await?;
-        ["admission", "image pull"].into_iter().for_each(|check| list.skip(check, None, "--no-probe was given"));
+        ["admission", "image pull"]
+            .into_iter()
+            .for_each(|check| list.skip(check, None, "--no-probe was given"));
         Ok(list)
     };
     super::check::report(&with_scratch(&cluster, work).await?, None)

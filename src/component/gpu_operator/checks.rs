@@ -23,14 +23,23 @@ pub fn stack(plan: &ResolvedChart, usage: &GpuFeatures, gpus: &[Family]) -> Stac
     let driver_is_on_hosts = plan.active("driver").is_none();
     Stack {
         gpus: gpus.to_vec(),
-        driver: if driver_is_on_hosts { usage.host_driver.clone() } else { plan.text("driver.version").parse().ok() },
+        driver: if driver_is_on_hosts {
+            usage.host_driver.clone()
+        } else {
+            plan.text("driver.version").parse().ok()
+        },
         driver_is_on_hosts,
-        modules: if driver_is_on_hosts { usage.kernel_modules } else { features::modules_in(plan) },
+        modules: if driver_is_on_hosts {
+            usage.kernel_modules
+        } else {
+            features::modules_in(plan)
+        },
         os: plan.target.os.clone(),
         arch: plan.target.arch,
         kernels: plan.target.kernels.clone(),
         // A release that the tables lack has a finding of its own.
-        operator: Some(plan.operator).filter(|version| crate::catalog::support::of(*version).is_some()),
+        operator: Some(plan.operator)
+            .filter(|version| crate::catalog::support::of(*version).is_some()),
         toolkit: Some(version_of(plan, "toolkit").unwrap_or(Version::FAULTLESS)),
         ..Stack::default()
     }
@@ -52,13 +61,25 @@ pub fn doubts(stack: &Stack) -> Vec<Finding> {
 }
 
 pub fn judge(plans: &ResolvedRelease, profile: &Profile) -> Vec<Finding> {
-    let containerd =
-        profile.runtimes.iter().filter_map(|runtime| runtime.strip_prefix("containerd")?.parse::<Dotted>().ok()).max();
+    let containerd = profile
+        .runtimes
+        .iter()
+        .filter_map(|runtime| runtime.strip_prefix("containerd")?.parse::<Dotted>().ok())
+        .max();
     let of = |plan: &ResolvedChart| {
         let stack = stack(plan, &profile.usage, &profile.usage.gpus);
         // Each kernel is given to every OS, and belongs to one.
-        let kernels = if plans.systems().len() > 1 { Vec::new() } else { stack.kernels.clone() };
-        let stack = Stack { kernels, kubernetes: profile.kubernetes.clone(), containerd: containerd.clone(), ..stack };
+        let kernels = if plans.systems().len() > 1 {
+            Vec::new()
+        } else {
+            stack.kernels.clone()
+        };
+        let stack = Stack {
+            kernels,
+            kubernetes: profile.kubernetes.clone(),
+            containerd: containerd.clone(),
+            ..stack
+        };
         [
             findings(&stack, |reason| reason.finding.severity() != Severity::Note),
             faults(plan),
@@ -71,11 +92,20 @@ pub fn judge(plans: &ResolvedRelease, profile: &Profile) -> Vec<Finding> {
 }
 
 pub fn faults(plan: &ResolvedChart) -> Vec<Finding> {
-    let system = join(plan.target.os.iter().map(|os| format!("{}{}", os.id, os.major())), "");
+    let system = join(
+        plan.target
+            .os
+            .iter()
+            .map(|os| format!("{}{}", os.id, os.major())),
+        "",
+    );
     let found = RULES.fault.iter().filter_map(|fault| {
-        let version =
-            version_of(plan, &fault.key).filter(|version| version.within(Some(fault.since), Some(fault.before)))?;
-        let applies = fault.when.iter().all(|condition| slots::holds(condition, &plan.effective))
+        let version = version_of(plan, &fault.key)
+            .filter(|version| version.within(Some(fault.since), Some(fault.before)))?;
+        let applies = fault
+            .when
+            .iter()
+            .all(|condition| slots::holds(condition, &plan.effective))
             && (fault.systems.is_empty() || fault.systems.contains(&system));
         applies.then(|| Finding::of(&fault.finding).with("version", version))
     });
@@ -84,33 +114,57 @@ pub fn faults(plan: &ResolvedChart) -> Vec<Finding> {
 
 /// Blocks for a runtime that the site is known to have, and warns of the others.
 fn toolkit_faults(plan: &ResolvedChart, at_site: &[String]) -> Vec<Finding> {
-    let Some(toolkit) = version_of(plan, "toolkit") else { return Vec::new() };
-    let faults = RUNTIMES.toolkit_fault.iter().filter(|fault| toolkit.within(fault.since, fault.before));
+    let Some(toolkit) = version_of(plan, "toolkit") else {
+        return Vec::new();
+    };
+    let faults = RUNTIMES
+        .toolkit_fault
+        .iter()
+        .filter(|fault| toolkit.within(fault.since, fault.before));
     let finding = |fault: &'static crate::catalog::runtimes::ToolkitFault| {
-        let engine = fault
-            .engine
-            .iter()
-            .map(|engine| format!("{engine}{}", join(fault.engine_since.map(|since| format!(" {}", since.0)), "")));
+        let engine = fault.engine.iter().map(|engine| {
+            format!(
+                "{engine}{}",
+                join(fault.engine_since.map(|since| format!(" {}", since.0)), "")
+            )
+        });
         let (finding, runtime) = match fault.runtimes.iter().find(|name| at_site.contains(name)) {
             Some(name) => (Finding::of(&fault.finding), name.clone()),
-            None => (Finding::of("toolkit-known-bad"), join(engine.chain(fault.runtimes.iter().cloned()), ", ")),
+            None => (
+                Finding::of("toolkit-known-bad"),
+                join(engine.chain(fault.runtimes.iter().cloned()), ", "),
+            ),
         };
-        finding.with("toolkit", toolkit).with("runtime", runtime).with("use", &fault.instead)
+        finding
+            .with("toolkit", toolkit)
+            .with("runtime", runtime)
+            .with("use", &fault.instead)
     };
     faults.map(finding).collect()
 }
 
 fn vulnerabilities(plan: &ResolvedChart) -> Vec<Finding> {
-    let Some(toolkit) = plan.active("toolkit") else { return Vec::new() };
+    let Some(toolkit) = plan.active("toolkit") else {
+        return Vec::new();
+    };
     let affecting = advisories::affecting("toolkit", &toolkit.named);
     let finding = |fixed: Version| {
         Finding::of("toolkit-vulnerable")
             .with("toolkit", join(&toolkit.named.tag, ""))
-            .with("advisories", join(affecting.iter().map(|(advisory, _)| &advisory.id), ", "))
+            .with(
+                "advisories",
+                join(affecting.iter().map(|(advisory, _)| &advisory.id), ", "),
+            )
             .with("fixed", fixed)
             .from("NVIDIA/product-security")
     };
-    affecting.iter().map(|(_, fixed)| *fixed).max().map(finding).into_iter().collect()
+    affecting
+        .iter()
+        .map(|(_, fixed)| *fixed)
+        .max()
+        .map(finding)
+        .into_iter()
+        .collect()
 }
 
 /// `--latest`: the newest supported operator and driver for `wanted`, whose own pins stay.
@@ -130,6 +184,13 @@ pub fn latest(wanted: &Profile) -> Result<Profile> {
         Error::usage("`--latest` knows no supported stack for these GPUs on this OS")
             .hint("see `gpubundle compat GPU --os OS`")
     })?;
-    let driver = Driver { version: choice.driver.to_string(), os: None };
-    Ok(Profile { operator: Some(choice.operator), driver: Some(driver), ..Profile::default() })
+    let driver = Driver {
+        version: choice.driver.to_string(),
+        os: None,
+    };
+    Ok(Profile {
+        operator: Some(choice.operator),
+        driver: Some(driver),
+        ..Profile::default()
+    })
 }

@@ -22,11 +22,20 @@ pub struct NotReady {
 
 impl NotReady {
     pub fn new(what: impl Into<String>) -> Self {
-        Self { what: what.into(), pod: None, uid: None, no_gpus: false }
+        Self {
+            what: what.into(),
+            pod: None,
+            uid: None,
+            no_gpus: false,
+        }
     }
 
     pub fn on_pod(pod: &Pod) -> Self {
-        let node = pod.node.as_ref().map(|node| format!(" on {node}")).unwrap_or_default();
+        let node = pod
+            .node
+            .as_ref()
+            .map(|node| format!(" on {node}"))
+            .unwrap_or_default();
         Self {
             pod: Some(pod.clone()),
             uid: Some(pod.uid.clone()),
@@ -43,7 +52,9 @@ pub struct Assessment {
 }
 
 pub fn gpu_nodes(nodes: &[Node]) -> impl Iterator<Item = &Node> {
-    nodes.iter().filter(|node| node.has_gpu() && !node.opted_out())
+    nodes
+        .iter()
+        .filter(|node| node.has_gpu() && !node.opted_out())
 }
 
 /// What should run.
@@ -56,8 +67,12 @@ pub struct Expected {
 impl Expected {
     /// `plan` is resolved from the rewritten values, so that its images are the site's.
     pub fn of_plan(plan: &ResolvedChart) -> Self {
-        let operand =
-            |rule: &'static Component| Some((rule.operand.as_ref()?, Some(plan.active(&rule.key)?.named.to_string())));
+        let operand = |rule: &'static Component| {
+            Some((
+                rule.operand.as_ref()?,
+                Some(plan.active(&rule.key)?.named.to_string()),
+            ))
+        };
         Self {
             operands: RULES.component.iter().filter_map(operand).collect(),
             has_policy: plan.effective["clusterPolicy"]["deployCR"] != false,
@@ -66,20 +81,45 @@ impl Expected {
 
     /// For an install that may not be ours.
     pub fn of_cluster(snapshot: &Snapshot) -> Self {
-        let is_on =
-            |rule: &&Component| snapshot.policy.as_ref().is_none_or(|policy| !policy.disabled.contains(&rule.key));
-        let operands = RULES.component.iter().filter(is_on).filter_map(|rule| Some((rule.operand.as_ref()?, None)));
-        Self { operands: operands.collect(), has_policy: snapshot.policy.is_some() }
+        let is_on = |rule: &&Component| {
+            snapshot
+                .policy
+                .as_ref()
+                .is_none_or(|policy| !policy.disabled.contains(&rule.key))
+        };
+        let operands = RULES
+            .component
+            .iter()
+            .filter(is_on)
+            .filter_map(|rule| Some((rule.operand.as_ref()?, None)));
+        Self {
+            operands: operands.collect(),
+            has_policy: snapshot.policy.is_some(),
+        }
     }
 }
 
 pub fn assess(snapshot: &Snapshot, expected: &Expected) -> Assessment {
     let pods = snapshot.pods_by_node();
-    let stage = |node: &Node| node_stage(node, pods.get(&*node.name).map_or(&[], Vec::as_slice), snapshot, expected);
-    let nodes: Vec<_> = gpu_nodes(&snapshot.nodes).map(|node| (node, stage(node))).collect();
+    let stage = |node: &Node| {
+        node_stage(
+            node,
+            pods.get(&*node.name).map_or(&[], Vec::as_slice),
+            snapshot,
+            expected,
+        )
+    };
+    let nodes: Vec<_> = gpu_nodes(&snapshot.nodes)
+        .map(|node| (node, stage(node)))
+        .collect();
     let workloads = |first: bool| {
-        let chosen = snapshot.workloads.iter().filter(|workload| (workload.owner == Owner::Release) == first);
-        let mut stuck: Vec<_> = chosen.filter_map(|workload| workload_stuck(workload, snapshot, expected)).collect();
+        let chosen = snapshot
+            .workloads
+            .iter()
+            .filter(|workload| (workload.owner == Owner::Release) == first);
+        let mut stuck: Vec<_> = chosen
+            .filter_map(|workload| workload_stuck(workload, snapshot, expected))
+            .collect();
         stuck.sort_by_key(|stuck| !stuck.pod.as_ref().is_some_and(|pod| pod.faulty));
         stuck.into_iter().next()
     };
@@ -97,14 +137,21 @@ pub fn assess(snapshot: &Snapshot, expected: &Expected) -> Assessment {
                 .then(|| on_operator("the ClusterPolicy is not ready", snapshot))
         });
     Assessment {
-        stages: nodes.into_iter().map(|(node, (stage, stuck))| (node.name.clone(), stage, stuck)).collect(),
+        stages: nodes
+            .into_iter()
+            .map(|(node, (stage, stuck))| (node.name.clone(), stage, stuck))
+            .collect(),
         stuck,
     }
 }
 
 /// What holds up the workload called `name`.
 pub fn awaited(name: &str, snapshot: &Snapshot) -> Option<NotReady> {
-    match snapshot.workloads.iter().find(|workload| workload.name == name) {
+    match snapshot
+        .workloads
+        .iter()
+        .find(|workload| workload.name == name)
+    {
         Some(workload) => workload_stuck(workload, snapshot, &Expected::of_cluster(snapshot)),
         None => Some(NotReady::new(format!("{name} does not exist"))),
     }
@@ -116,7 +163,9 @@ fn no_gpu_nodes(nodes: &[Node]) -> NotReady {
     }
     NotReady {
         no_gpus: true,
-        ..NotReady::new("there is no GPU node: NFD found no NVIDIA device on any node that is open to the operator")
+        ..NotReady::new(
+            "there is no GPU node: NFD found no NVIDIA device on any node that is open to the operator",
+        )
     }
 }
 
@@ -128,23 +177,38 @@ fn on_operator(what: &str, snapshot: &Snapshot) -> NotReady {
         .and_then(|policy| policy.error.as_ref())
         .map(|error| format!(" ({error})"))
         .unwrap_or_default();
-    let operator = snapshot
-        .pods
-        .iter()
-        .find(|pod| pod.labels.get("app").is_some_and(|app| app == "gpu-operator") && !pod.finished);
-    NotReady { pod: operator.cloned(), ..NotReady::new(format!("{what}{error}")) }
+    let operator = snapshot.pods.iter().find(|pod| {
+        pod.labels
+            .get("app")
+            .is_some_and(|app| app == "gpu-operator")
+            && !pod.finished
+    });
+    NotReady {
+        pod: operator.cloned(),
+        ..NotReady::new(format!("{what}{error}"))
+    }
 }
 
 /// A driver's `app` label varies with its kernel and pool; its component label does not.
 pub fn is_operand(pod: &Pod, app: &str) -> bool {
-    ["app", "app.kubernetes.io/component"]
-        .iter()
-        .any(|key| pod.labels.get(*key).is_some_and(|value| value == app || *value == format!("{app}-daemonset")))
+    ["app", "app.kubernetes.io/component"].iter().any(|key| {
+        pod.labels
+            .get(*key)
+            .is_some_and(|value| value == app || *value == format!("{app}-daemonset"))
+    })
 }
 
-fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expected) -> (String, Option<NotReady>) {
+fn node_stage(
+    node: &Node,
+    pods: &[&Pod],
+    snapshot: &Snapshot,
+    expected: &Expected,
+) -> (String, Option<NotReady>) {
     if !node.ready {
-        return ("node not Ready".into(), Some(NotReady::new(format!("node {} is not Ready", node.name))));
+        return (
+            "node not Ready".into(),
+            Some(NotReady::new(format!("node {} is not Ready", node.name))),
+        );
     }
     let expected: Vec<_> = expected
         .operands
@@ -155,11 +219,17 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
     if expected.is_empty() {
         return (
             "waiting for the operator".into(),
-            Some(on_operator(&format!("the operator has not labelled node {}", node.name), snapshot)),
+            Some(on_operator(
+                &format!("the operator has not labelled node {}", node.name),
+                snapshot,
+            )),
         );
     }
     let pod_of = |operand: &Operand| {
-        let here = pods.iter().copied().filter(|pod| is_operand(pod, &operand.app));
+        let here = pods
+            .iter()
+            .copied()
+            .filter(|pod| is_operand(pod, &operand.app));
         here.min_by_key(|pod| pod.terminating || pod.finished)
     };
     let waiting: Vec<_> = expected
@@ -169,20 +239,37 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
         .collect();
     // A pod that sits in an init container is waiting for another, so a later one that has failed is the cause.
     let merely_waits = |pod: &Pod| !pod.faulty && pod.state.starts_with("Init");
-    let failed_later = || waiting.iter().find(|(_, pod)| pod.is_some_and(|pod| pod.faulty));
-    match waiting
-        .first()
-        .map(|first| if first.1.is_some_and(merely_waits) { failed_later().unwrap_or(first) } else { first })
-    {
+    let failed_later = || {
+        waiting
+            .iter()
+            .find(|(_, pod)| pod.is_some_and(|pod| pod.faulty))
+    };
+    match waiting.first().map(|first| {
+        if first.1.is_some_and(merely_waits) {
+            failed_later().unwrap_or(first)
+        } else {
+            first
+        }
+    }) {
         Some((operand, Some(pod))) => {
-            return (format!("{} ({})", operand.deploy, pod.state), Some(NotReady::on_pod(pod)));
+            return (
+                format!("{} ({})", operand.deploy, pod.state),
+                Some(NotReady::on_pod(pod)),
+            );
         }
         Some((operand, None)) => {
             let what = format!("node {} has no {} pod", node.name, operand.deploy);
-            let stuck = match snapshot.workloads.iter().find(|workload| workload.name.starts_with(&operand.app)) {
+            let stuck = match snapshot
+                .workloads
+                .iter()
+                .find(|workload| workload.name.starts_with(&operand.app))
+            {
                 Some(workload) => NotReady {
                     uid: Some(workload.uid.clone()),
-                    ..NotReady::new(format!("{what}, although DaemonSet {} exists", workload.name))
+                    ..NotReady::new(format!(
+                        "{what}, although DaemonSet {} exists",
+                        workload.name
+                    ))
                 },
                 None => on_operator(&what, snapshot),
             };
@@ -193,15 +280,35 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
     if let Some(state) = node.upgrade_state() {
         return (
             format!("driver ({state})"),
-            Some(NotReady::new(format!("node {} is labelled {UPGRADE_LABEL}={state}", node.name))),
+            Some(NotReady::new(format!(
+                "node {} is labelled {UPGRADE_LABEL}={state}",
+                node.name
+            ))),
         );
     }
-    let manager = expected.iter().find(|operand| operand.deploy == "mig-manager");
-    if let Some((manager, state)) = manager.zip(node.label(mig::STATE_LABEL).filter(|state| *state != "success")) {
-        let what = format!("node {} is labelled {}={state}", node.name, mig::STATE_LABEL);
-        return (format!("MIG {state}"), Some(NotReady { pod: pod_of(manager).cloned(), ..NotReady::new(what) }));
+    let manager = expected
+        .iter()
+        .find(|operand| operand.deploy == "mig-manager");
+    if let Some((manager, state)) = manager.zip(
+        node.label(mig::STATE_LABEL)
+            .filter(|state| *state != "success"),
+    ) {
+        let what = format!(
+            "node {} is labelled {}={state}",
+            node.name,
+            mig::STATE_LABEL
+        );
+        return (
+            format!("MIG {state}"),
+            Some(NotReady {
+                pod: pod_of(manager).cloned(),
+                ..NotReady::new(what)
+            }),
+        );
     }
-    let plugin = expected.iter().find(|operand| operand.deploy.ends_with("device-plugin"));
+    let plugin = expected
+        .iter()
+        .find(|operand| operand.deploy.ends_with("device-plugin"));
     match plugin.filter(|_| node.gpus.is_empty()) {
         Some(plugin) => {
             let stuck = NotReady {
@@ -212,7 +319,11 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
         }
         None => (
             join(
-                ["ready".to_owned()].into_iter().chain(node.gpus.iter().map(|(name, count)| format!("{count} {name}"))),
+                ["ready".to_owned()].into_iter().chain(
+                    node.gpus
+                        .iter()
+                        .map(|(name, count)| format!("{count} {name}")),
+                ),
                 ", ",
             ),
             None,
@@ -220,28 +331,54 @@ fn node_stage(node: &Node, pods: &[&Pod], snapshot: &Snapshot, expected: &Expect
     }
 }
 
-fn workload_stuck(workload: &Workload, snapshot: &Snapshot, expected: &Expected) -> Option<NotReady> {
+fn workload_stuck(
+    workload: &Workload,
+    snapshot: &Snapshot,
+    expected: &Expected,
+) -> Option<NotReady> {
     // A dead node without a GPU keeps its NFD pod unready for ever, and does not matter.
     let dead = |pod: &Pod| {
-        snapshot.nodes.iter().any(|node| pod.node.as_ref() == Some(&node.name) && !node.ready && !node.has_gpu())
+        snapshot
+            .nodes
+            .iter()
+            .any(|node| pod.node.as_ref() == Some(&node.name) && !node.ready && !node.has_gpu())
     };
-    let pods = || snapshot.pods.iter().filter(|pod| workload.owns(pod) && !pod.finished);
+    let pods = || {
+        snapshot
+            .pods
+            .iter()
+            .filter(|pod| workload.owns(pod) && !pod.finished)
+    };
     if let Some(pod) = pods().find(|pod| !pod.ready && !dead(pod)) {
         return Some(NotReady::on_pod(pod));
     }
     if !workload.rolled_out && !pods().any(dead) {
         return Some(NotReady {
             uid: Some(workload.uid.clone()),
-            ..NotReady::new(format!("{} has not rolled out to all its pods", workload.name))
+            ..NotReady::new(format!(
+                "{} has not rolled out to all its pods",
+                workload.name
+            ))
         });
     }
     // Just after an upgrade the old pods are all still ready.
-    let is_named =
-        |operand: &Operand| workload.name == operand.app || workload.name == format!("{}-daemonset", operand.app);
-    let (_, wanted) =
-        expected.operands.iter().find(|(operand, _)| workload.owner == Owner::ClusterPolicy && is_named(operand))?;
-    let wanted = wanted.as_ref().filter(|wanted| !workload.images.iter().any(|image| image.starts_with(*wanted)))?;
-    Some(on_operator(&format!("the operator has not moved {} to {wanted}", workload.name), snapshot))
+    let is_named = |operand: &Operand| {
+        workload.name == operand.app || workload.name == format!("{}-daemonset", operand.app)
+    };
+    let (_, wanted) = expected
+        .operands
+        .iter()
+        .find(|(operand, _)| workload.owner == Owner::ClusterPolicy && is_named(operand))?;
+    let wanted = wanted.as_ref().filter(|wanted| {
+        !workload
+            .images
+            .iter()
+            .any(|image| image.starts_with(*wanted))
+    })?;
+    Some(on_operator(
+        &format!("the operator has not moved {} to {wanted}", workload.name),
+        snapshot,
+    ))
 }
 
 #[cfg(test)]
@@ -268,7 +405,10 @@ pub mod tests {
             ..Pod::default()
         };
         Snapshot {
-            nodes: vec![Node { gpus: [("nvidia.com/gpu".into(), 8)].into(), ..Node::sample("a", labels) }],
+            nodes: vec![Node {
+                gpus: [("nvidia.com/gpu".into(), 8)].into(),
+                ..Node::sample("a", labels)
+            }],
             pods: APPS.map(pod).into(),
             workloads: vec![Workload {
                 name: APPS[0].into(),
@@ -278,14 +418,20 @@ pub mod tests {
                 images: vec!["nvcr.io/nvidia/driver:550.127.05-ubuntu22.04".into()],
                 rolled_out: true,
             }],
-            policy: Some(Policy { ready: true, ..Policy::default() }),
+            policy: Some(Policy {
+                ready: true,
+                ..Policy::default()
+            }),
         }
     }
 
     fn stuck(change: impl FnOnce(&mut Snapshot)) -> String {
         let mut snapshot = healthy();
         change(&mut snapshot);
-        assess(&snapshot, &Expected::of_plan(&plan("v24.9.0", ""))).stuck.map(|stuck| stuck.what).unwrap_or_default()
+        assess(&snapshot, &Expected::of_plan(&plan("v24.9.0", "")))
+            .stuck
+            .map(|stuck| stuck.what)
+            .unwrap_or_default()
     }
 
     pub fn hold(pod: &mut Pod, state: &str, faulty: bool) {
@@ -295,9 +441,18 @@ pub mod tests {
     #[test]
     fn a_ready_cluster_policy_is_not_enough() {
         assert_eq!(stuck(|_| {}), "");
-        assert!(stuck(|s| s.nodes[0] = Node::sample("a", "nfd/cpu-model.id=1")).starts_with("there is no GPU node"));
-        assert_eq!(stuck(|s| s.nodes[0].gpus.clear()), "node a has no allocatable GPU");
-        assert_eq!(stuck(|s| drop(s.pods.pop())), "node a has no operator-validator pod");
+        assert!(
+            stuck(|s| s.nodes[0] = Node::sample("a", "nfd/cpu-model.id=1"))
+                .starts_with("there is no GPU node")
+        );
+        assert_eq!(
+            stuck(|s| s.nodes[0].gpus.clear()),
+            "node a has no allocatable GPU"
+        );
+        assert_eq!(
+            stuck(|s| drop(s.pods.pop())),
+            "node a has no operator-validator pod"
+        );
         assert!(stuck(|s| s.workloads[0].rolled_out = false).contains("has not rolled out"));
         assert!(
             stuck(|s| s.workloads[0].images = vec!["nvcr.io/nvidia/driver:535-ubuntu22.04".into()])
@@ -311,11 +466,17 @@ pub mod tests {
             hold(&mut s.pods[0], "Running, not ready", false);
             hold(&mut s.pods[3], "Init:CrashLoopBackOff", true);
         });
-        assert_eq!(building, "pod nvidia-driver-daemonset on a is Running, not ready");
+        assert_eq!(
+            building,
+            "pod nvidia-driver-daemonset on a is Running, not ready"
+        );
         let validation_fails = stuck(|s| {
             hold(&mut s.pods[2], "Init:toolkit-validation", false);
             hold(&mut s.pods[3], "Init:CrashLoopBackOff", true);
         });
-        assert_eq!(validation_fails, "pod nvidia-operator-validator on a is Init:CrashLoopBackOff");
+        assert_eq!(
+            validation_fails,
+            "pod nvidia-operator-validator on a is Init:CrashLoopBackOff"
+        );
     }
 }

@@ -41,35 +41,61 @@ pub async fn from_repository(repository: &Url, version: Version, net: &Net) -> R
         net::below(repository, "index.yaml")
     };
     let index_name = net::public(&index_url);
-    let bytes = net.fetch(&index_url, MAX_INDEX_BYTES).await.map_err(|error| error.or_hint(OTHER_SOURCE))?;
-    let index: Index = text::decode(&bytes).and_then(|text| yaml::parse_as(&text)).map_err(|error| {
+    let bytes = net
+        .fetch(&index_url, MAX_INDEX_BYTES)
+        .await
+        .map_err(|error| error.or_hint(OTHER_SOURCE))?;
+    let index: Index = text::decode(&bytes)
+        .and_then(|text| yaml::parse_as(&text))
+        .map_err(|error| {
+            Error::failed(format!(
+                "{index_name} is not a Helm index that lists gpu-operator ({})",
+                text::excerpt(&error.message)
+            ))
+            .hint(OTHER_SOURCE)
+        })?;
+    let entries = &index.entries.operator;
+    let Some(entry) = entries
+        .iter()
+        .find(|entry| entry.version.parse().ok() == Some(version))
+    else {
+        let listed = entries
+            .iter()
+            .filter_map(|entry| entry.version.parse().ok());
+        return Err(releases::unknown(&version.to_string(), listed).context(index_name));
+    };
+    let promised = entry
+        .digest
+        .as_deref()
+        .and_then(|digest| Digest::from_hex(digest.trim_start_matches("sha256:")).ok());
+    let listed = entry.urls.first().and_then(|url| index_url.join(url).ok());
+    let (promised, listed) = promised.zip(listed).ok_or_else(|| {
         Error::failed(format!(
-            "{index_name} is not a Helm index that lists gpu-operator ({})",
-            text::excerpt(&error.message)
+            "{index_name} gives no digest or no URL for {version}"
         ))
         .hint(OTHER_SOURCE)
     })?;
-    let entries = &index.entries.operator;
-    let Some(entry) = entries.iter().find(|entry| entry.version.parse().ok() == Some(version)) else {
-        let listed = entries.iter().filter_map(|entry| entry.version.parse().ok());
-        return Err(releases::unknown(&version.to_string(), listed).context(index_name));
-    };
-    let promised =
-        entry.digest.as_deref().and_then(|digest| Digest::from_hex(digest.trim_start_matches("sha256:")).ok());
-    let listed = entry.urls.first().and_then(|url| index_url.join(url).ok());
-    let (promised, listed) = promised.zip(listed).ok_or_else(|| {
-        Error::failed(format!("{index_name} gives no digest or no URL for {version}")).hint(OTHER_SOURCE)
-    })?;
 
     // A copied index still names the original's host, which is what the user could not reach.
-    let beside = listed.path_segments().and_then(|mut segments| index_url.join(segments.next_back()?).ok());
+    let beside = listed
+        .path_segments()
+        .and_then(|mut segments| index_url.join(segments.next_back()?).ok());
     let copy = match beside.filter(|_| listed.origin() != index_url.origin()) {
-        Some(beside) => net.fetch(&beside, MAX_BYTES).await.ok().map(|bytes| (beside, bytes)),
+        Some(beside) => net
+            .fetch(&beside, MAX_BYTES)
+            .await
+            .ok()
+            .map(|bytes| (beside, bytes)),
         None => None,
     };
     let (url, bytes) = match copy {
         Some(copy) => copy,
-        None => (listed.clone(), net.fetch(&listed, MAX_BYTES).await.map_err(|error| error.or_hint(OTHER_SOURCE))?),
+        None => (
+            listed.clone(),
+            net.fetch(&listed, MAX_BYTES)
+                .await
+                .map_err(|error| error.or_hint(OTHER_SOURCE))?,
+        ),
     };
     if Digest::of(&bytes) != promised {
         return Err(Error::failed(format!(

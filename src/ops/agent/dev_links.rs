@@ -31,7 +31,10 @@ impl Links {
                 ui::record(&state)?;
                 last = state;
             }
-            if tokio::time::timeout(Duration::from_secs(1), &mut stop).await.is_ok() {
+            if tokio::time::timeout(Duration::from_secs(1), &mut stop)
+                .await
+                .is_ok()
+            {
                 return self.reconcile(&BTreeSet::new()).map(drop);
             }
         }
@@ -39,7 +42,10 @@ impl Links {
 
     /// Empty until the driver has mounted its root.
     fn devices(&self) -> BTreeSet<String> {
-        let entries = fs_err::read_dir(&self.driver_dev).into_iter().flatten().flatten();
+        let entries = fs_err::read_dir(&self.driver_dev)
+            .into_iter()
+            .flatten()
+            .flatten();
         entries
             .filter_map(|entry| entry.file_name().into_string().ok())
             .filter(|name| name.starts_with("nvidia"))
@@ -48,20 +54,28 @@ impl Links {
 
     fn reconcile(&self, devices: &BTreeSet<String>) -> Result<Value> {
         let ledger = self.host_dev.join(LEDGER);
-        let recorded: BTreeSet<String> =
-            fs_err::read_to_string(&ledger).unwrap_or_default().lines().map(str::to_owned).collect();
+        let recorded: BTreeSet<String> = fs_err::read_to_string(&ledger)
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect();
         // An entry that someone has since replaced is no longer ours.
         let still_ours = |name: &&String| {
-            fs_err::read_link(self.host_dev.join(name)).is_ok_and(|target| target == self.driver_dev.join(name))
+            fs_err::read_link(self.host_dev.join(name))
+                .is_ok_and(|target| target == self.driver_dev.join(name))
         };
-        let (mut kept, dangling): (BTreeSet<&String>, _) =
-            recorded.iter().filter(still_ours).partition(|name| devices.contains(*name));
+        let (mut kept, dangling): (BTreeSet<&String>, _) = recorded
+            .iter()
+            .filter(still_ours)
+            .partition(|name| devices.contains(*name));
         for name in dangling {
             fs_err::remove_file(self.host_dev.join(name))?;
         }
         let missing: Vec<&String> = devices
             .iter()
-            .filter(|name| !self.host_dev.join(name).is_symlink() && !self.host_dev.join(name).exists())
+            .filter(|name| {
+                !self.host_dev.join(name).is_symlink() && !self.host_dev.join(name).exists()
+            })
             .collect();
         kept.extend(&missing);
         // Recorded first, so that a kill in between leaves no link that nobody owns.
@@ -94,7 +108,10 @@ mod tests {
     #[test]
     fn only_missing_entries_are_linked_and_only_our_own_are_removed() {
         let (host, driver) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        let links = Links { host_dev: host.path().into(), driver_dev: driver.path().into() };
+        let links = Links {
+            host_dev: host.path().into(),
+            driver_dev: driver.path().into(),
+        };
         let names = || {
             fs::read_dir(host.path())
                 .unwrap()
@@ -105,12 +122,21 @@ mod tests {
             fs::write(driver.path().join(name), "").unwrap();
         }
         fs::write(host.path().join("nvidia0"), "the host's own").unwrap();
-        std::os::unix::fs::symlink(driver.path().join("nvidia1"), host.path().join("nvidia1")).unwrap();
+        std::os::unix::fs::symlink(driver.path().join("nvidia1"), host.path().join("nvidia1"))
+            .unwrap();
 
-        assert_eq!(links.reconcile(&links.devices()).unwrap(), json!({"devices": 4, "links": 2, "nvidiactl": true}));
+        assert_eq!(
+            links.reconcile(&links.devices()).unwrap(),
+            json!({"devices": 4, "links": 2, "nvidiactl": true})
+        );
         fs::remove_file(driver.path().join("nvidia2")).unwrap();
         links.reconcile(&links.devices()).unwrap();
-        assert_eq!(names(), [LEDGER, "nvidia0", "nvidia1", "nvidiactl"].map(String::from).into());
+        assert_eq!(
+            names(),
+            [LEDGER, "nvidia0", "nvidia1", "nvidiactl"]
+                .map(String::from)
+                .into()
+        );
         links.reconcile(&BTreeSet::new()).unwrap();
         assert_eq!(names(), ["nvidia0", "nvidia1"].map(String::from).into());
     }

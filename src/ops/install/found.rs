@@ -34,13 +34,19 @@ impl Cluster {
             self.adoption(),
             self.find(&monitors)
         )?;
-        ui::step(format!("Cluster {} ({}, {})", self.server, self.version, text::count(snapshot.nodes.len(), "node")));
+        ui::step(format!(
+            "Cluster {} ({}, {})",
+            self.server,
+            self.version,
+            text::count(snapshot.nodes.len(), "node")
+        ));
         Ok(Found {
             cluster: self,
             snapshot,
             foreign_nfd,
             has_service_monitors: monitors.is_some(),
-            adoption: adoption.filter(|_| state.as_ref().is_none_or(|state| state.working.is_empty())),
+            adoption: adoption
+                .filter(|_| state.as_ref().is_none_or(|state| state.working.is_empty())),
             state,
             record: records.into_iter().last(),
         })

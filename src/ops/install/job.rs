@@ -62,8 +62,13 @@ impl<'a> Job<'a> {
 
     /// The design of the last install, if it was ours.
     pub async fn installed(found: &'a Found<'a>) -> Result<Option<InstallPlan>> {
-        let Some(state) = &found.state else { return Ok(None) };
-        Self::remembered(found, state.goal()).await?.design(&found.snapshot.nodes).map(Some)
+        let Some(state) = &found.state else {
+            return Ok(None);
+        };
+        Self::remembered(found, state.goal())
+            .await?
+            .design(&found.snapshot.nodes)
+            .map(Some)
     }
 
     pub fn design(&self, nodes: &[Node]) -> Result<InstallPlan> {
@@ -72,7 +77,10 @@ impl<'a> Job<'a> {
             nodes,
             foreign_nfd: self.found.and_then(|found| found.foreign_nfd.as_deref()),
             has_service_monitors: self.found.is_some_and(|found| found.has_service_monitors),
-            login: self.login.as_ref().map(|login| (login.username.as_str(), login.password.as_str())),
+            login: self
+                .login
+                .as_ref()
+                .map(|login| (login.username.as_str(), login.password.as_str())),
             repo_key: &self.repo_key,
             packages_ip: self.packages_ip,
             check_nodes: self.check_nodes,
@@ -84,15 +92,24 @@ impl<'a> Job<'a> {
     pub async fn render(&self, nodes: &[Node], helm: &Helm) -> Result<Rendered> {
         let design = self.design(nodes)?;
         // The CRDs are applied late, and must not be found faulty only then.
-        self.materials.chart.crds(design.plan.is_on("nfd.enabled"))?;
+        self.materials
+            .chart
+            .crds(design.plan.is_on("nfd.enabled"))?;
         let (release, mut pools) = (helm.render(&design.values).await?, Vec::new());
         for pool in &design.pools {
             pools.push(pool.object(helm.render(&pool.values).await?)?);
         }
-        let outside =
-            rendered::outside_images(&[&release[..], &pools].concat(), &design.naming.location, &design.available);
+        let outside = rendered::outside_images(
+            &[&release[..], &pools].concat(),
+            &design.naming.location,
+            &design.available,
+        );
         if outside.is_empty() {
-            return Ok(Rendered { design, release, pools });
+            return Ok(Rendered {
+                design,
+                release,
+                pools,
+            });
         }
         Err(Error::new(
             Kind::Blocked,
@@ -102,24 +119,47 @@ impl<'a> Job<'a> {
     }
 
     /// Shows what would change, if there is a release already.
-    pub async fn plan(&self, design: &InstallPlan, found: &Found<'_>) -> Result<Option<ReleaseDiff>> {
-        let Some(record) = &found.record else { return Ok(None) };
+    pub async fn plan(
+        &self,
+        design: &InstallPlan,
+        found: &Found<'_>,
+    ) -> Result<Option<ReleaseDiff>> {
+        let Some(record) = &found.record else {
+            return Ok(None);
+        };
         let mut remounts = false;
-        for wanted in
-            design.package_source.iter().map(|source| source.config_maps(None)).collect::<Result<Vec<_>>>()?.concat()
+        for wanted in design
+            .package_source
+            .iter()
+            .map(|source| source.config_maps(None))
+            .collect::<Result<Vec<_>>>()?
+            .concat()
         {
             let live = found.cluster.find(&wanted).await?;
             remounts |= live.is_some_and(|live| {
-                wanted["data"].as_object().into_iter().flatten().any(|(key, _)| live["data"][key].is_null())
+                wanted["data"]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .any(|(key, _)| live["data"][key].is_null())
             });
         }
         let holders = found.cluster.gpu_holders(None).await?;
-        let upgrade =
-            ReleaseDiff::plan(record, design, &self.materials.chart.chart.version, remounts, &found.snapshot, &holders);
+        let upgrade = ReleaseDiff::plan(
+            record,
+            design,
+            &self.materials.chart.chart.version,
+            remounts,
+            &found.snapshot,
+            &holders,
+        );
         ui::step(if found.state.is_some() {
             "Plan".into()
         } else {
-            format!("Plan, adopting release {} with its settings", found.cluster.access.release)
+            format!(
+                "Plan, adopting release {} with its settings",
+                found.cluster.access.release
+            )
         });
         ui::detail(upgrade.text());
         Ok(Some(upgrade))
@@ -134,8 +174,16 @@ impl<'a> Job<'a> {
         plan: Option<ReleaseDiff>,
         manner: Manner,
     ) -> Result<Report> {
-        let goal = Revision { site: self.site.clone(), bundle: self.materials.installed.clone() };
-        let state = State::aiming_at(goal, found.state.as_ref(), &found.cluster.access.release, manner.is_rollback);
+        let goal = Revision {
+            site: self.site.clone(),
+            bundle: self.materials.installed.clone(),
+        };
+        let state = State::aiming_at(
+            goal,
+            found.state.as_ref(),
+            &found.cluster.access.release,
+            manner.is_rollback,
+        );
         let installer = Installer {
             design: &rendered.design,
             rendered,
@@ -146,9 +194,15 @@ impl<'a> Job<'a> {
             helm,
             timeout: manner.timeout,
             keeps_crds: manner.is_rollback,
-            agreed: plan.iter().flat_map(|plan| plan.agreed_nodes(ui::mode().yes)).collect(),
+            agreed: plan
+                .iter()
+                .flat_map(|plan| plan.agreed_nodes(ui::mode().yes))
+                .collect(),
         };
-        Ok(Report { plan, ..installer.run(state).await? })
+        Ok(Report {
+            plan,
+            ..installer.run(state).await?
+        })
     }
 }
 
@@ -160,6 +214,12 @@ pub struct Manner {
 pub async fn ask_to_evict(upgrade: Option<&ReleaseDiff>) -> Result<()> {
     match upgrade.map_or(0, |upgrade| upgrade.evictions.len()) {
         0 => Ok(()),
-        pods => ui::confirm(format!("{} would be evicted", count(pods, "GPU pod")), "stop those pods first").await,
+        pods => {
+            ui::confirm(
+                format!("{} would be evicted", count(pods, "GPU pod")),
+                "stop those pods first",
+            )
+            .await
+        }
     }
 }

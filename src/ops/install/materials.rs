@@ -35,7 +35,11 @@ fn secret_name(installed: &BundleRef) -> String {
 /// What does not fit in one Secret goes on in `NAME-2`, `NAME-3` and so on.
 fn piece_name(installed: &BundleRef, index: usize) -> String {
     let name = secret_name(installed);
-    if index == 0 { name } else { format!("{name}-{}", index + 1) }
+    if index == 0 {
+        name
+    } else {
+        format!("{name}-{}", index + 1)
+    }
 }
 
 /// Divides the lock and the chart among as few Secrets as will hold them.
@@ -60,20 +64,35 @@ impl StoredBundle {
             .trim_end_matches(|c: char| c.is_ascii_digit())
             .trim_end_matches('.')
             .to_owned();
-        let installed =
-            BundleRef { name, lock: Digest::of(&bundle.lock_bytes), operator: bundle.lock.gpu_operator.version };
-        Ok(Self { installed, lock: bundle.lock.clone(), lock_bytes: bundle.lock_bytes.clone(), chart })
+        let installed = BundleRef {
+            name,
+            lock: Digest::of(&bundle.lock_bytes),
+            operator: bundle.lock.gpu_operator.version,
+        };
+        Ok(Self {
+            installed,
+            lock: bundle.lock.clone(),
+            lock_bytes: bundle.lock_bytes.clone(),
+            chart,
+        })
     }
 
     pub async fn from_cluster(cluster: &Cluster, installed: &BundleRef) -> Result<Self> {
         let name = secret_name(installed);
         let lost = || {
-            Error::failed(format!("Secret {name} is missing or damaged"))
-                .hint(format!("run `gpubundle install {}` again", crate::files::for_shell(&installed.name)))
+            Error::failed(format!("Secret {name} is missing or damaged")).hint(format!(
+                "run `gpubundle install {}` again",
+                crate::files::for_shell(&installed.name)
+            ))
         };
         let (mut packed, mut chart) = (Vec::new(), Vec::new());
         for index in 0.. {
-            let Some(mut entries) = cluster.secret_entries(&piece_name(installed, index)).await? else { break };
+            let Some(mut entries) = cluster
+                .secret_entries(&piece_name(installed, index))
+                .await?
+            else {
+                break;
+            };
             packed.extend(entries.remove(LOCK_KEY).unwrap_or_default());
             chart.extend(entries.remove(CHART_KEY).unwrap_or_default());
         }
@@ -81,14 +100,20 @@ impl StoredBundle {
             return Err(lost());
         }
         let lock_bytes =
-            files::read_limited(compression::decompress(&packed[..])?, lock::MAX_BYTES).map_err(|_| lost())?;
+            files::read_limited(compression::decompress(&packed[..])?, lock::MAX_BYTES)
+                .map_err(|_| lost())?;
         let lock = Lock::parse(&lock_bytes)?;
         if Digest::of(&lock_bytes) != installed.lock
             || Digest::of(&chart) != lock.gpu_operator.chart.input.content.digest
         {
             return Err(lost());
         }
-        Ok(Self { installed: installed.clone(), lock, lock_bytes, chart: Archive::parse(chart)? })
+        Ok(Self {
+            installed: installed.clone(),
+            lock,
+            lock_bytes,
+            chart: Archive::parse(chart)?,
+        })
     }
 
     pub async fn keep(&self, cluster: &Cluster) -> Result<()> {
@@ -98,7 +123,9 @@ impl StoredBundle {
         for (index, [lock, chart]) in pieces(&packed, &self.chart.bytes).into_iter().enumerate() {
             let entries = [(LOCK_KEY, lock.to_vec()), (CHART_KEY, chart.to_vec())];
             let name = piece_name(&self.installed, index);
-            cluster.apply(&own::secret(cluster.namespace(), &name, "Opaque", entries)?).await?;
+            cluster
+                .apply(&own::secret(cluster.namespace(), &name, "Opaque", entries)?)
+                .await?;
         }
         Ok(())
     }
@@ -107,9 +134,15 @@ impl StoredBundle {
 /// Removes the Secrets of the bundles that `state` no longer remembers.
 pub async fn prune(state: &State, cluster: &Cluster) -> Result<()> {
     let ours = format!("{}={}", OURS.0, OURS.1);
-    for secret in cluster.find_all(&named("v1", "Secret", Some(cluster.namespace()), ""), &ours).await? {
+    for secret in cluster
+        .find_all(&named("v1", "Secret", Some(cluster.namespace()), ""), &ours)
+        .await?
+    {
         let name = values::text(&secret, "metadata.name");
-        let is_needed = state.working.iter().any(|working| name.starts_with(&secret_name(&working.bundle)));
+        let is_needed = state
+            .working
+            .iter()
+            .any(|working| name.starts_with(&secret_name(&working.bundle)));
         if name.starts_with(SECRET_PREFIX) && !is_needed {
             cluster.delete(&secret).await?;
         }

@@ -29,8 +29,16 @@ pub struct NodeReconciler<'a> {
 /// Adds to the error of a run that has failed which nodes it leaves cordoned.
 pub async fn name_cordons(error: &mut Error, cluster: &Cluster) {
     let nodes = cluster.nodes().await.unwrap_or_default();
-    let is_held = |node: &&Node| node.label(mig::HELD_LABEL).is_some() || node.upgrade_state().is_some();
-    let held = join(nodes.iter().filter(|node| node.cordoned).filter(is_held).map(|node| &node.name), ", ");
+    let is_held =
+        |node: &&Node| node.label(mig::HELD_LABEL).is_some() || node.upgrade_state().is_some();
+    let held = join(
+        nodes
+            .iter()
+            .filter(|node| node.cordoned)
+            .filter(is_held)
+            .map(|node| &node.name),
+        ", ",
+    );
     if !held.is_empty() {
         error.message += &format!(
             "\nthese nodes stay cordoned until an `install` or `rollback` ends well, or until `uninstall`: {held}"
@@ -39,15 +47,29 @@ pub async fn name_cordons(error: &mut Error, cluster: &Cluster) {
 }
 
 impl<'a> NodeReconciler<'a> {
-    pub fn new(cluster: &'a Cluster, design: &'a InstallPlan, agreed: &'a BTreeSet<String>) -> Self {
-        Self { cluster, design, agreed, cleared: Vec::new(), obstacles: Vec::new() }
+    pub fn new(
+        cluster: &'a Cluster,
+        design: &'a InstallPlan,
+        agreed: &'a BTreeSet<String>,
+    ) -> Self {
+        Self {
+            cluster,
+            design,
+            agreed,
+            cleared: Vec::new(),
+            obstacles: Vec::new(),
+        }
     }
 
     pub async fn nudge(&mut self, snapshot: &Snapshot) -> Result<()> {
         let told = std::mem::take(&mut self.obstacles);
         self.divide_gpus(snapshot).await?;
         self.retry_upgrades(snapshot).await?;
-        for obstacle in self.obstacles.iter().filter(|obstacle| !told.contains(obstacle)) {
+        for obstacle in self
+            .obstacles
+            .iter()
+            .filter(|obstacle| !told.contains(obstacle))
+        {
             ui::detail(obstacle);
         }
         Ok(())
@@ -65,10 +87,15 @@ impl<'a> NodeReconciler<'a> {
                 ui::detail(format!("{}: asking for MIG layout {label}", node.name));
                 // Otherwise the state of the last layout would pass for this one's.
                 let state = json!({STATE_LABEL: "pending"});
-                ownership::label_node(self.cluster, &node.name, CONFIG_LABEL, &label, state).await?;
+                ownership::label_node(self.cluster, &node.name, CONFIG_LABEL, &label, state)
+                    .await?;
             }
         }
-        for node in snapshot.nodes.iter().filter(|node| mig::can_release(node, self.design)) {
+        for node in snapshot
+            .nodes
+            .iter()
+            .filter(|node| mig::can_release(node, self.design))
+        {
             self.hold(node, false).await?;
         }
         Ok(())
@@ -77,10 +104,14 @@ impl<'a> NodeReconciler<'a> {
     /// The operator gives up on a pod that has no controller or has an emptyDir, and leaves the node cordoned.
     async fn retry_upgrades(&mut self, snapshot: &Snapshot) -> Result<()> {
         for node in gpu_nodes(&snapshot.nodes).filter(|node| node.has_failed_upgrade()) {
-            match (self.evict_from(node).await?, self.cleared.contains(&node.name)) {
+            match (
+                self.evict_from(node).await?,
+                self.cleared.contains(&node.name),
+            ) {
                 (0, true) => {
                     self.cleared.retain(|name| *name != node.name);
-                    self.label(node, json!({UPGRADE_LABEL: "upgrade-required"})).await?;
+                    self.label(node, json!({UPGRADE_LABEL: "upgrade-required"}))
+                        .await?;
                 }
                 (1.., false) => self.cleared.push(node.name.clone()),
                 _ => {}
@@ -103,9 +134,9 @@ impl<'a> NodeReconciler<'a> {
             }
             match self.cluster.within(&pod.namespace).evict(&pod.name).await? {
                 Eviction::Done => ui::detail(format!("{node}: evicted {name}")),
-                Eviction::Forbidden => {
-                    self.obstacles.push(format!("{node}: a disruption budget forbids evicting {name}"))
-                }
+                Eviction::Forbidden => self.obstacles.push(format!(
+                    "{node}: a disruption budget forbids evicting {name}"
+                )),
                 Eviction::HadGone => {}
             }
         }
@@ -115,10 +146,17 @@ impl<'a> NodeReconciler<'a> {
     /// A cordon keeps the successors of evicted pods away. Its label tells a later run that it is ours to lift.
     async fn hold(&self, node: &Node, is_on: bool) -> Result<()> {
         let change = json!({"metadata": {"labels": {mig::HELD_LABEL: is_on.then_some("mig")}}, "spec": {"unschedulable": is_on}});
-        self.cluster.merge(&named("v1", "Node", None, &node.name), &change).await
+        self.cluster
+            .merge(&named("v1", "Node", None, &node.name), &change)
+            .await
     }
 
     async fn label(&self, node: &Node, labels: serde_json::Value) -> Result<()> {
-        self.cluster.merge(&named("v1", "Node", None, &node.name), &json!({"metadata": {"labels": labels}})).await
+        self.cluster
+            .merge(
+                &named("v1", "Node", None, &node.name),
+                &json!({"metadata": {"labels": labels}}),
+            )
+            .await
     }
 }

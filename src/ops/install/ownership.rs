@@ -20,25 +20,38 @@ const SHARED_PREFIXES: [&str; 2] = ["nvidia.com/", "feature.node.kubernetes.io/"
 fn namespace_labels(design: &InstallPlan) -> Labels {
     let mut keys = vec![ENFORCE];
     if design.plan.is_on("psa.enabled") {
-        keys.extend(["pod-security.kubernetes.io/audit", "pod-security.kubernetes.io/warn"]);
+        keys.extend([
+            "pod-security.kubernetes.io/audit",
+            "pod-security.kubernetes.io/warn",
+        ]);
     }
-    keys.into_iter().map(|key| (key.into(), "privileged".into())).collect()
+    keys.into_iter()
+        .map(|key| (key.into(), "privileged".into()))
+        .collect()
 }
 
 /// What the install would take from others: the name of an object, or the Pod Security level of a namespace.
 pub async fn findings(objects: &[Value], cluster: &Cluster) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for wanted in objects {
-        let Some(live) = cluster.find(wanted).await? else { continue };
+        let Some(live) = cluster.find(wanted).await? else {
+            continue;
+        };
         if own::is_ours(&live) {
             continue;
         }
-        let level = live["metadata"]["labels"][ENFORCE].as_str().unwrap_or("not set");
+        let level = live["metadata"]["labels"][ENFORCE]
+            .as_str()
+            .unwrap_or("not set");
         if wanted["kind"] != "Namespace" {
             findings.push(Finding::of("name-taken").with("object", describe(wanted)));
         } else if level != "privileged" {
             let finding = Finding::of("namespace-made-privileged");
-            findings.push(finding.with("namespace", cluster.namespace()).with("level", level));
+            findings.push(
+                finding
+                    .with("namespace", cluster.namespace())
+                    .with("level", level),
+            );
         }
     }
     Ok(findings)
@@ -63,7 +76,10 @@ pub async fn prepare_namespace(design: &InstallPlan, found: &Found<'_>) -> Resul
         if original.nodes_recorded {
             record_nodes(cluster).await?;
         }
-    } else if labels.iter().all(|(key, value)| live["metadata"]["labels"][key] == **value) {
+    } else if labels
+        .iter()
+        .all(|(key, value)| live["metadata"]["labels"][key] == **value)
+    {
         return Ok(());
     }
     cluster.merge(&live, &original.patch(&live, &labels)).await
@@ -83,16 +99,28 @@ async fn record_nodes(cluster: &Cluster) -> Result<()> {
             return Ok(());
         }
         original.found = found;
-        cluster.merge(node, &original.patch(node, &Labels::new())).await
+        cluster
+            .merge(node, &original.patch(node, &Labels::new()))
+            .await
     };
     each(AT_ONCE, &nodes, record).await.map(drop)
 }
 
 /// Sets `key`, and notes its old value. The labels in `also` are the operands' own, and get no note.
-pub async fn label_node(cluster: &Cluster, name: &str, key: &str, value: &str, also: Value) -> Result<()> {
-    let Some(node) = cluster.find(&named("v1", "Node", None, name)).await? else { return Ok(()) };
+pub async fn label_node(
+    cluster: &Cluster,
+    name: &str,
+    key: &str,
+    value: &str,
+    also: Value,
+) -> Result<()> {
+    let Some(node) = cluster.find(&named("v1", "Node", None, name)).await? else {
+        return Ok(());
+    };
     let wanted = Labels::from([(key.into(), value.into())]);
-    let mut patch = Original::of(&node).unwrap_or_default().patch(&node, &wanted);
+    let mut patch = Original::of(&node)
+        .unwrap_or_default()
+        .patch(&node, &wanted);
     crate::values::merge(&mut patch, &json!({"metadata": {"labels": also}}));
     cluster.merge(&node, &patch).await
 }

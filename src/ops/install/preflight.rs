@@ -26,10 +26,17 @@ use crate::kube::{crd, named};
 use crate::object::own;
 use crate::text::join;
 
-const CONFIG_MAP_KEYS: [&str; 3] =
-    ["driver.repoConfig.configMapName", "driver.certConfig.name", "driver.kernelModuleConfig.name"];
+const CONFIG_MAP_KEYS: [&str; 3] = [
+    "driver.repoConfig.configMapName",
+    "driver.certConfig.name",
+    "driver.kernelModuleConfig.name",
+];
 const RIGHTS: [[&str; 3]; 6] = [
-    ["create", "apiextensions.k8s.io", "customresourcedefinitions"],
+    [
+        "create",
+        "apiextensions.k8s.io",
+        "customresourcedefinitions",
+    ],
     ["create", "rbac.authorization.k8s.io", "clusterrolebindings"],
     ["create", "apps", "daemonsets"],
     ["create", "", "namespaces"],
@@ -42,9 +49,18 @@ pub async fn conflicts(rendered: &Rendered, found: &Found<'_>) -> Result<Vec<Fin
     let design = &rendered.design;
     let (cluster, namespace, mut findings) = (found.cluster, found.cluster.namespace(), Vec::new());
     let ours = Some((cluster.access.release.clone(), namespace.into()));
-    if let Some(policy) = found.snapshot.policy.as_ref().filter(|policy| policy.release != ours) {
+    if let Some(policy) = found
+        .snapshot
+        .policy
+        .as_ref()
+        .filter(|policy| policy.release != ours)
+    {
         let (release, namespace) = policy.release.clone().unwrap_or(("?".into(), "?".into()));
-        findings.push(Finding::of("operator-elsewhere").with("release", release).with("namespace", namespace));
+        findings.push(
+            Finding::of("operator-elsewhere")
+                .with("release", release)
+                .with("namespace", namespace),
+        );
     }
     let is_absent = async |kind: &str, name: &str| {
         let is_made = rendered
@@ -53,25 +69,46 @@ pub async fn conflicts(rendered: &Rendered, found: &Found<'_>) -> Result<Vec<Fin
             .chain(&design.objects)
             .any(|object| object["kind"] == kind && object["metadata"]["name"] == name);
         Ok::<_, crate::error::Error>(
-            !name.is_empty() && !is_made && cluster.find(&named("v1", kind, Some(namespace), name)).await?.is_none(),
+            !name.is_empty()
+                && !is_made
+                && cluster
+                    .find(&named("v1", kind, Some(namespace), name))
+                    .await?
+                    .is_none(),
         )
     };
-    for key in CONFIG_MAP_KEYS.into_iter().filter(|_| design.plan.active("driver").is_some()) {
+    for key in CONFIG_MAP_KEYS
+        .into_iter()
+        .filter(|_| design.plan.active("driver").is_some())
+    {
         let name = design.plan.text(key);
         if !(name.starts_with(repo_config::CONFIG_MAP) && design.package_source.is_some())
             && is_absent("ConfigMap", name).await?
         {
             findings.push(
-                Finding::of("config-map-missing").with("name", name).with("namespace", namespace).with("key", key),
+                Finding::of("config-map-missing")
+                    .with("name", name)
+                    .with("namespace", namespace)
+                    .with("key", key),
             );
         }
     }
     for name in &design.pods.pull_secrets {
         if is_absent("Secret", name).await? {
-            findings.push(Finding::of("pull-secret-absent").with("name", name).with("namespace", namespace));
+            findings.push(
+                Finding::of("pull-secret-absent")
+                    .with("name", name)
+                    .with("namespace", namespace),
+            );
         }
     }
-    findings.extend(ownership::findings(&[design.all_objects()?, rendered.pools.clone()].concat(), cluster).await?);
+    findings.extend(
+        ownership::findings(
+            &[design.all_objects()?, rendered.pools.clone()].concat(),
+            cluster,
+        )
+        .await?,
+    );
     Ok(findings)
 }
 
@@ -79,34 +116,66 @@ pub async fn of_cluster(design: &InstallPlan, found: &Found<'_>) -> Result<Check
     let (cluster, mut list) = (found.cluster, Checklist::default());
     let mut lacking = Vec::new();
     for [verb, group, resource] in RIGHTS {
-        lacking.extend((!cluster.may(verb, group, resource).await?).then(|| format!("{verb} {resource}")));
+        lacking.extend(
+            (!cluster.may(verb, group, resource).await?).then(|| format!("{verb} {resource}")),
+        );
     }
     list.add(
         "permissions",
         None,
         "",
-        (!lacking.is_empty()).then(|| Finding::of("permission-lacking").with("action", lacking.join(", "))),
+        (!lacking.is_empty())
+            .then(|| Finding::of("permission-lacking").with("action", lacking.join(", "))),
     );
 
     let name = "clusterpolicies.nvidia.com";
-    let stale = cluster.find(&crd(name)).await?.and_then(|live| match live["metadata"]["deletionTimestamp"] {
-        Value::Null => (found.snapshot.policy.is_none() && !own::is_ours(&live)).then(|| Finding::of("crds-left-over")),
-        _ => Some(Finding::of("crd-terminating")),
-    });
-    list.add("CRDs", None, "", stale.map(|finding| finding.with("name", name)));
-    let plugins =
-        if design.plan.active("devicePlugin").is_some() { cluster.foreign_plugins().await? } else { Vec::new() };
-    list.add("other plugins", None, "", plugins.iter().map(|name| Finding::of("plugin-elsewhere").with("name", name)));
-    let stack =
-        Stack { operator: Some(design.plan.operator), kubernetes: cluster.version.parse().ok(), ..Stack::default() };
+    let stale =
+        cluster.find(&crd(name)).await?.and_then(
+            |live| match live["metadata"]["deletionTimestamp"] {
+                Value::Null => (found.snapshot.policy.is_none() && !own::is_ours(&live))
+                    .then(|| Finding::of("crds-left-over")),
+                _ => Some(Finding::of("crd-terminating")),
+            },
+        );
+    list.add(
+        "CRDs",
+        None,
+        "",
+        stale.map(|finding| finding.with("name", name)),
+    );
+    let plugins = if design.plan.active("devicePlugin").is_some() {
+        cluster.foreign_plugins().await?
+    } else {
+        Vec::new()
+    };
+    list.add(
+        "other plugins",
+        None,
+        "",
+        plugins
+            .iter()
+            .map(|name| Finding::of("plugin-elsewhere").with("name", name)),
+    );
+    let stack = Stack {
+        operator: Some(design.plan.operator),
+        kubernetes: cluster.version.parse().ok(),
+        ..Stack::default()
+    };
     list.add("Kubernetes", None, &cluster.version, checks::doubts(&stack));
     Ok(list)
 }
 
 fn duties(node: &Node, design: &InstallPlan, lock: &Lock) -> NodeRole {
     let plan = nearest_plan(node, &design.coverage.plans);
-    let is_managed = |key: &str, label: &str| plan.active(key).is_some() && node.deploy_label(label) != Some("false");
-    let until = plan.target.os.as_ref().and_then(systems::find).and_then(|system| system.host_repo_until);
+    let is_managed = |key: &str, label: &str| {
+        plan.active(key).is_some() && node.deploy_label(label) != Some("false")
+    };
+    let until = plan
+        .target
+        .os
+        .as_ref()
+        .and_then(systems::find)
+        .and_then(|system| system.host_repo_until);
     NodeRole {
         driver: is_managed("driver", "driver"),
         builds_driver: plan.builds_driver(),
@@ -114,7 +183,12 @@ fn duties(node: &Node, design: &InstallPlan, lock: &Lock) -> NodeRole {
         mounts_subscription: plan.builds_driver()
             && until.is_some_and(|until| plan.operator < until)
             && !node.runtime.starts_with("cri-o"),
-        image_bytes: lock.images.iter().filter(|locked| locked.role == Role::Upstream).map(LockedImage::size).sum(),
+        image_bytes: lock
+            .images
+            .iter()
+            .filter(|locked| locked.role == Role::Upstream)
+            .map(LockedImage::size)
+            .sum(),
     }
 }
 
@@ -123,19 +197,40 @@ pub fn of_nodes(design: &InstallPlan, lock: &Lock, nodes: &[Node]) -> Checklist 
     let (mut list, mut mismatches) = (Checklist::default(), BTreeMap::<_, Vec<_>>::new());
     nodes::check(nodes, &design.coverage)
         .into_iter()
-        .for_each(|finding| mismatches.entry(finding.node.clone()).or_default().push(finding));
+        .for_each(|finding| {
+            mismatches
+                .entry(finding.node.clone())
+                .or_default()
+                .push(finding)
+        });
     let any_has_gpu = nodes.iter().any(Node::has_gpu);
     if !nodes.is_empty() && nodes.iter().all(|node| node.host.is_some()) {
         let count = nodes.iter().filter(|node| node.has_gpu()).count();
-        list.add("GPU nodes", None, count, (!any_has_gpu).then(|| Finding::of("no-gpu-seen")));
+        list.add(
+            "GPU nodes",
+            None,
+            count,
+            (!any_has_gpu).then(|| Finding::of("no-gpu-seen")),
+        );
     }
     // Most nodes are alike, and judging a kind of node costs more than looking it up.
     let mut judged = BTreeMap::new();
     for node in nodes::candidates(nodes) {
         let name = Some(node.name.as_str());
         let seen = format!("{} {} {}", join(node.os(), ""), node.kernel, node.arch);
-        list.add("OS and kernel", name, seen, mismatches.remove(&Some(node.name.clone())).unwrap_or_default());
-        let kind = (node.label("nvidia.com/gpu.product"), node.host.as_ref().map(|host| &host.gpus), &node.runtime);
+        list.add(
+            "OS and kernel",
+            name,
+            seen,
+            mismatches
+                .remove(&Some(node.name.clone()))
+                .unwrap_or_default(),
+        );
+        let kind = (
+            node.label("nvidia.com/gpu.product"),
+            node.host.as_ref().map(|host| &host.gpus),
+            &node.runtime,
+        );
         let (models, of_gpus, of_runtime) = judged.entry(kind).or_insert_with(|| {
             let (models, operator) = (node.models(), Some(design.plan.operator));
             let stack = Stack {
@@ -144,12 +239,17 @@ pub fn of_nodes(design: &InstallPlan, lock: &Lock, nodes: &[Node]) -> Checklist 
                 operator: None,
                 ..checks::stack(&design.coverage.plans.first, &design.usage, &models)
             };
-            let layout = design
-                .usage
-                .mig
-                .iter()
-                .filter(|_| models.iter().flat_map(|family| &family.gpus).any(|gpu| !gpu.product.mig.is_empty()));
-            let of_gpus = [checks::doubts(&stack), layout.flat_map(|layout| layout.check(&models)).collect()].concat();
+            let layout = design.usage.mig.iter().filter(|_| {
+                models
+                    .iter()
+                    .flat_map(|family| &family.gpus)
+                    .any(|gpu| !gpu.product.mig.is_empty())
+            });
+            let of_gpus = [
+                checks::doubts(&stack),
+                layout.flat_map(|layout| layout.check(&models)).collect(),
+            ]
+            .concat();
             // The toolkit's faults are among the design's own findings.
             let runtime = Stack {
                 operator,
@@ -157,7 +257,11 @@ pub fn of_nodes(design: &InstallPlan, lock: &Lock, nodes: &[Node]) -> Checklist 
                 toolkit: Some(Version::FAULTLESS),
                 ..Stack::default()
             };
-            (join(models.iter().map(Family::title), ", "), of_gpus, checks::doubts(&runtime))
+            (
+                join(models.iter().map(Family::title), ", "),
+                of_gpus,
+                checks::doubts(&runtime),
+            )
         });
         match models.is_empty() {
             true => list.skip("GPU and driver", name, "no GPU model is known"),
@@ -171,7 +275,11 @@ pub fn of_nodes(design: &InstallPlan, lock: &Lock, nodes: &[Node]) -> Checklist 
             Some(_) => list.skip("host", name, "it has no GPU"),
             None => list.skip("host", name, "the probe did not run"),
         }
-        if node.host.as_ref().is_some_and(|host| host.secure_boot.is_none()) {
+        if node
+            .host
+            .as_ref()
+            .is_some_and(|host| host.secure_boot.is_none())
+        {
             list.skip("Secure Boot", name, "efivars is not mounted");
         }
     }

@@ -19,11 +19,21 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(name: &'static str, applied: bool, action: impl Into<String>) -> Self {
-        Self { name, applied, proven: false, action: action.into(), evidence: String::new() }
+        Self {
+            name,
+            applied,
+            proven: false,
+            action: action.into(),
+            evidence: String::new(),
+        }
     }
 
     pub fn seen(self, proven: bool, evidence: impl Into<String>) -> Self {
-        Self { proven, evidence: evidence.into(), ..self }
+        Self {
+            proven,
+            evidence: evidence.into(),
+            ..self
+        }
     }
 
     pub fn text(&self) -> String {
@@ -58,14 +68,28 @@ pub struct NodeReport {
 }
 
 pub fn nodes(nodes: &[Node]) -> Vec<NodeReport> {
-    gpu_nodes(nodes).map(|node| NodeReport { name: node.name.clone(), allocatable: node.gpus.clone() }).collect()
+    gpu_nodes(nodes)
+        .map(|node| NodeReport {
+            name: node.name.clone(),
+            allocatable: node.gpus.clone(),
+        })
+        .collect()
 }
 
 impl Report {
     pub fn text(&self) -> String {
         let node = |node: &NodeReport| {
-            let gpus = join(node.allocatable.iter().map(|(name, count)| format!("{count} {name}")), ", ");
-            format!("  {}: {}", node.name, if gpus.is_empty() { "ready" } else { &gpus })
+            let gpus = join(
+                node.allocatable
+                    .iter()
+                    .map(|(name, count)| format!("{count} {name}")),
+                ", ",
+            );
+            format!(
+                "  {}: {}",
+                node.name,
+                if gpus.is_empty() { "ready" } else { &gpus }
+            )
         };
         let class = self
             .runtime_class

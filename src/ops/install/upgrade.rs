@@ -18,7 +18,14 @@ use crate::values;
 use crate::values::Key;
 
 /// The values that end up in the driver's pod.
-const DRIVER_KEYS: [&str; 6] = ["driver.", "gds.", "gdrcopy.", "daemonsets.", "hostPaths.", "operator.version"];
+const DRIVER_KEYS: [&str; 6] = [
+    "driver.",
+    "gds.",
+    "gdrcopy.",
+    "daemonsets.",
+    "hostPaths.",
+    "operator.version",
+];
 const IMAGE_PARTS: [&str; 4] = ["repository", "image", "version", "tag"];
 const PODS_SHOWN: usize = 40;
 
@@ -56,7 +63,11 @@ fn leaves(tree: &Value) -> BTreeMap<String, (Key, &Value)> {
 /// The settings of a release that was installed by hand: all but its images, and what only repeats its chart.
 pub fn adopted(record: &Record) -> Value {
     let names_image = |key: &str| {
-        RULES.component.iter().any(|rule| IMAGE_PARTS.iter().any(|part| key == format!("{}.{part}", rule.key)))
+        RULES.component.iter().any(|rule| {
+            IMAGE_PARTS
+                .iter()
+                .any(|part| key == format!("{}.{part}", rule.key))
+        })
     };
     let mut kept = json!({});
     for (name, (key, value)) in leaves(&record.values) {
@@ -68,16 +79,23 @@ pub fn adopted(record: &Record) -> Value {
 }
 
 fn operator(record: &Record) -> Option<Version> {
-    Version::leading(values::text(&record.values, "operator.version")).or(Version::leading(&record.app_version))
+    Version::leading(values::text(&record.values, "operator.version"))
+        .or(Version::leading(&record.app_version))
 }
 
 /// The newest release of each line that lies between two others, in the order of travel.
 fn path(from: Version, to: Version) -> Vec<Version> {
     let line = |version: Version| (version.0, version.1);
-    let between =
-        releases::lines().into_iter().filter(|other| line(from.min(to)) < *other && *other < line(from.max(to)));
-    let mut path: Vec<_> =
-        between.filter_map(|other| releases::versions().filter(|version| line(*version) == other).max()).collect();
+    let between = releases::lines()
+        .into_iter()
+        .filter(|other| line(from.min(to)) < *other && *other < line(from.max(to)));
+    let mut path: Vec<_> = between
+        .filter_map(|other| {
+            releases::versions()
+                .filter(|version| line(*version) == other)
+                .max()
+        })
+        .collect();
     if to < from {
         path.reverse();
     }
@@ -85,16 +103,23 @@ fn path(from: Version, to: Version) -> Vec<Version> {
 }
 
 pub fn refusals(record: &Record, design: &InstallPlan) -> Vec<Finding> {
-    let (Some(from), to) = (operator(record), design.plan.operator) else { return Vec::new() };
+    let (Some(from), to) = (operator(record), design.plan.operator) else {
+        return Vec::new();
+    };
     let (steps, key) = (path(from, to), "driver.nvidiaDriverCRD.enabled");
-    let moves =
-        design.plan.is_on(key) && !values::is_on(&record.values, key) && record.values["driver"]["enabled"] != false;
+    let moves = design.plan.is_on(key)
+        && !values::is_on(&record.values, key)
+        && record.values["driver"]["enabled"] != false;
     let since = RULES.driver_crd_migration_since;
     let findings = [
         (!steps.is_empty()).then(|| {
-            Finding::of("release-line-skipped").with("from", from).with("to", to).with("path", join(steps, ", "))
+            Finding::of("release-line-skipped")
+                .with("from", from)
+                .with("to", to)
+                .with("path", join(steps, ", "))
         }),
-        (moves && (from != to || to < since)).then(|| Finding::of("driver-crd-move").with("since", since)),
+        (moves && (from != to || to < since))
+            .then(|| Finding::of("driver-crd-move").with("since", since)),
     ];
     findings.into_iter().flatten().collect()
 }
@@ -125,9 +150,17 @@ fn changed_values(record: &Record, given: &Value, effective: &Value) -> Vec<Chan
     let mut changes = Vec::new();
     for (name, (key, _)) in keys {
         let is_given = !values::get(given, &key).is_null();
-        let (new, new_redacted) = if is_given { (given, &given_redacted) } else { (effective, &effective_redacted) };
+        let (new, new_redacted) = if is_given {
+            (given, &given_redacted)
+        } else {
+            (effective, &effective_redacted)
+        };
         if values::get(&old, &key) != values::get(new, &key) {
-            changes.push(Change { key: name, from: show(&old_redacted, &key), to: show(new_redacted, &key) });
+            changes.push(Change {
+                key: name,
+                from: show(&old_redacted, &key),
+                to: show(new_redacted, &key),
+            });
         }
     }
     changes
@@ -146,33 +179,67 @@ impl ReleaseDiff {
         let was = values::merged(&record.defaults, &record.values);
         let changes = changed_values(record, &design.values, &design.plan.effective);
         let driver = |tree: &Value| {
-            if tree["driver"]["enabled"] == false { "on the hosts" } else { values::text(tree, "driver.version") }
-                .to_owned()
+            if tree["driver"]["enabled"] == false {
+                "on the hosts"
+            } else {
+                values::text(tree, "driver.version")
+            }
+            .to_owned()
         };
         let versions = [
             ("chart", record.chart.clone(), chart.into()),
-            ("operator", join(operator(record), ""), design.plan.operator.to_string()),
+            (
+                "operator",
+                join(operator(record), ""),
+                design.plan.operator.to_string(),
+            ),
             ("driver", driver(&was), driver(&design.plan.effective)),
         ];
 
         let reaches_driver = |change: &Change| {
-            DRIVER_KEYS.iter().any(|start| change.key.starts_with(start))
+            DRIVER_KEYS
+                .iter()
+                .any(|start| change.key.starts_with(start))
                 && !change.key.starts_with("driver.upgradePolicy")
         };
         let restarts = remounts || record.chart != chart || changes.iter().any(reaches_driver);
-        let drivers = snapshot.pods.iter().filter(|pod| restarts && is_operand(pod, "nvidia-driver"));
-        let unfinished = snapshot.nodes.iter().filter(|node| node.upgrade_state().is_some());
-        let mut driver_restarts =
-            unique(drivers.filter_map(|pod| pod.node.clone()).chain(unfinished.map(|node| node.name.clone())));
+        let drivers = snapshot
+            .pods
+            .iter()
+            .filter(|pod| restarts && is_operand(pod, "nvidia-driver"));
+        let unfinished = snapshot
+            .nodes
+            .iter()
+            .filter(|node| node.upgrade_state().is_some());
+        let mut driver_restarts = unique(
+            drivers
+                .filter_map(|pod| pod.node.clone())
+                .chain(unfinished.map(|node| node.name.clone())),
+        );
         driver_restarts.sort();
-        let mig_changes: Vec<_> =
-            mig::due(&snapshot.nodes, design).into_iter().map(|(node, _)| node.name.clone()).collect();
+        let mig_changes: Vec<_> = mig::due(&snapshot.nodes, design)
+            .into_iter()
+            .map(|(node, _)| node.name.clone())
+            .collect();
         let is_hit = |pod: &&Pod| {
-            pod.node.as_ref().is_some_and(|node| driver_restarts.contains(node) || mig_changes.contains(node))
+            pod.node
+                .as_ref()
+                .is_some_and(|node| driver_restarts.contains(node) || mig_changes.contains(node))
         };
         Self {
-            versions: versions.into_iter().map(|(key, from, to)| Change { key: key.into(), from, to }).collect(),
-            evictions: holders.iter().filter(is_hit).map(|pod| format!("{}/{}", pod.namespace, pod.name)).collect(),
+            versions: versions
+                .into_iter()
+                .map(|(key, from, to)| Change {
+                    key: key.into(),
+                    from,
+                    to,
+                })
+                .collect(),
+            evictions: holders
+                .iter()
+                .filter(is_hit)
+                .map(|pod| format!("{}/{}", pod.namespace, pod.name))
+                .collect(),
             values: changes,
             driver_restarts,
             mig_changes,
@@ -190,21 +257,57 @@ impl ReleaseDiff {
 
     pub fn text(&self) -> String {
         let line = |Change { key, from, to }: &Change| {
-            if from == to { format!("{key} stays {to}") } else { format!("{key}: {from} -> {to}") }
+            if from == to {
+                format!("{key} stays {to}")
+            } else {
+                format!("{key}: {from} -> {to}")
+            }
         };
         // Every node is shown, as consent to evict covers those that were.
-        let list = |items: &[String]| if items.is_empty() { "none".into() } else { items.join(", ") };
+        let list = |items: &[String]| {
+            if items.is_empty() {
+                "none".into()
+            } else {
+                items.join(", ")
+            }
+        };
         let pods = match self.evictions.len() {
-            all if all > PODS_SHOWN => format!("{} (+{})", list(&self.evictions[..PODS_SHOWN]), all - PODS_SHOWN),
+            all if all > PODS_SHOWN => format!(
+                "{} (+{})",
+                list(&self.evictions[..PODS_SHOWN]),
+                all - PODS_SHOWN
+            ),
             _ => list(&self.evictions),
         };
-        let lines = self.versions.iter().map(line).chain([format!("{} changed", count(self.values.len(), "value"))]);
+        let lines = self
+            .versions
+            .iter()
+            .map(line)
+            .chain([format!("{} changed", count(self.values.len(), "value"))]);
         // A secret that changes looks the same on both sides.
-        let lines = lines.chain(self.values.iter().map(|Change { key, from, to }| format!("  {key}: {from} -> {to}")));
-        let mig = (!self.mig_changes.is_empty())
-            .then(|| format!("nodes whose GPUs are divided anew: {}", list(&self.mig_changes)));
-        let effects = [format!("nodes whose driver restarts: {}", list(&self.driver_restarts))].into_iter().chain(mig);
-        join(lines.chain(effects).chain([format!("GPU pods that would be evicted: {pods}")]), "\n")
+        let lines = lines.chain(
+            self.values
+                .iter()
+                .map(|Change { key, from, to }| format!("  {key}: {from} -> {to}")),
+        );
+        let mig = (!self.mig_changes.is_empty()).then(|| {
+            format!(
+                "nodes whose GPUs are divided anew: {}",
+                list(&self.mig_changes)
+            )
+        });
+        let effects = [format!(
+            "nodes whose driver restarts: {}",
+            list(&self.driver_restarts)
+        )]
+        .into_iter()
+        .chain(mig);
+        join(
+            lines
+                .chain(effects)
+                .chain([format!("GPU pods that would be evicted: {pods}")]),
+            "\n",
+        )
     }
 }
 
@@ -214,7 +317,8 @@ mod tests {
 
     #[test]
     fn the_path_has_one_release_of_each_line_between() {
-        let path = |from: &str, to: &str| join(path(from.parse().unwrap(), to.parse().unwrap()), " ");
+        let path =
+            |from: &str, to: &str| join(path(from.parse().unwrap(), to.parse().unwrap()), " ");
         assert_eq!(path("v24.9.0", "v25.3.4"), "");
         assert_eq!(path("v24.9.0", "v26.3.0"), "v25.3.4 v25.10.1");
         assert_eq!(path("v26.3.0", "v24.9.2"), "v25.10.1 v25.3.4");
@@ -231,7 +335,11 @@ mod tests {
                 "note": format!("made with {secret}"),
             })
         };
-        let record = Record { defaults: json!({}), values: values("hunter-old"), ..Record::default() };
+        let record = Record {
+            defaults: json!({}),
+            values: values("hunter-old"),
+            ..Record::default()
+        };
         let upgrade = ReleaseDiff {
             values: changed_values(&record, &values("hunter-new"), &values("hunter-new")),
             versions: Vec::new(),
@@ -240,8 +348,14 @@ mod tests {
             evictions: Vec::new(),
         };
         let text = upgrade.text();
-        assert!(!text.contains("hunter") && !json!(upgrade).to_string().contains("hunter"), "{text}");
-        assert!(text.contains("4 values changed") && text.contains("ngcApiKey: *** -> ***"), "{text}");
+        assert!(
+            !text.contains("hunter") && !json!(upgrade).to_string().contains("hunter"),
+            "{text}"
+        );
+        assert!(
+            text.contains("4 values changed") && text.contains("ngcApiKey: *** -> ***"),
+            "{text}"
+        );
         assert!(text.contains("UBUNTU_PRO_TOKEN"), "{text}");
         assert_eq!(redact::secrets(&text), text);
     }
@@ -249,7 +363,14 @@ mod tests {
     #[test]
     fn adoption_keeps_settings_and_drops_images_and_old_defaults() {
         let values = json!({"driver": {"repository": "old.example", "version": "1", "env": [{"name": "A"}]}, "cdi": {"enabled": false}});
-        let record = Record { defaults: json!({"cdi": {"enabled": false}}), values, ..Record::default() };
-        assert_eq!(adopted(&record), json!({"driver": {"env": [{"name": "A"}]}}));
+        let record = Record {
+            defaults: json!({"cdi": {"enabled": false}}),
+            values,
+            ..Record::default()
+        };
+        assert_eq!(
+            adopted(&record),
+            json!({"driver": {"env": [{"name": "A"}]}})
+        );
     }
 }

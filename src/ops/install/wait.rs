@@ -30,21 +30,28 @@ pub struct Waiter<'a> {
 
 impl<'a> Waiter<'a> {
     pub fn new(cluster: &'a Cluster, timeout: Duration) -> Self {
-        Self { cluster, timeout, deadline: Instant::now() + timeout }
+        Self {
+            cluster,
+            timeout,
+            deadline: Instant::now() + timeout,
+        }
     }
 
     /// Calls `look` until it breaks with a value. It continues with what is stuck, or with None if it only wants another look.
-    pub async fn until<T>(&self, mut look: impl AsyncFnMut() -> Result<ControlFlow<T, Option<NotReady>>>) -> Result<T> {
+    pub async fn until<T>(
+        &self,
+        mut look: impl AsyncFnMut() -> Result<ControlFlow<T, Option<NotReady>>>,
+    ) -> Result<T> {
         let mut outage = false;
         loop {
             let started = Instant::now();
             match look().await {
                 Ok(ControlFlow::Break(value)) => return Ok(value),
                 Ok(ControlFlow::Continue(Some(stuck))) if Instant::now() >= self.deadline => {
-                    return Err(self
-                        .explain(&stuck)
-                        .await
-                        .context(format!("not ready after {}", humantime::format_duration(self.timeout))));
+                    return Err(self.explain(&stuck).await.context(format!(
+                        "not ready after {}",
+                        humantime::format_duration(self.timeout)
+                    )));
                 }
                 Ok(ControlFlow::Continue(_)) => {
                     if std::mem::take(&mut outage) {
@@ -53,7 +60,8 @@ impl<'a> Waiter<'a> {
                 }
                 // An API server that is starting up also answers 401 and 403 for a moment.
                 Err(error)
-                    if (matches!(error.kind, Kind::Transient(_)) || (outage && error.kind == Kind::Denied))
+                    if (matches!(error.kind, Kind::Transient(_))
+                        || (outage && error.kind == Kind::Denied))
                         && Instant::now() < self.deadline =>
                 {
                     if !std::mem::replace(&mut outage, true) {
@@ -80,7 +88,12 @@ impl<'a> Waiter<'a> {
             let snapshot = self.cluster.snapshot().await?;
             // NFD may only now have told which nodes matter.
             if design.nodes_were_checked {
-                let known: Vec<_> = snapshot.nodes.iter().filter(|node| node.has_gpu()).cloned().collect();
+                let known: Vec<_> = snapshot
+                    .nodes
+                    .iter()
+                    .filter(|node| node.has_gpu())
+                    .cloned()
+                    .collect();
                 ui::findings(&nodes::check(&known, &design.coverage), true)?;
             }
             nudger.nudge(&snapshot).await?;
@@ -93,7 +106,12 @@ impl<'a> Waiter<'a> {
                 .as_ref()
                 .filter(|_| assessment.stages.is_empty())
                 .map(|stuck| ("cluster".to_owned(), stuck.what.clone()));
-            for (name, stage) in assessment.stages.into_iter().map(|(name, stage, _)| (name, stage)).chain(overall) {
+            for (name, stage) in assessment
+                .stages
+                .into_iter()
+                .map(|(name, stage, _)| (name, stage))
+                .chain(overall)
+            {
                 if shown.insert(name.clone(), stage.clone()).as_ref() != Some(&stage) {
                     ui::detail(format!("{name}: {stage}"));
                 }
@@ -104,7 +122,9 @@ impl<'a> Waiter<'a> {
                 .filter(|stuck| stuck.no_gpus)
                 .map(|_| no_gpus_since.unwrap_or_else(Instant::now));
             match assessment.stuck {
-                Some(stuck) if no_gpus_since.is_some_and(|since| since.elapsed() > NO_GPU_PATIENCE) => {
+                Some(stuck)
+                    if no_gpus_since.is_some_and(|since| since.elapsed() > NO_GPU_PATIENCE) =>
+                {
                     Err(self.explain(&stuck).await)
                 }
                 Some(mut stuck) => {
@@ -113,7 +133,9 @@ impl<'a> Waiter<'a> {
                     }
                     Ok(ControlFlow::Continue(Some(stuck)))
                 }
-                None if ready_since.insert(was_ready_since.unwrap_or_else(Instant::now)).elapsed()
+                None if ready_since
+                    .insert(was_ready_since.unwrap_or_else(Instant::now))
+                    .elapsed()
                     >= MUST_STAY_READY =>
                 {
                     Ok(ControlFlow::Break(snapshot))
@@ -138,19 +160,37 @@ impl<'a> Waiter<'a> {
                 message += &format!("\n  {title}:\n    {}", shown.join("\n    "));
             }
         };
-        add("status", stuck.pod.iter().map(|pod| pod.message.clone()).filter(|message| !message.is_empty()).collect());
+        add(
+            "status",
+            stuck
+                .pod
+                .iter()
+                .map(|pod| pod.message.clone())
+                .filter(|message| !message.is_empty())
+                .collect(),
+        );
         if let Some(uid) = &stuck.uid {
-            add("events", self.cluster.events("uid", uid).await.unwrap_or_default());
+            add(
+                "events",
+                self.cluster.events("uid", uid).await.unwrap_or_default(),
+            );
         }
         if let Some(pod) = &stuck.pod {
-            let container =
-                pod.container.as_ref().map(|container| format!(", container {container}")).unwrap_or_default();
+            let container = pod
+                .container
+                .as_ref()
+                .map(|container| format!(", container {container}"))
+                .unwrap_or_default();
             add(
                 &format!("last log lines of {}{container}", pod.name),
                 self.cluster.log(pod, LOG_LINES).await.unwrap_or_default(),
             );
         }
-        findings.extend(stuck.no_gpus.then(|| crate::finding::Finding::of("no-gpu-nodes")));
+        findings.extend(
+            stuck
+                .no_gpus
+                .then(|| crate::finding::Finding::of("no-gpu-nodes")),
+        );
         let hint = match signatures::ranked(findings).first().map(|finding| finding.worded(ui::mode().language)) {
             Some(known) => format!("{}: {} {}", known.code, known.cause, known.fix),
             None => {

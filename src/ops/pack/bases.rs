@@ -43,7 +43,11 @@ impl Bases {
             return true;
         }
         let Some(lost) = &self.lost else { return false };
-        let branches_off = other.lock.base.as_ref().is_some_and(|base| self.locks.contains(&base.lock));
+        let branches_off = other
+            .lock
+            .base
+            .as_ref()
+            .is_some_and(|base| self.locks.contains(&base.lock));
         let holds = |blob: &Digest| !other.lock.omits(*blob) && lost.omitted.contains_key(blob);
         !branches_off && other.lock.blobs().keys().any(holds)
     }

@@ -9,14 +9,29 @@ use crate::oci::Reference;
 
 /// With every blob that the earlier lock names, those that it left out itself included.
 pub fn base(earlier: &LockSource) -> Base {
-    let omitted = earlier.lock.blobs().into_iter().map(|(digest, (_, image))| (digest, image.clone())).collect();
-    Base { name: earlier.name.clone(), lock: earlier.digest, omitted }
+    let omitted = earlier
+        .lock
+        .blobs()
+        .into_iter()
+        .map(|(digest, (_, image))| (digest, image.clone()))
+        .collect();
+    Base {
+        name: earlier.name.clone(),
+        lock: earlier.digest,
+        omitted,
+    }
 }
 
 /// Keeps in `omitted` only what the finished lock names.
 pub fn narrow(lock: &mut Lock) {
-    let named: BTreeMap<_, _> = lock.blobs().into_iter().map(|(digest, (size, _))| (digest, size)).collect();
-    lock.base.iter_mut().for_each(|base| base.omitted.retain(|digest, _| named.contains_key(digest)));
+    let named: BTreeMap<_, _> = lock
+        .blobs()
+        .into_iter()
+        .map(|(digest, (size, _))| (digest, size))
+        .collect();
+    lock.base
+        .iter_mut()
+        .for_each(|base| base.omitted.retain(|digest, _| named.contains_key(digest)));
 }
 
 pub fn note(base: &Base) -> String {
@@ -28,14 +43,19 @@ pub fn note(base: &Base) -> String {
 
 /// An upstream image of a lock, followed by its signatures and referrers.
 pub fn family<'a>(lock: &'a Lock, image: &Reference) -> Vec<&'a LockedImage> {
-    let head = lock.images.iter().find(|locked| locked.reference == *image && locked.role == Role::Upstream);
-    let mut family: Vec<_> = head.into_iter().collect();
-    for other in lock
+    let head = lock
         .images
         .iter()
-        .filter(|other| other.reference.host == image.host && other.reference.repository == image.repository)
-    {
-        if family.iter().flat_map(|member| member.manifests()).any(|manifest| Some(manifest.digest) == other.subject) {
+        .find(|locked| locked.reference == *image && locked.role == Role::Upstream);
+    let mut family: Vec<_> = head.into_iter().collect();
+    for other in lock.images.iter().filter(|other| {
+        other.reference.host == image.host && other.reference.repository == image.repository
+    }) {
+        if family
+            .iter()
+            .flat_map(|member| member.manifests())
+            .any(|manifest| Some(manifest.digest) == other.subject)
+        {
             family.push(other);
         }
     }

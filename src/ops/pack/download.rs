@@ -74,31 +74,61 @@ struct Limits {
 pub async fn fetch_all(mut wanted: Vec<Wanted>, net: &Net, journal: &Journal) -> Result<()> {
     wanted.sort_by_key(|blob| (std::cmp::Reverse(blob.section.length), blob.digest));
     let progress = Progress::new(wanted.iter().map(|blob| blob.section.length).sum());
-    let downloads =
-        wanted.iter().map(|blob| Download::new(blob, net, journal, &progress)).collect::<Result<Vec<_>>>()?;
+    let downloads = wanted
+        .iter()
+        .map(|blob| Download::new(blob, net, journal, &progress))
+        .collect::<Result<Vec<_>>>()?;
     let kept: u64 = downloads.iter().map(Download::done).sum();
     if kept > 0 {
-        ui::detail(format!("going on from {} that an earlier run fetched", text::size(kept)));
+        ui::detail(format!(
+            "going on from {} that an earlier run fetched",
+            text::size(kept)
+        ));
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let limits = Limits { connections: Semaphore::new(net.settings.jobs), hashing: Semaphore::new(cores.min(4)) };
+    let limits = Limits {
+        connections: Semaphore::new(net.settings.jobs),
+        hashing: Semaphore::new(cores.min(4)),
+    };
     let run = async |download: &Download<'_>| {
-        download.run(&limits).await.map_err(|error| error.context(&download.wanted.label))
+        download
+            .run(&limits)
+            .await
+            .map_err(|error| error.context(&download.wanted.label))
     };
     try_join_all(downloads.iter().map(run)).await.map(drop)
 }
 
 impl<'a> Download<'a> {
-    fn new(wanted: &'a Wanted, net: &'a Net, journal: &'a Journal, progress: &Progress) -> Result<Self> {
+    fn new(
+        wanted: &'a Wanted,
+        net: &'a Net,
+        journal: &'a Journal,
+        progress: &Progress,
+    ) -> Result<Self> {
         let FileRange { offset, length, .. } = wanted.section;
         let part = |start: u64| {
             let span = start..length.min(start + PART_BYTES);
             let (record, done) = journal.claim(wanted.digest, offset + start, span.end - start)?;
-            Ok(Part { span, done: Cell::new(done), recorded: Cell::new(done), record })
+            Ok(Part {
+                span,
+                done: Cell::new(done),
+                recorded: Cell::new(done),
+                record,
+            })
         };
-        let parts = (0..length).step_by(PART_BYTES as usize).map(part).collect::<Result<_>>()?;
+        let parts = (0..length)
+            .step_by(PART_BYTES as usize)
+            .map(part)
+            .collect::<Result<_>>()?;
         let row = progress.row(wanted.label.rsplit('/').next().unwrap_or_default(), length);
-        Ok(Self { wanted, net, parts, row, taken_over: Cell::new(false) })
+        Ok(Self {
+            wanted,
+            net,
+            parts,
+            row,
+            taken_over: Cell::new(false),
+        })
     }
 
     fn done(&self) -> u64 {
@@ -108,13 +138,22 @@ impl<'a> Download<'a> {
     async fn run(&self, limits: &Limits) -> Result<()> {
         for _ in 0..MAX_MISMATCHES {
             self.row.reach(self.done());
-            try_join_all(self.parts.iter().map(|part| self.fetch(part.span.clone(), &limits.connections))).await?;
+            try_join_all(
+                self.parts
+                    .iter()
+                    .map(|part| self.fetch(part.span.clone(), &limits.connections)),
+            )
+            .await?;
             if matches!(self.wanted.source, Source::Unchecked(_)) {
                 return Ok(());
             }
             let _core = limits.hashing.acquire().await;
             let section = self.wanted.section.clone();
-            if tokio::task::spawn_blocking(move || Digest::of_reader(section)).await??.0 == self.wanted.digest {
+            if tokio::task::spawn_blocking(move || Digest::of_reader(section))
+                .await??
+                .0
+                == self.wanted.digest
+            {
                 if !self.wanted.needed_again {
                     start_flush(self.wanted.section.clone());
                 }
@@ -145,7 +184,10 @@ impl<'a> Download<'a> {
 
     /// The first byte of `span` that is still missing.
     fn gap(&self, span: &Range<u64>) -> Option<u64> {
-        let parts = self.parts.iter().filter(|part| span.contains(&part.span.start));
+        let parts = self
+            .parts
+            .iter()
+            .filter(|part| span.contains(&part.span.start));
         parts
             .map(|part| (part.span.start + part.done.get(), part.span.end))
             .find(|(next, end)| next < end)
@@ -159,7 +201,10 @@ impl<'a> Download<'a> {
         let _connection = connections.acquire().await;
         let whole = 0..self.wanted.section.length;
         let mut backoff = self.net.backoff();
-        while let Some(start) = self.gap(&span).filter(|_| span == whole || !self.taken_over.get()) {
+        while let Some(start) = self
+            .gap(&span)
+            .filter(|_| span == whole || !self.taken_over.get())
+        {
             let outcome = match self.open(start..span.end).await {
                 Ok(response) if response.status() == StatusCode::PARTIAL_CONTENT => {
                     self.receive(response, start..span.end).await
@@ -182,20 +227,38 @@ impl<'a> Download<'a> {
     }
 
     async fn open(&self, span: Range<u64>) -> Result<Response> {
-        let range = (span != (0..self.wanted.section.length)).then(|| format!("bytes={}-{}", span.start, span.end - 1));
+        let range = (span != (0..self.wanted.section.length))
+            .then(|| format!("bytes={}-{}", span.start, span.end - 1));
         let response = match &self.wanted.source {
-            Source::Registry { registry, repository, upstream } => {
-                let opened = registry.open_blob(repository, self.wanted.digest, range.as_deref()).await;
+            Source::Registry {
+                registry,
+                repository,
+                upstream,
+            } => {
+                let opened = registry
+                    .open_blob(repository, self.wanted.digest, range.as_deref())
+                    .await;
                 opened.map_err(|error| self.net.suggest_mirror(error, upstream))?
             }
-            Source::Url(url) | Source::Unchecked(url) => self.net.open(url, range.as_deref()).await?,
+            Source::Url(url) | Source::Unchecked(url) => {
+                self.net.open(url, range.as_deref()).await?
+            }
         };
-        let first = header(&response, "content-range")
-            .and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok());
-        let misplaced = response.status() == StatusCode::PARTIAL_CONTENT && first != Some(span.start);
+        let first = header(&response, "content-range").and_then(|range| {
+            range
+                .strip_prefix("bytes ")?
+                .split('-')
+                .next()?
+                .parse()
+                .ok()
+        });
+        let misplaced =
+            response.status() == StatusCode::PARTIAL_CONTENT && first != Some(span.start);
         // Checked before any byte is written over good ones.
         let other_file = response.status() == StatusCode::OK
-            && response.content_length().is_some_and(|length| length != self.wanted.section.length);
+            && response
+                .content_length()
+                .is_some_and(|length| length != self.wanted.section.length);
         if misplaced || other_file {
             return Err(Error::transient(format!(
                 "{} answered with something other than {}",
@@ -212,13 +275,19 @@ impl<'a> Download<'a> {
         while position < span.end {
             let piece = self.net.receive(&mut response).await?;
             let piece = piece.ok_or_else(|| {
-                Error::transient(format!("{} stopped sending before the end", Host::of(response.url())))
+                Error::transient(format!(
+                    "{} stopped sending before the end",
+                    Host::of(response.url())
+                ))
             })?;
             let piece = &piece[..piece.len().min((span.end - position) as usize)];
             self.wanted.section.write_at(piece, position)?;
             let next = position + piece.len() as u64;
-            for part in
-                self.parts.iter().skip((position / PART_BYTES) as usize).take_while(|part| part.span.start < next)
+            for part in self
+                .parts
+                .iter()
+                .skip((position / PART_BYTES) as usize)
+                .take_while(|part| part.span.start < next)
             {
                 part.reach(next)?;
             }
@@ -234,8 +303,13 @@ impl<'a> Download<'a> {
 
 impl Part<'_> {
     fn reach(&self, position: u64) -> Result<()> {
-        self.done.set(self.done.get().max(position.min(self.span.end) - self.span.start));
-        let due = position >= self.span.end || self.done.get() - self.recorded.get() >= BYTES_BETWEEN_RECORDS;
+        self.done.set(
+            self.done
+                .get()
+                .max(position.min(self.span.end) - self.span.start),
+        );
+        let due = position >= self.span.end
+            || self.done.get() - self.recorded.get() >= BYTES_BETWEEN_RECORDS;
         if due { self.save() } else { Ok(()) }
     }
 
@@ -249,8 +323,15 @@ impl Part<'_> {
 /// on the disk already leave the cache.
 fn start_flush(section: FileRange) {
     tokio::task::spawn_blocking(move || {
-        section.volume.each_piece(section.offset, section.length, |file, offset, length| {
-            Ok(rustix::fs::fadvise(file.file(), offset, NonZeroU64::new(length), rustix::fs::Advice::DontNeed)?)
-        })
+        section
+            .volume
+            .each_piece(section.offset, section.length, |file, offset, length| {
+                Ok(rustix::fs::fadvise(
+                    file.file(),
+                    offset,
+                    NonZeroU64::new(length),
+                    rustix::fs::Advice::DontNeed,
+                )?)
+            })
     });
 }

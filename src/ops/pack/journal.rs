@@ -40,9 +40,18 @@ impl Journal {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let file = OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)?;
+        let file = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
         let has_progress = Cell::new(file.metadata()?.len() > 0);
-        Ok(Self { file, next_record: Cell::new(0), has_progress })
+        Ok(Self {
+            file,
+            next_record: Cell::new(0),
+            has_progress,
+        })
     }
 
     /// The next record, and its count if an earlier run kept it for the same bytes at the same place.
@@ -50,14 +59,22 @@ impl Journal {
         let position = self.next_record.replace(self.next_record.get() + 1) * RECORD_BYTES as u64;
         let key = Digest::of(format!("1 {digest} {offset} {length}")).0;
         let mut record = [0; RECORD_BYTES];
-        if self.file.read_exact_at(&mut record, position).is_err() || record[..KEY_BYTES] != key[..KEY_BYTES] {
+        if self.file.read_exact_at(&mut record, position).is_err()
+            || record[..KEY_BYTES] != key[..KEY_BYTES]
+        {
             record = [0; RECORD_BYTES];
             record[..KEY_BYTES].copy_from_slice(&key[..KEY_BYTES]);
             // Written in full now, so that a disk that fills later cannot refuse the counts.
             self.file.write_all_at(&record, position)?;
         }
         let count = record.last_chunk().copied().map_or(0, u64::from_le_bytes);
-        Ok((Record { journal: self, position }, count.min(length)))
+        Ok((
+            Record {
+                journal: self,
+                position,
+            },
+            count.min(length),
+        ))
     }
 
     /// Whether the partial bundle holds anything worth keeping.
@@ -73,6 +90,9 @@ impl Journal {
 impl Record<'_> {
     pub fn write(&self, count: u64) -> Result<()> {
         self.journal.has_progress.set(true);
-        Ok(self.journal.file.write_all_at(&count.to_le_bytes(), self.position + KEY_BYTES as u64)?)
+        Ok(self
+            .journal
+            .file
+            .write_all_at(&count.to_le_bytes(), self.position + KEY_BYTES as u64)?)
     }
 }

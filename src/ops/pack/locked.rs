@@ -15,7 +15,10 @@ use crate::text::{join, unique};
 
 /// The choices of a lock, but for its kernels.
 pub fn profile(lock: &Lock) -> Profile {
-    let extras = lock.images.iter().filter(|locked| locked.used_by.contains("--image"));
+    let extras = lock
+        .images
+        .iter()
+        .filter(|locked| locked.used_by.contains("--image"));
     Profile {
         operator: Version::leading(&lock.gpu_operator.chart.version),
         os: unique(lock.targets.iter().filter_map(|target| target.os.clone())),
@@ -25,7 +28,12 @@ pub fn profile(lock: &Lock) -> Profile {
         dev_links: Some(lock.gpu_operator.dev_links),
         apt_sources: lock.gpu_operator.apt_sources.clone(),
         usage: lock.gpu_operator.features.clone(),
-        values: lock.gpu_operator.values.as_object().cloned().unwrap_or_default(),
+        values: lock
+            .gpu_operator
+            .values
+            .as_object()
+            .cloned()
+            .unwrap_or_default(),
         ..Profile::default()
     }
 }
@@ -47,17 +55,31 @@ pub fn origin(input: &Input, flag: &str) -> Result<Url> {
 }
 
 /// The locked packages that the bundle itself holds, a layer at a time.
-pub fn package_groups(lock: &Lock, packages: &Packages, sources: &Sources) -> Result<Vec<Vec<SelectedPackage>>> {
+pub fn package_groups(
+    lock: &Lock,
+    packages: &Packages,
+    sources: &Sources,
+) -> Result<Vec<Vec<SelectedPackage>>> {
     let mut given = Vec::new();
     for arch in lock.arches() {
-        let usable = sources.files.iter().filter_map(|path| local_package(path, packages.manager, arch).ok());
-        given.extend(usable.filter_map(|package| SelectedPackage::new(&package, packages.manager, "")));
+        let usable = sources
+            .files
+            .iter()
+            .filter_map(|path| local_package(path, packages.manager, arch).ok());
+        given.extend(
+            usable.filter_map(|package| SelectedPackage::new(&package, packages.manager, "")),
+        );
     }
     let pick = |locked: &LockedPackage| {
-        let local =
-            given.iter().find(|pick| pick.locked.input.content == locked.input.content).map(|pick| pick.from.clone());
+        let local = given
+            .iter()
+            .find(|pick| pick.locked.input.content == locked.input.content)
+            .map(|pick| pick.from.clone());
         let from = local.map_or_else(|| origin(&locked.input, "--package").map(From::Url), Ok)?;
-        Ok(SelectedPackage { locked: locked.clone(), from })
+        Ok(SelectedPackage {
+            locked: locked.clone(),
+            from,
+        })
     };
     let layer = |package: &LockedPackage| package.stored.map(|stored| stored.layer);
     let groups = packages.files.chunk_by(|a, b| layer(a) == layer(b));
@@ -69,7 +91,11 @@ pub fn package_groups(lock: &Lock, packages: &Packages, sources: &Sources) -> Re
 pub fn adopt(new: &mut Lock, old: &Lock) -> Result<()> {
     let pairs = [
         ("gpubundle", &mut new.installer, &old.installer),
-        ("chart", &mut new.gpu_operator.chart.input, &old.gpu_operator.chart.input),
+        (
+            "chart",
+            &mut new.gpu_operator.chart.input,
+            &old.gpu_operator.chart.input,
+        ),
         ("Helm", &mut new.helm, &old.helm),
     ];
     let mut changed = Vec::new();
@@ -96,11 +122,19 @@ pub fn adopt(new: &mut Lock, old: &Lock) -> Result<()> {
 
 pub fn require_same(new: &Lock, old: &Lock) -> Result<()> {
     let (new, old) = (serde_json::to_value(new)?, serde_json::to_value(old)?);
-    let differing: Vec<_> =
-        old.as_object().into_iter().flatten().filter(|(key, value)| new[key] != **value).map(|(key, _)| key).collect();
+    let differing: Vec<_> = old
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, value)| new[key] != **value)
+        .map(|(key, _)| key)
+        .collect();
     if differing.is_empty() {
         return Ok(());
     }
-    Err(Error::failed(format!("the new bundle differs from the lock in `{}`", join(differing, "`, `")))
-        .hint("use the gpubundle that made the lock"))
+    Err(Error::failed(format!(
+        "the new bundle differs from the lock in `{}`",
+        join(differing, "`, `")
+    ))
+    .hint("use the gpubundle that made the lock"))
 }

@@ -109,15 +109,22 @@ fn judge(request: &Request) -> Result<ResolvedRelease> {
 
 impl Request {
     fn earlier(&self) -> Option<&Lock> {
-        self.locked.as_ref().or(self.since.as_ref().map(|since| &since.lock))
+        self.locked
+            .as_ref()
+            .or(self.since.as_ref().map(|since| &since.lock))
     }
 }
 
 /// All that is wrong with the sources, in one error.
 fn together(failures: [Option<&Error>; 4]) -> Result<()> {
-    let Some(mut all) = failures.iter().flatten().next().copied().cloned() else { return Ok(()) };
+    let Some(mut all) = failures.iter().flatten().next().copied().cloned() else {
+        return Ok(());
+    };
     for next in failures.into_iter().flatten().skip(1) {
-        let hint = all.hint.map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
+        let hint = all
+            .hint
+            .map(|hint| format!("\nhint: {hint}"))
+            .unwrap_or_default();
         all = Error {
             kind: all.kind,
             message: format!("{}{hint}\nalso: {}", all.message, next.message),
@@ -139,28 +146,52 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
             request.selection.targets.clone_from(&stock.targets);
             plans = request.selection.resolve(&request.chart.archive.chart)?;
         }
-        Err(error) if plans.first.target.kernels.iter().any(|kernel| kernel.latest().is_some()) => {
+        Err(error)
+            if plans
+                .first
+                .target
+                .kernels
+                .iter()
+                .any(|kernel| kernel.latest().is_some()) =>
+        {
             return Err(error.clone());
         }
         Err(_) => {}
     }
 
     let login = request.login.take();
-    let Request { selection, chart, .. } = &request;
-    let own = [installers.image(lock::Role::Agent, "gpubundle-agent", &[])?, own_images::chart(&chart.archive)?];
+    let Request {
+        selection, chart, ..
+    } = &request;
+    let own = [
+        installers.image(lock::Role::Agent, "gpubundle-agent", &[])?,
+        own_images::chart(&chart.archive)?,
+    ];
     let wanted = selection.images(&plans);
     naming::refuse_collisions(
-        wanted.keys().chain(own.iter().map(|image| &image.locked.reference)),
+        wanted
+            .keys()
+            .chain(own.iter().map(|image| &image.locked.reference)),
         request.keep_paths,
     )?;
 
     ui::step(format!("Resolving {}", text::count(wanted.len(), "image")));
     let upstream = Upstream::new(wanted.keys(), &plans.first, &net, login)?;
-    let base = request.since.as_ref().map(delta::base).or_else(|| request.locked.as_ref()?.base.clone());
+    let base = request
+        .since
+        .as_ref()
+        .map(delta::base)
+        .or_else(|| request.locked.as_ref()?.base.clone());
     let helm = async {
-        let is_at_site =
-            |old: &&Lock| base.as_ref().is_some_and(|base| base.omitted.contains_key(&old.helm.content.digest));
-        match request.earlier().filter(|old| request.helm.is_none() && old.targets[0].arch == arch).filter(is_at_site) {
+        let is_at_site = |old: &&Lock| {
+            base.as_ref()
+                .is_some_and(|base| base.omitted.contains_key(&old.helm.content.digest))
+        };
+        match request
+            .earlier()
+            .filter(|old| request.helm.is_none() && old.targets[0].arch == arch)
+            .filter(is_at_site)
+        {
             Some(old) => Ok(Helm::at_site(&old.helm)),
             None => {
                 Helm::locate(
@@ -173,10 +204,19 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
             }
         }
     };
-    let (resolved, helm, host_files) =
-        tokio::join!(upstream.resolve(wanted, &plans, &request), helm, host_driver::settle(&request, &plans, &net));
-    together([resolved.as_ref().err(), stock.as_ref().err(), helm.as_ref().err(), host_files.as_ref().err()])?;
-    let ((mut images, mut documents), helm, stock, host_files) = (resolved?, helm?, stock?, host_files?);
+    let (resolved, helm, host_files) = tokio::join!(
+        upstream.resolve(wanted, &plans, &request),
+        helm,
+        host_driver::settle(&request, &plans, &net)
+    );
+    together([
+        resolved.as_ref().err(),
+        stock.as_ref().err(),
+        helm.as_ref().err(),
+        host_files.as_ref().err(),
+    ])?;
+    let ((mut images, mut documents), helm, stock, host_files) =
+        (resolved?, helm?, stock?, host_files?);
 
     documents.push(chart.archive.bytes.clone());
     for image in own {
@@ -194,7 +234,9 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
         repositories: stock.repositories,
         gpu_operator: lock::GpuOperator {
             version: plan.operator,
-            driver: plan.active("driver").map(|_| plan.text("driver.version").to_owned()),
+            driver: plan
+                .active("driver")
+                .map(|_| plan.text("driver.version").to_owned()),
             values: selection.values.clone(),
             features: selection.profile.usage.clone(),
             test_image: selection.test_image().cloned(),
@@ -202,7 +244,10 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
             apt_sources: selection.profile.apt_sources.clone(),
             chart: lock::Chart {
                 version: chart.archive.chart.version.clone(),
-                input: Input { origin: chart.origin.clone(), content: lock::Content::of(&chart.archive.bytes) },
+                input: Input {
+                    origin: chart.origin.clone(),
+                    content: lock::Content::of(&chart.archive.bytes),
+                },
             },
         },
         others: Vec::new(),
@@ -212,8 +257,16 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
         files: BTreeMap::new(),
         base,
     };
-    request.locked.iter().try_for_each(|old| locked::adopt(&mut lock, old))?;
-    let Request { packages: sources, locked, since, .. } = request;
+    request
+        .locked
+        .iter()
+        .try_for_each(|old| locked::adopt(&mut lock, old))?;
+    let Request {
+        packages: sources,
+        locked,
+        since,
+        ..
+    } = request;
     Ok(Prepared {
         lock,
         plans,
@@ -234,14 +287,36 @@ impl Prepared {
     /// The bundle's size, to within a few KiB and but for packages that the driver's image turns out to lack.
     pub fn size(&self) -> u64 {
         let lock = &self.lock;
-        let blobs = lock.blobs().into_iter().map(|(digest, (size, _))| (digest, size));
-        let installer = (self.installers.first().layer.descriptor.digest, lock.installer.content.size);
+        let blobs = lock
+            .blobs()
+            .into_iter()
+            .map(|(digest, (size, _))| (digest, size));
+        let installer = (
+            self.installers.first().layer.descriptor.digest,
+            lock.installer.content.size,
+        );
         let packages = lock.packages().map(|package| {
-            (package.stored.map_or(package.input.content.digest, |stored| stored.layer), package.input.content.size)
+            (
+                package
+                    .stored
+                    .map_or(package.input.content.digest, |stored| stored.layer),
+                package.input.content.size,
+            )
         });
-        let all = blobs.chain([installer, (lock.helm.content.digest, lock.helm.content.size)]).chain(packages);
-        all.filter(|(digest, _)| !lock.omits(*digest)).map(|(_, size)| entry_span(size)).sum::<u64>()
-            + self.host_files.iter().map(host_driver::Wanted::span).sum::<u64>()
+        let all = blobs
+            .chain([
+                installer,
+                (lock.helm.content.digest, lock.helm.content.size),
+            ])
+            .chain(packages);
+        all.filter(|(digest, _)| !lock.omits(*digest))
+            .map(|(_, size)| entry_span(size))
+            .sum::<u64>()
+            + self
+                .host_files
+                .iter()
+                .map(host_driver::Wanted::span)
+                .sum::<u64>()
             + TAIL_BYTES
     }
 
@@ -249,7 +324,8 @@ impl Prepared {
     pub fn may_become(&self, other: &Lock) -> bool {
         let known_part = |lock: &Lock| {
             let mut lock = lock.clone();
-            lock.images.retain(|image| !matches!(image.role, lock::Role::Helm | lock::Role::Packages));
+            lock.images
+                .retain(|image| !matches!(image.role, lock::Role::Helm | lock::Role::Packages));
             lock.repositories.clear();
             lock.host_files.clear();
             lock.files.clear();
@@ -264,13 +340,38 @@ impl Prepared {
     /// Says what the bundle holds.
     pub fn default_name(&self) -> String {
         let Lock { profile, base, .. } = &self.lock;
-        let lock::GpuOperator { version: operator, driver, .. } = &self.lock.gpu_operator;
+        let lock::GpuOperator {
+            version: operator,
+            driver,
+            ..
+        } = &self.lock.gpu_operator;
         let driver = driver.as_deref().filter(|driver| !driver.contains(':'));
-        let parts = [profile.clone(), Some(operator.to_string()), driver.map(str::to_owned)].into_iter().flatten();
+        let parts = [
+            profile.clone(),
+            Some(operator.to_string()),
+            driver.map(str::to_owned),
+        ]
+        .into_iter()
+        .flatten();
         let parts = parts
-            .chain(self.plans.systems().iter().map(ToString::to_string).collect::<Vec<_>>())
-            .chain(self.lock.arches().iter().map(ToString::to_string).collect::<Vec<_>>())
-            .chain(base.iter().map(|base| format!("since-{}", base.lock.short())));
+            .chain(
+                self.plans
+                    .systems()
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>(),
+            )
+            .chain(
+                self.lock
+                    .arches()
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>(),
+            )
+            .chain(
+                base.iter()
+                    .map(|base| format!("since-{}", base.lock.short())),
+            );
         let name = format!("gpubundle-{}.tar", text::join(parts, "-"));
         name.replace(|c: char| !c.is_alphanumeric() && !"._-".contains(c), "_")
     }

@@ -60,7 +60,10 @@ impl Output {
                 return Ok(self.take(&path, &existing, is_same));
             }
         }
-        Err(Error::usage(format!("no name like {} is free", self.path.display())).hint("choose a name with `-o`"))
+        Err(
+            Error::usage(format!("no name like {} is free", self.path.display()))
+                .hint("choose a name with `-o`"),
+        )
     }
 
     fn replaceable(&self, path: &Path) -> Result<Existing> {
@@ -79,15 +82,29 @@ impl Output {
 
     /// Whether all that is there is the new bundle already, with no signature that the new one would lack.
     fn loses_nothing(&self, existing: &Existing, is_same: &dyn Fn(&Lock) -> bool) -> Result<bool> {
-        let has_unknown_form = existing.lock.is_none() && existing.forms.iter().any(|form| form.described.is_none());
+        let has_unknown_form =
+            existing.lock.is_none() && existing.forms.iter().any(|form| form.described.is_none());
         if has_unknown_form || !existing.locks().all(|other| is_same(&other.lock)) {
             return Ok(false);
         }
-        let Some(other) = existing.locks().next() else { return Ok(true) };
+        let Some(other) = existing.locks().next() else {
+            return Ok(true);
+        };
         let lock = other.lock.to_bytes()?;
-        for signature in existing.forms.iter().filter_map(Form::signature).chain(&existing.signature) {
-            let Some(key) = &self.key else { return Ok(false) };
-            if key.public()?.require_signed(&lock, Some(signature)).is_err() {
+        for signature in existing
+            .forms
+            .iter()
+            .filter_map(Form::signature)
+            .chain(&existing.signature)
+        {
+            let Some(key) = &self.key else {
+                return Ok(false);
+            };
+            if key
+                .public()?
+                .require_signed(&lock, Some(signature))
+                .is_err()
+            {
                 return Ok(false);
             }
         }
@@ -95,12 +112,22 @@ impl Output {
     }
 
     fn take(&self, path: &Path, existing: &Existing, is_same: &dyn Fn(&Lock) -> bool) -> Place {
-        let mut place = Place { path: path.into(), obsolete: Vec::new(), replaced: Vec::new() };
+        let mut place = Place {
+            path: path.into(),
+            obsolete: Vec::new(),
+            replaced: Vec::new(),
+        };
         for form in &existing.forms {
             let is_other_form = form.is_split != self.split.is_some();
             // No two signatures are alike, so only unsigned bundles can have the same bytes.
             let is_unsigned = self.key.is_none() && form.signature().is_none();
-            if is_other_form && is_unsigned && form.described.as_ref().is_some_and(|other| is_same(&other.lock)) {
+            if is_other_form
+                && is_unsigned
+                && form
+                    .described
+                    .as_ref()
+                    .is_some_and(|other| is_same(&other.lock))
+            {
                 continue;
             }
             // One whole file replaces another in a single rename.
@@ -112,7 +139,11 @@ impl Output {
         if let Some(beside) = &existing.lock
             && !is_same(&beside.lock)
         {
-            place.replaced.push(format!("{} (lock {})", lock_path(path).display(), beside.digest.short()));
+            place.replaced.push(format!(
+                "{} (lock {})",
+                lock_path(path).display(),
+                beside.digest.short()
+            ));
         }
         place
     }
@@ -128,7 +159,8 @@ impl Output {
         let more_parts = (1..MAX_PARTS).map(|index| part_path(&partial, index));
         for path in more_parts.chain([partial.clone(), journal]) {
             if path.symlink_metadata().is_ok() {
-                self.guard.check_in_place(&path, "an unfinished bundle", |_| is_ours)?;
+                self.guard
+                    .check_in_place(&path, "an unfinished bundle", |_| is_ours)?;
             }
         }
         Ok(())
@@ -145,10 +177,18 @@ fn numbered(path: &Path, number: usize) -> PathBuf {
 
 /// None for empty files, whose loss is not worth a word.
 fn describe(path: &Path, form: &Form) -> Option<String> {
-    if form.files.iter().all(|file| files::start_of(file, 1).is_empty()) {
+    if form
+        .files
+        .iter()
+        .all(|file| files::start_of(file, 1).is_empty())
+    {
         return None;
     }
-    let name = if form.is_split { format!("the parts of {}", path.display()) } else { path.display().to_string() };
+    let name = if form.is_split {
+        format!("the parts of {}", path.display())
+    } else {
+        path.display().to_string()
+    };
     Some(match &form.described {
         Some(LockSource { digest, .. }) if form.signature().is_some() => {
             format!("{name} (signed, lock {})", digest.short())

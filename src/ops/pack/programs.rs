@@ -31,14 +31,20 @@ pub struct FileLayer {
 impl FileLayer {
     pub fn new(name: &str, file: FileRange) -> Result<Self> {
         let header = bundle::header(name, file.length, true)?.as_bytes().to_vec();
-        let mut layer = Self { header, file, descriptor: Descriptor::of(media::LAYER, b"") };
+        let mut layer = Self {
+            header,
+            file,
+            descriptor: Descriptor::of(media::LAYER, b""),
+        };
         (layer.descriptor.digest, layer.descriptor.size) = Digest::of_reader(layer.reader())?;
         Ok(layer)
     }
 
     pub fn reader(&self) -> impl Read + use<> {
         let padding_and_trailer = bundle::entry_span(self.file.length) - self.file.length + 512;
-        Cursor::new(self.header.clone()).chain(self.file.clone()).chain(std::io::repeat(0).take(padding_and_trailer))
+        Cursor::new(self.header.clone())
+            .chain(self.file.clone())
+            .chain(std::io::repeat(0).take(padding_and_trailer))
     }
 }
 
@@ -51,7 +57,12 @@ fn linkage(start: &[u8]) -> Option<(Arch, bool)> {
         _ => return None,
     };
     let segments = header.program_headers(LittleEndian, start).ok()?;
-    Some((arch, segments.iter().any(|segment| segment.p_type(LittleEndian) == PT_INTERP)))
+    Some((
+        arch,
+        segments
+            .iter()
+            .any(|segment| segment.p_type(LittleEndian) == PT_INTERP),
+    ))
 }
 
 /// A gpubundle that will run inside the air gap, and on the nodes in an image with no base.
@@ -68,26 +79,41 @@ impl Installers {
     /// The running program serves for an architecture that none of `given` is for.
     pub fn find(given: &[PathBuf], arches: &[Arch]) -> Result<Self> {
         let refuse = |problem: String, arch: Arch| {
-            Error::usage(problem).hint(format!("give a static gpubundle for linux/{arch} with `--installer FILE`"))
+            Error::usage(problem).hint(format!(
+                "give a static gpubundle for linux/{arch} with `--installer FILE`"
+            ))
         };
         let mut programs = Vec::new();
         for path in given.iter().map(Some).chain([None]) {
             // Unlike its path, this stays the running program even if that is replaced meanwhile.
-            let section = FileRange::whole(fs_err::File::open(path.map_or(Path::new("/proc/self/exe"), |path| path))?)?;
+            let section = FileRange::whole(fs_err::File::open(
+                path.map_or(Path::new("/proc/self/exe"), |path| path),
+            )?)?;
             let name = path.map_or("this gpubundle".into(), |path| path.display().to_string());
             let found = linkage(&section.slice(0, 16 << 10).to_vec()?);
             let (arch, is_dynamic) =
                 found.ok_or_else(|| refuse(format!("{name} is not a Linux program"), arches[0]))?;
             if path.is_some() && !arches.contains(&arch) {
-                return Err(refuse(format!("{name} is built for {arch}, and the nodes are {}", arches[0]), arches[0]));
+                return Err(refuse(
+                    format!(
+                        "{name} is built for {arch}, and the nodes are {}",
+                        arches[0]
+                    ),
+                    arches[0],
+                ));
             }
             programs.push((arch, is_dynamic, name, path, section));
         }
         let choose = |arch: &Arch| {
-            let (_, is_dynamic, name, path, section) =
-                programs.iter().find(|(built_for, ..)| built_for == arch).ok_or_else(|| {
+            let (_, is_dynamic, name, path, section) = programs
+                .iter()
+                .find(|(built_for, ..)| built_for == arch)
+                .ok_or_else(|| {
                     refuse(
-                        format!("this gpubundle is built for {}, and the nodes are {arch}", programs[given.len()].0),
+                        format!(
+                            "this gpubundle is built for {}, and the nodes are {arch}",
+                            programs[given.len()].0
+                        ),
                         *arch,
                     )
                 })?;
@@ -102,7 +128,11 @@ impl Installers {
                 origin: path.map_or("gpubundle".into(), |path| files::name_of(path)),
                 content: Content { digest, size },
             };
-            Ok(Installer { arch: *arch, input, layer: FileLayer::new("gpubundle", section.clone())? })
+            Ok(Installer {
+                arch: *arch,
+                input,
+                layer: FileLayer::new("gpubundle", section.clone())?,
+            })
         };
         arches.iter().map(choose).collect::<Result<_>>().map(Self)
     }
@@ -129,11 +159,19 @@ pub enum HelmForm {
 
 impl Helm {
     pub fn at_site(input: &Input) -> Self {
-        Self { input: input.clone(), form: HelmForm::AtSite }
+        Self {
+            input: input.clone(),
+            form: HelmForm::AtSite,
+        }
     }
 
     /// `locked` is the digest that a download must have, where a lock says so.
-    pub async fn locate(given: Option<&FileOrUrl>, locked: Option<Digest>, arch: Arch, net: &Net) -> Result<Self> {
+    pub async fn locate(
+        given: Option<&FileOrUrl>,
+        locked: Option<Digest>,
+        arch: Arch,
+        net: &Net,
+    ) -> Result<Self> {
         let remote = match given {
             Some(FileOrUrl::File(path)) => return Self::local(path),
             Some(FileOrUrl::Url(url)) => Self::remote(url, locked, net).await,
@@ -143,10 +181,14 @@ impl Helm {
             }
         };
         remote.map_err(|error| {
-            let other_way = error.hint.as_ref().map(|hint| format!("{hint}; or ")).unwrap_or_default();
-            error
-                .context("cannot get Helm")
-                .hint(format!("{other_way}give the program or its release archive with `--helm FILE`"))
+            let other_way = error
+                .hint
+                .as_ref()
+                .map(|hint| format!("{hint}; or "))
+                .unwrap_or_default();
+            error.context("cannot get Helm").hint(format!(
+                "{other_way}give the program or its release archive with `--helm FILE`"
+            ))
         })
     }
 
@@ -154,21 +196,34 @@ impl Helm {
         let section = FileRange::whole(fs_err::File::open(path)?)?;
         let origin = files::name_of(path);
         let not_helm = || {
-            Error::usage(format!("{} is neither a Linux program nor Helm's release archive", path.display()))
-                .hint("give the `helm` binary for Linux, or helm-VERSION-linux-ARCH.tar.gz")
+            Error::usage(format!(
+                "{} is neither a Linux program nor Helm's release archive",
+                path.display()
+            ))
+            .hint("give the `helm` binary for Linux, or helm-VERSION-linux-ARCH.tar.gz")
         };
         match section.slice(0, 4).to_vec()?[..] {
             [0x1f, 0x8b, ..] => {
-                layers::with_program(section.clone(), "helm", |_| Ok(())).map_err(|_| not_helm())?;
+                layers::with_program(section.clone(), "helm", |_| Ok(()))
+                    .map_err(|_| not_helm())?;
                 let (digest, size) = Digest::of_reader(section.clone())?;
                 Ok(Self {
-                    input: Input { origin, content: Content { digest, size } },
+                    input: Input {
+                        origin,
+                        content: Content { digest, size },
+                    },
                     form: HelmForm::Archive(section),
                 })
             }
             [0x7f, b'E', b'L', b'F'] | [b'#', b'!', ..] => {
                 let layer = FileLayer::new("helm", section)?;
-                Ok(Self { input: Input { origin, content: (&layer.descriptor).into() }, form: HelmForm::Binary(layer) })
+                Ok(Self {
+                    input: Input {
+                        origin,
+                        content: (&layer.descriptor).into(),
+                    },
+                    form: HelmForm::Binary(layer),
+                })
             }
             _ => Err(not_helm()),
         }
@@ -188,7 +243,10 @@ impl Helm {
         };
         let size = net.size_of(url).await?;
         Ok(Self {
-            input: Input { origin: net::public(url), content: Content { digest, size } },
+            input: Input {
+                origin: net::public(url),
+                content: Content { digest, size },
+            },
             form: HelmForm::Remote(url.clone()),
         })
     }

@@ -16,8 +16,11 @@ fn range(header: &str, length: u64) -> Option<Range<u64>> {
         ("", last) => (length.saturating_sub(last.parse().ok()?), length),
         (first, "") => (first.parse().ok()?, length),
         (first, last) => {
-            let (first, last): (u64, u64) =
-                first.parse().ok().zip(last.parse().ok()).filter(|(first, last)| first <= last)?;
+            let (first, last): (u64, u64) = first
+                .parse()
+                .ok()
+                .zip(last.parse().ok())
+                .filter(|(first, last)| first <= last)?;
             (first, last.saturating_add(1))
         }
     };
@@ -26,14 +29,27 @@ fn range(header: &str, length: u64) -> Option<Range<u64>> {
 
 pub fn respond(content: &FileRange, media_type: &str, request: &HeaderMap) -> Response {
     let length = content.length;
-    match request.get(header::RANGE).and_then(|header| range(header.to_str().ok()?, length)) {
+    match request
+        .get(header::RANGE)
+        .and_then(|header| range(header.to_str().ok()?, length))
+    {
         None => stream(content.clone(), media_type),
-        Some(span) if span.is_empty() => {
-            (StatusCode::RANGE_NOT_SATISFIABLE, [(header::CONTENT_RANGE, format!("bytes */{length}"))]).into_response()
-        }
+        Some(span) if span.is_empty() => (
+            StatusCode::RANGE_NOT_SATISFIABLE,
+            [(header::CONTENT_RANGE, format!("bytes */{length}"))],
+        )
+            .into_response(),
         Some(Range { start, end }) => {
-            let stated = [(header::CONTENT_RANGE, format!("bytes {start}-{}/{length}", end - 1))];
-            (StatusCode::PARTIAL_CONTENT, stated, stream(content.slice(start, end - start), media_type)).into_response()
+            let stated = [(
+                header::CONTENT_RANGE,
+                format!("bytes {start}-{}/{length}", end - 1),
+            )];
+            (
+                StatusCode::PARTIAL_CONTENT,
+                stated,
+                stream(content.slice(start, end - start), media_type),
+            )
+                .into_response()
         }
     }
 }

@@ -19,7 +19,9 @@ pub async fn run(listener: TcpListener, router: Router, tls: Option<ServerConfig
     let stop = signals::stop_requested()?;
     let serve = async {
         match tls {
-            Some(config) => axum::serve(tls::Listener::new(listener, Arc::new(config)), router).await,
+            Some(config) => {
+                axum::serve(tls::Listener::new(listener, Arc::new(config)), router).await
+            }
             None => axum::serve(listener, router).await,
         }
     };

@@ -20,7 +20,11 @@ pub struct Listener {
 
 impl Listener {
     pub fn new(plain: TcpListener, config: Arc<ServerConfig>) -> Self {
-        Self { plain, acceptor: config.into(), handshakes: JoinSet::new() }
+        Self {
+            plain,
+            acceptor: config.into(),
+            handshakes: JoinSet::new(),
+        }
     }
 }
 

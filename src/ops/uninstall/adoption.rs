@@ -31,22 +31,42 @@ impl Undoing {
     pub async fn plan(adoption: &Adoption, cluster: &Cluster) -> Result<Self> {
         let mut objects = cluster.labelled_ours().await?;
         objects.retain(|object| !adoption.found.contains(&describe(object)));
-        let crds = objects.extract_if(.., |object| object["kind"] == "CustomResourceDefinition").collect();
-        let mut records: Vec<_> = objects.extract_if(.., |object| object["metadata"]["name"] == state::NAME).collect();
+        let crds = objects
+            .extract_if(.., |object| object["kind"] == "CustomResourceDefinition")
+            .collect();
+        let mut records: Vec<_> = objects
+            .extract_if(.., |object| object["metadata"]["name"] == state::NAME)
+            .collect();
         let has_state = !records.is_empty();
         records.extend(objects.extract_if(.., |object| Adoption::is_record(object)));
 
         let nodes = cluster.find_all(&named("v1", "Node", None, ""), "").await?;
         let mut restores: Vec<_> = nodes.iter().map(undo_own_changes).collect();
-        let home = cluster.find(&named("v1", "Namespace", None, cluster.namespace())).await?;
+        let home = cluster
+            .find(&named("v1", "Namespace", None, cluster.namespace()))
+            .await?;
         restores.extend(home.as_ref().map(Restore::of_record));
         // Helm runs only after the state is saved.
-        let has_changed = has_state && cluster.revision().await?.is_some_and(|last| last.number != adoption.revision);
-        Ok(Self { revision: has_changed.then_some(adoption.revision), objects, records, crds, restores })
+        let has_changed = has_state
+            && cluster
+                .revision()
+                .await?
+                .is_some_and(|last| last.number != adoption.revision);
+        Ok(Self {
+            revision: has_changed.then_some(adoption.revision),
+            objects,
+            records,
+            crds,
+            restores,
+        })
     }
 
     pub fn removed(&self) -> Vec<String> {
-        self.objects.iter().chain(&self.records).map(describe).collect()
+        self.objects
+            .iter()
+            .chain(&self.records)
+            .map(describe)
+            .collect()
     }
 
     pub fn restored(&self) -> Vec<String> {
@@ -68,7 +88,9 @@ impl Undoing {
         delete_all(&self.objects, waiter).await?;
         restore_all(&self.restores, cluster).await?;
         for crd in &self.crds {
-            cluster.merge(crd, &json!({"metadata": {"labels": {OURS.0: null}}})).await?;
+            cluster
+                .merge(crd, &json!({"metadata": {"labels": {OURS.0: null}}}))
+                .await?;
         }
         delete_all(&self.records, waiter).await
     }

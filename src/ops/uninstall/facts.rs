@@ -48,10 +48,18 @@ impl Facts {
         let cluster = found.cluster;
         let namespace = cluster.namespace();
         let mut labelled = cluster.labelled_ours().await?;
-        let crds = labelled.extract_if(.., |object| object["kind"] == "CustomResourceDefinition").collect();
-        let mut operators = cluster.find_all(&named("nvidia.com/v1", "ClusterPolicy", None, ""), "").await?;
+        let crds = labelled
+            .extract_if(.., |object| object["kind"] == "CustomResourceDefinition")
+            .collect();
+        let mut operators = cluster
+            .find_all(&named("nvidia.com/v1", "ClusterPolicy", None, ""), "")
+            .await?;
         let deployments = named("apps/v1", "Deployment", None, "");
-        operators.extend(cluster.find_all(&deployments, "app.kubernetes.io/component=gpu-operator").await?);
+        operators.extend(
+            cluster
+                .find_all(&deployments, "app.kubernetes.io/component=gpu-operator")
+                .await?,
+        );
         let mut facts = Self {
             release: cluster.access.release.clone(),
             namespace: namespace.into(),
@@ -62,12 +70,22 @@ impl Facts {
             rendered: Vec::new(),
             helm_records: Vec::new(),
             operators,
-            nvidia_drivers: cluster.find_all(&named("nvidia.com/v1alpha1", "NVIDIADriver", None, ""), "").await?,
-            daemon_sets: cluster.find_all(&named("apps/v1", "DaemonSet", None, ""), "").await?,
+            nvidia_drivers: cluster
+                .find_all(&named("nvidia.com/v1alpha1", "NVIDIADriver", None, ""), "")
+                .await?,
+            daemon_sets: cluster
+                .find_all(&named("apps/v1", "DaemonSet", None, ""), "")
+                .await?,
             nodes: cluster.find_all(&named("v1", "Node", None, ""), "").await?,
-            home: cluster.find(&named("v1", "Namespace", None, namespace)).await?,
+            home: cluster
+                .find(&named("v1", "Namespace", None, namespace))
+                .await?,
             contents: cluster.everything().await,
-            crds: if with_crds { Some(with_their_objects(crds, cluster).await?) } else { None },
+            crds: if with_crds {
+                Some(with_their_objects(crds, cluster).await?)
+            } else {
+                None
+            },
         };
         if facts.has_state {
             facts.read_release(cluster).await?;
@@ -77,7 +95,10 @@ impl Facts {
 
     async fn read_release(&mut self, cluster: &Cluster) -> Result<()> {
         let mut records = cluster.records("version").await?;
-        let deployed = records.iter().position(|record| record.is_deployed).unwrap_or_default();
+        let deployed = records
+            .iter()
+            .position(|record| record.is_deployed)
+            .unwrap_or_default();
         // A failed revision may have made an NFD, or not yet removed one.
         for record in &records[deployed..] {
             for manifest in &record.manifests {
@@ -87,7 +108,10 @@ impl Facts {
         let mut rendered = BTreeMap::new();
         for manifest in unique(records.drain(..).flat_map(|record| record.manifests)) {
             for object in yaml::parse_all(&manifest)? {
-                let namespace = object["metadata"]["namespace"].as_str().unwrap_or(&self.namespace).to_owned();
+                let namespace = object["metadata"]["namespace"]
+                    .as_str()
+                    .unwrap_or(&self.namespace)
+                    .to_owned();
                 rendered.insert((describe(&object), namespace), object);
             }
         }
@@ -97,15 +121,24 @@ impl Facts {
         let secrets = named("v1", "Secret", Some(&self.namespace), "");
         self.helm_records = cluster.find_all(&secrets, &cluster.record_labels()).await?;
         // A rerun finds the newest revision for as long as any is left.
-        self.helm_records.sort_by_key(|record| text(record, "metadata.labels.version").parse::<u32>().ok());
+        self.helm_records
+            .sort_by_key(|record| text(record, "metadata.labels.version").parse::<u32>().ok());
         Ok(())
     }
 }
 
 /// Adds the operator's CRDs that are not ours, so that the plan can say why they stay.
-async fn with_their_objects(mut crds: Vec<Value>, cluster: &Cluster) -> Result<Vec<(Value, Vec<Value>)>> {
+async fn with_their_objects(
+    mut crds: Vec<Value>,
+    cluster: &Cluster,
+) -> Result<Vec<(Value, Vec<Value>)>> {
     for name in OPERATOR_CRDS {
-        crds.extend(cluster.find(&crd(name)).await?.filter(|live| !is_ours(live)));
+        crds.extend(
+            cluster
+                .find(&crd(name))
+                .await?
+                .filter(|live| !is_ours(live)),
+        );
     }
     let mut pairs = Vec::new();
     for crd in crds {

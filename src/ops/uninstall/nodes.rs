@@ -32,15 +32,26 @@ pub struct Rules {
 }
 
 /// Removing such a label would delete that DaemonSet's pods.
-pub fn selected_labels<'a>(daemon_sets: impl Iterator<Item = &'a Value>) -> BTreeMap<String, String> {
+pub fn selected_labels<'a>(
+    daemon_sets: impl Iterator<Item = &'a Value>,
+) -> BTreeMap<String, String> {
     let mut labels = BTreeMap::new();
     for set in daemon_sets {
         let pod = &set["spec"]["template"]["spec"];
-        for key in pod["nodeSelector"].as_object().into_iter().flat_map(|selector| selector.keys()) {
+        for key in pod["nodeSelector"]
+            .as_object()
+            .into_iter()
+            .flat_map(|selector| selector.keys())
+        {
             labels.insert(key.clone(), locate(set));
         }
-        let affinity = &pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-        for term in affinity["nodeSelectorTerms"].as_array().into_iter().flatten() {
+        let affinity =
+            &pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+        for term in affinity["nodeSelectorTerms"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
             for expression in term["matchExpressions"].as_array().into_iter().flatten() {
                 if !["DoesNotExist", "NotIn"].contains(&text(expression, "operator")) {
                     labels.insert(text(expression, "key").into(), locate(set));
@@ -54,14 +65,17 @@ pub fn selected_labels<'a>(daemon_sets: impl Iterator<Item = &'a Value>) -> BTre
 /// Undoes only what gpubundle itself did to a node: its labels and its cordon.
 pub fn undo_own_changes(node: &Value) -> Restore {
     let mut restore = Restore::of_record(node);
-    restore.uncordons = restore.labels.remove(HELD_LABEL).is_some() && node["spec"]["unschedulable"] == true;
+    restore.uncordons =
+        restore.labels.remove(HELD_LABEL).is_some() && node["spec"]["unschedulable"] == true;
     restore
 }
 
 /// A `false` opts the node out, and only people write that.
 fn is_operators(key: &str, value: &str) -> bool {
     match key.strip_prefix("nvidia.com/gpu.deploy.") {
-        Some(operand) => value != "false" && RULES.deploy_labels.iter().any(|known| known == operand),
+        Some(operand) => {
+            value != "false" && RULES.deploy_labels.iter().any(|known| known == operand)
+        }
         None => RULES.node_labels.iter().any(|known| known == key),
     }
 }
@@ -81,12 +95,20 @@ impl Rules {
 
     fn remove_release_labels(&self, restore: &mut Restore) {
         let found = Original::of(&restore.object).unwrap_or_default().found;
-        let of_nfd = if self.removes_nfd { nfd::listed_labels(&restore.object) } else { Vec::new() };
+        let of_nfd = if self.removes_nfd {
+            nfd::listed_labels(&restore.object)
+        } else {
+            Vec::new()
+        };
         for (key, value) in restore.labels.clone() {
             // The operator sets this on a node that has no layout. People also set it, to undo one.
             let is_default_layout = key == mig::CONFIG_LABEL && value == mig::DISABLED;
             let is_our_layout = key == mig::CONFIG_LABEL && value.starts_with(mig::NAME_PREFIX);
-            if !(is_default_layout || is_our_layout || is_operators(&key, &value) || of_nfd.contains(&key)) {
+            if !(is_default_layout
+                || is_our_layout
+                || is_operators(&key, &value)
+                || of_nfd.contains(&key))
+            {
                 continue;
             }
             if let Some(before) = found.get(&key) {
@@ -95,9 +117,13 @@ impl Rules {
                     restore.labels.insert(key, before.clone());
                 }
             } else if is_default_layout && !self.were_recorded {
-                restore.left.push(format!("label {key}={value} stays, as there is no record of who set it"));
+                restore.left.push(format!(
+                    "label {key}={value} stays, as there is no record of who set it"
+                ));
             } else if let Some(user) = self.needed.get(&key) {
-                restore.left.push(format!("label {key} stays, as {user} selects nodes by it"));
+                restore
+                    .left
+                    .push(format!("label {key} stays, as {user} selects nodes by it"));
             } else {
                 restore.labels.remove(&key);
             }
@@ -111,10 +137,14 @@ fn lift_upgrade_cordon(restore: &mut Restore) {
     if restore.uncordons || node["spec"]["unschedulable"] != true {
         return;
     }
-    let state = node["metadata"]["labels"][UPGRADE_LABEL].as_str().unwrap_or_default();
+    let state = node["metadata"]["labels"][UPGRADE_LABEL]
+        .as_str()
+        .unwrap_or_default();
     if !BEFORE_CORDON.contains(&state) && node["metadata"]["annotations"][WAS_CORDONED].is_null() {
         restore.uncordons = true;
     } else {
-        restore.left.push("the cordon stays, as there is no record that gpubundle or the operator set it".into());
+        restore.left.push(
+            "the cordon stays, as there is no record that gpubundle or the operator set it".into(),
+        );
     }
 }

@@ -58,16 +58,25 @@ impl Facts {
     }
 
     fn other_operator(&self) -> Option<&Value> {
-        self.operators.iter().find(|operator| !self.is_in_release(operator))
+        self.operators
+            .iter()
+            .find(|operator| !self.is_in_release(operator))
     }
 
     fn other_nfd(&self) -> Option<&Value> {
-        self.daemon_sets.iter().find(|set| nfd::is_worker(set) && !self.is_in_release(set))
+        self.daemon_sets
+            .iter()
+            .find(|set| nfd::is_worker(set) && !self.is_in_release(set))
     }
 
     /// The operands of a ClusterPolicy or an NVIDIADriver outlive it for a moment.
     fn departed_owners(&self) -> BTreeSet<String> {
-        let alive: BTreeSet<_> = self.operators.iter().chain(&self.nvidia_drivers).map(uid).collect();
+        let alive: BTreeSet<_> = self
+            .operators
+            .iter()
+            .chain(&self.nvidia_drivers)
+            .map(uid)
+            .collect();
         let mut departed = BTreeSet::new();
         for owner in self.contents.iter().flatten().flat_map(namespace::owners) {
             let uid = text(owner, "uid");
@@ -82,16 +91,29 @@ impl Facts {
     }
 
     /// Why this CRD must stay, if it must. `going` has the uids of all that is removed before it.
-    fn reason_to_keep(&self, crd: &Value, objects: &[Value], going: &BTreeSet<String>) -> Option<String> {
+    fn reason_to_keep(
+        &self,
+        crd: &Value,
+        objects: &[Value],
+        going: &BTreeSet<String>,
+    ) -> Option<String> {
         if !is_ours(crd) {
             return Some("gpubundle did not make it".into());
         }
         let is_nfd = text(crd, "spec.group").starts_with("nfd.");
-        if let Some(user) = self.other_operator().or(self.other_nfd().filter(|_| is_nfd)) {
+        if let Some(user) = self
+            .other_operator()
+            .or(self.other_nfd().filter(|_| is_nfd))
+        {
             return Some(format!("{} needs it", locate(user)));
         }
-        let other = objects.iter().find(|object| !going.contains(&uid(object)))?;
-        Some(format!("{} would go with it, and gpubundle did not make that", locate(other)))
+        let other = objects
+            .iter()
+            .find(|object| !going.contains(&uid(object)))?;
+        Some(format!(
+            "{} would go with it, and gpubundle did not make that",
+            locate(other)
+        ))
     }
 }
 
@@ -121,8 +143,13 @@ impl Removal {
     fn choose_objects(&mut self, facts: &Facts) {
         // A label or a hook does not say which namespace made an object. So, outside ours, it may be another's.
         let is_alone = facts.other_operator().is_none();
-        let is_within_reach = |object: &Value| facts.is_in_namespace(object) || (facts.has_state && is_alone);
-        let mut chosen: Vec<&Value> = facts.labelled.iter().filter(|object| is_within_reach(object)).collect();
+        let is_within_reach =
+            |object: &Value| facts.is_in_namespace(object) || (facts.has_state && is_alone);
+        let mut chosen: Vec<&Value> = facts
+            .labelled
+            .iter()
+            .filter(|object| is_within_reach(object))
+            .collect();
         for object in &facts.rendered {
             let notes = &object["metadata"]["annotations"];
             let is_our_hook = !notes["helm.sh/hook"].is_null() && is_within_reach(object);
@@ -130,7 +157,10 @@ impl Removal {
                 continue;
             }
             if notes["helm.sh/resource-policy"] == "keep" && !is_custom(object) {
-                self.stays.push(format!("{} stays: the chart asks Helm to keep it", describe(object)));
+                self.stays.push(format!(
+                    "{} stays: the chart asks Helm to keep it",
+                    describe(object)
+                ));
             } else {
                 chosen.push(object);
             }
@@ -153,13 +183,16 @@ impl Removal {
 
     fn choose_crds(&mut self, facts: &Facts) {
         let Some(crds) = &facts.crds else {
-            self.stays.push("the CRDs stay; `--crds` removes them".into());
+            self.stays
+                .push("the CRDs stay; `--crds` removes them".into());
             return;
         };
         let going = self.uids();
         for (crd, objects) in crds {
             match facts.reason_to_keep(crd, objects, &going) {
-                Some(reason) => self.stays.push(format!("{} stays: {reason}", describe(crd))),
+                Some(reason) => self
+                    .stays
+                    .push(format!("{} stays: {reason}", describe(crd))),
                 None => self.crds.push(crd.clone()),
             }
         }
@@ -168,7 +201,10 @@ impl Removal {
     fn settle_namespace(&mut self, facts: &Facts) {
         let going = self.uids();
         let contents = facts.contents.as_deref().unwrap_or_default();
-        self.foreign = namespace::foreign(contents, &going).into_iter().map(uid).collect();
+        self.foreign = namespace::foreign(contents, &going)
+            .into_iter()
+            .map(uid)
+            .collect();
         if let Some(home) = &facts.home {
             self.namespace = Some(Fate::of(home, &facts.contents, &going, facts.has_state));
         }
@@ -176,12 +212,18 @@ impl Removal {
 
     fn settle_nodes(&mut self, facts: &Facts) {
         if let Some(other) = facts.other_operator() {
-            self.stays.push(format!("the nodes and the NVIDIADrivers stay as they are: {} uses them", locate(other)));
+            self.stays.push(format!(
+                "the nodes and the NVIDIADrivers stay as they are: {} uses them",
+                locate(other)
+            ));
             return;
         }
         let other_nfd = facts.other_nfd().filter(|_| facts.has_nfd);
         if let Some(other) = other_nfd {
-            self.stays.push(format!("NFD's node labels stay: {} also sets them", locate(other)));
+            self.stays.push(format!(
+                "NFD's node labels stay: {} also sets them",
+                locate(other)
+            ));
         }
         let going = self.uids();
         let is_going = |set: &Value| match facts.is_in_namespace(set) {
@@ -191,7 +233,11 @@ impl Removal {
         let rules = Rules {
             has_release: facts.has_state,
             removes_nfd: facts.has_nfd && other_nfd.is_none(),
-            were_recorded: facts.home.as_ref().and_then(Original::of).is_some_and(|original| original.nodes_recorded),
+            were_recorded: facts
+                .home
+                .as_ref()
+                .and_then(Original::of)
+                .is_some_and(|original| original.nodes_recorded),
             needed: nodes::selected_labels(facts.daemon_sets.iter().filter(|set| !is_going(set))),
         };
         self.nodes = facts.nodes.iter().map(|node| rules.restore(node)).collect();
@@ -199,11 +245,22 @@ impl Removal {
     }
 
     fn all(&self) -> impl Iterator<Item = &Value> {
-        [&self.resources, &self.objects, &self.leftovers, &self.crds, &self.records].into_iter().flatten()
+        [
+            &self.resources,
+            &self.objects,
+            &self.leftovers,
+            &self.crds,
+            &self.records,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     pub(super) fn uids(&self) -> BTreeSet<String> {
-        self.all().map(uid).chain(self.departed.iter().cloned()).collect()
+        self.all()
+            .map(uid)
+            .chain(self.departed.iter().cloned())
+            .collect()
     }
 
     /// Whether the driver goes, and with it the GPUs of running pods.

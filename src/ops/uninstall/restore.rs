@@ -23,23 +23,35 @@ pub struct Restore {
 impl Restore {
     /// Undoes the changes that are recorded on the object, and removes the record.
     pub fn of_record(object: &Value) -> Self {
-        let labels = Original::of(object).unwrap_or_default().undo(&labels_of(object));
-        let mut restore =
-            Self { object: object.clone(), labels, annotations: Vec::new(), uncordons: false, left: Vec::new() };
+        let labels = Original::of(object)
+            .unwrap_or_default()
+            .undo(&labels_of(object));
+        let mut restore = Self {
+            object: object.clone(),
+            labels,
+            annotations: Vec::new(),
+            uncordons: false,
+            left: Vec::new(),
+        };
         restore.remove_annotations(|key| key == original::ANNOTATION);
         restore
     }
 
     pub fn remove_annotations(&mut self, goes: impl Fn(&str) -> bool) {
-        let Some(annotations) = self.object["metadata"]["annotations"].as_object() else { return };
-        self.annotations.extend(annotations.keys().filter(|key| goes(key)).cloned());
+        let Some(annotations) = self.object["metadata"]["annotations"].as_object() else {
+            return;
+        };
+        self.annotations
+            .extend(annotations.keys().filter(|key| goes(key)).cloned());
     }
 
     /// A label that goes has no value.
     fn changed_labels(&self) -> BTreeMap<String, Option<&String>> {
         let mut now = labels_of(&self.object);
         now.retain(|key, value| self.labels.get(key) != Some(value));
-        now.into_keys().map(|key| (key.clone(), self.labels.get(&key))).collect()
+        now.into_keys()
+            .map(|key| (key.clone(), self.labels.get(&key)))
+            .collect()
     }
 
     /// None if there is nothing to change.
@@ -48,7 +60,11 @@ impl Restore {
         if labels.is_empty() && self.annotations.is_empty() && !self.uncordons {
             return None;
         }
-        let annotations: BTreeMap<_, _> = self.annotations.iter().map(|key| (key, Value::Null)).collect();
+        let annotations: BTreeMap<_, _> = self
+            .annotations
+            .iter()
+            .map(|key| (key, Value::Null))
+            .collect();
         let mut patch = json!({"metadata": {"labels": labels, "annotations": annotations}});
         if self.uncordons {
             patch["spec"] = json!({"unschedulable": null});
@@ -72,7 +88,10 @@ impl Restore {
             changes.push(format!("remove labels {}", removed.join(", ")));
         }
         if !self.annotations.is_empty() {
-            changes.push(format!("remove annotations {}", self.annotations.join(", ")));
+            changes.push(format!(
+                "remove annotations {}",
+                self.annotations.join(", ")
+            ));
         }
         changes
     }
@@ -87,19 +106,32 @@ pub fn left<'a>(restores: impl Iterator<Item = &'a Restore>) -> Vec<String> {
 }
 
 /// Most nodes are alike, so each sentence stands once, after the names of all that it is about.
-fn grouped<'a>(restores: impl Iterator<Item = &'a Restore>, sentences: fn(&Restore) -> Vec<String>) -> Vec<String> {
+fn grouped<'a>(
+    restores: impl Iterator<Item = &'a Restore>,
+    sentences: fn(&Restore) -> Vec<String>,
+) -> Vec<String> {
     let mut groups = BTreeMap::<_, Vec<&str>>::new();
     for restore in restores {
         for sentence in sentences(restore) {
             let kind = text(&restore.object, "kind").to_lowercase();
-            groups.entry((kind, sentence)).or_default().push(text(&restore.object, "metadata.name"));
+            groups
+                .entry((kind, sentence))
+                .or_default()
+                .push(text(&restore.object, "metadata.name"));
         }
     }
     let mut lines = Vec::new();
     for ((kind, sentence), names) in groups {
         let plural = if names.len() > 1 { "s" } else { "" };
-        let colon = if sentence.starts_with("stays") { "" } else { ":" };
-        lines.push(format!("{kind}{plural} {}{colon} {sentence}", names.join(", ")));
+        let colon = if sentence.starts_with("stays") {
+            ""
+        } else {
+            ":"
+        };
+        lines.push(format!(
+            "{kind}{plural} {}{colon} {sentence}",
+            names.join(", ")
+        ));
     }
     lines
 }

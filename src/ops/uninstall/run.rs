@@ -23,9 +23,10 @@ pub async fn delete_all(objects: &[Value], waiter: &Waiter<'_>) -> Result<()> {
     for object in objects {
         let look = async || match waiter.cluster.find(object).await? {
             None => Ok(Break(())),
-            Some(_) => {
-                Ok(Continue(Some(NotReady::new(format!("{} has not gone; it may have a finalizer", describe(object))))))
-            }
+            Some(_) => Ok(Continue(Some(NotReady::new(format!(
+                "{} has not gone; it may have a finalizer",
+                describe(object)
+            ))))),
         };
         waiter.until(look).await?;
     }
@@ -34,7 +35,9 @@ pub async fn delete_all(objects: &[Value], waiter: &Waiter<'_>) -> Result<()> {
 
 pub async fn restore_all(restores: &[Restore], cluster: &Cluster) -> Result<()> {
     let restore = async |restore: &Restore| match restore.patch() {
-        Some(patch) => crate::error::or_none(cluster.merge(&restore.object, &patch).await).map(drop),
+        Some(patch) => {
+            crate::error::or_none(cluster.merge(&restore.object, &patch).await).map(drop)
+        }
         None => Ok(()),
     };
     each(AT_ONCE, restores, restore).await.map(drop)
@@ -45,7 +48,12 @@ fn lingering_pod(now: &Snapshot, workloads: &[Workload]) -> Option<NotReady> {
     for pod in &now.pods {
         let is_ours = pod.terminating || workloads.iter().any(|workload| workload.owns(pod));
         // The pods of a dead node never end.
-        if is_ours && now.nodes.iter().any(|node| node.ready && pod.node.as_ref() == Some(&node.name)) {
+        if is_ours
+            && now
+                .nodes
+                .iter()
+                .any(|node| node.ready && pod.node.as_ref() == Some(&node.name))
+        {
             return Some(NotReady::on_pod(pod));
         }
     }
@@ -58,7 +66,10 @@ impl Removal {
         let cluster = waiter.cluster;
         let mut workloads = cluster.snapshot().await?.workloads;
         workloads.retain(|workload| !self.foreign.contains(&workload.uid));
-        ui::step(format!("Removing {}", text::count(self.removed().len(), "object")));
+        ui::step(format!(
+            "Removing {}",
+            text::count(self.removed().len(), "object")
+        ));
         delete_all(&self.resources, waiter).await?;
         delete_all(&self.objects, waiter).await?;
         if self.has_release {

@@ -7,7 +7,12 @@ use super::nodes::{Rules, selected_labels};
 use crate::kube::describe;
 
 fn rules() -> Rules {
-    Rules { has_release: true, removes_nfd: true, were_recorded: true, needed: BTreeMap::new() }
+    Rules {
+        has_release: true,
+        removes_nfd: true,
+        were_recorded: true,
+        needed: BTreeMap::new(),
+    }
 }
 
 fn node(labels: Value, annotations: Value) -> Value {
@@ -26,19 +31,30 @@ fn labels_that_only_people_write_stay() {
         "feature.node.kubernetes.io/rack": "a12",
     });
     let mut labels = theirs.clone();
-    for key in ["nvidia.com/gpu.present", "nvidia.com/gpu.count", "feature.node.kubernetes.io/pci-10de.present"] {
+    for key in [
+        "nvidia.com/gpu.present",
+        "nvidia.com/gpu.count",
+        "feature.node.kubernetes.io/pci-10de.present",
+    ] {
         labels[key] = "true".into();
     }
-    let listed = json!({"nfd.node.kubernetes.io/feature-labels": "pci-10de.present,nvidia.com/gpu.count"});
+    let listed =
+        json!({"nfd.node.kubernetes.io/feature-labels": "pci-10de.present,nvidia.com/gpu.count"});
     assert_eq!(json!(rules().restore(&node(labels, listed)).labels), theirs);
 }
 
 #[test]
 fn a_label_that_was_there_before_keeps_a_new_value_unless_that_is_a_pause() {
     let key = "nvidia.com/gpu.deploy.device-plugin";
-    for (before, now, after) in [("false", "true", "true"), ("true", "paused-for-driver-upgrade", "true")] {
+    for (before, now, after) in [
+        ("false", "true", "true"),
+        ("true", "paused-for-driver-upgrade", "true"),
+    ] {
         let record = json!({"gpubundle-original": json!({"found": {key: before}}).to_string()});
-        assert_eq!(rules().restore(&node(json!({key: now}), record)).labels[key], after);
+        assert_eq!(
+            rules().restore(&node(json!({key: now}), record)).labels[key],
+            after
+        );
     }
 }
 
@@ -46,7 +62,11 @@ fn a_label_that_was_there_before_keeps_a_new_value_unless_that_is_a_pause() {
 fn the_default_layout_goes_only_if_it_is_known_not_to_have_been_there() {
     let node = node(json!({"nvidia.com/mig.config": "all-disabled"}), json!({}));
     assert!(rules().restore(&node).labels.is_empty());
-    let doubtful = Rules { were_recorded: false, ..rules() }.restore(&node);
+    let doubtful = Rules {
+        were_recorded: false,
+        ..rules()
+    }
+    .restore(&node);
     assert_eq!(doubtful.labels.len(), 1);
     assert!(doubtful.left[0].contains("no record"));
 }
@@ -66,17 +86,27 @@ fn a_cordon_is_lifted_only_if_we_or_the_operator_set_it() {
         let mut node = node(labels, annotations);
         node["spec"]["unschedulable"] = true.into();
         let restore = rules().restore(&node);
-        assert_eq!((restore.uncordons, restore.left.is_empty()), (is_lifted, is_lifted), "{node}");
+        assert_eq!(
+            (restore.uncordons, restore.left.is_empty()),
+            (is_lifted, is_lifted),
+            "{node}"
+        );
     }
 }
 
 #[test]
 fn a_label_is_needed_by_a_selector_or_an_affinity_that_asks_for_it() {
-    let expressions = json!([{"key": "b", "operator": "Exists"}, {"key": "c", "operator": "DoesNotExist"}]);
+    let expressions =
+        json!([{"key": "b", "operator": "Exists"}, {"key": "c", "operator": "DoesNotExist"}]);
     let required = json!({"nodeSelectorTerms": [{"matchExpressions": expressions}]});
-    let affinity = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}});
-    let set = json!({"spec": {"template": {"spec": {"nodeSelector": {"a": "1"}, "affinity": affinity}}}});
-    assert_eq!(Vec::from_iter(selected_labels([&set].into_iter()).into_keys()), ["a", "b"]);
+    let affinity =
+        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}});
+    let set =
+        json!({"spec": {"template": {"spec": {"nodeSelector": {"a": "1"}, "affinity": affinity}}}});
+    assert_eq!(
+        Vec::from_iter(selected_labels([&set].into_iter()).into_keys()),
+        ["a", "b"]
+    );
 }
 
 #[test]
@@ -95,6 +125,17 @@ fn an_object_is_foreign_unless_its_chain_of_owners_ends_in_ours() {
         object("DaemonSet", "mofed", Some(("NicClusterPolicy", "nic"))),
         object("Pod", "mofed-1", Some(("DaemonSet", "mofed"))),
     ];
-    let others: Vec<_> = foreign(&contents, &BTreeSet::from(["policy".into()])).into_iter().map(describe).collect();
-    assert_eq!(others, ["Pod nvidia-smi", "Lease mine", "DaemonSet mofed", "Pod mofed-1"]);
+    let others: Vec<_> = foreign(&contents, &BTreeSet::from(["policy".into()]))
+        .into_iter()
+        .map(describe)
+        .collect();
+    assert_eq!(
+        others,
+        [
+            "Pod nvidia-smi",
+            "Lease mine",
+            "DaemonSet mofed",
+            "Pod mofed-1"
+        ]
+    );
 }

@@ -35,14 +35,32 @@ struct Draft {
 
 fn attribute(element: &BytesStart<'_>, name: &str) -> String {
     let found = element.try_get_attribute(name).ok().flatten();
-    found.and_then(|found| Some(found.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())).unwrap_or_default()
+    found
+        .and_then(|found| {
+            Some(
+                found
+                    .normalized_value(XmlVersion::Implicit1_0)
+                    .ok()?
+                    .into_owned(),
+            )
+        })
+        .unwrap_or_default()
 }
 
 fn version_of(element: &BytesStart<'_>) -> String {
-    full_version(&attribute(element, "epoch"), &attribute(element, "ver"), &attribute(element, "rel"))
+    full_version(
+        &attribute(element, "epoch"),
+        &attribute(element, "ver"),
+        &attribute(element, "rel"),
+    )
 }
 
-pub fn offered(source: impl BufRead, root: &Arc<Url>, arch: Arch, packages: &mut Vec<Package>) -> Result<()> {
+pub fn offered(
+    source: impl BufRead,
+    root: &Arc<Url>,
+    arch: Arch,
+    packages: &mut Vec<Package>,
+) -> Result<()> {
     let (mut reader, mut depth) = (Reader::from_reader(source.take(MAX_ENTRY_BYTES)), 0_usize);
     let (mut draft, mut list, mut text, mut buffer, mut whole) =
         (Draft::default(), None, String::new(), Vec::new(), false);
@@ -55,7 +73,9 @@ pub fn offered(source: impl BufRead, root: &Arc<Url>, arch: Arch, packages: &mut
             _ => depth,
         };
         if reader.get_ref().limit() == 0 || depth > MAX_DEPTH {
-            return Err(malformed("primary index: an entry passes the limit of 16 MiB or 32 levels"));
+            return Err(malformed(
+                "primary index: an entry passes the limit of 16 MiB or 32 levels",
+            ));
         }
         if depth == 1 && matches!(event, Ok(Event::End(_))) {
             reader.get_mut().set_limit(MAX_ENTRY_BYTES);
@@ -68,8 +88,14 @@ pub fn offered(source: impl BufRead, root: &Arc<Url>, arch: Arch, packages: &mut
                     "version" => draft.version = version_of(&element),
                     "size" => draft.size = attribute(&element, "package"),
                     "location" => draft.path = attribute(&element, "href"),
-                    "entry" => list.into_iter().for_each(|list: usize| add_entry(&mut draft.relations[list], &element)),
-                    other => list = ["provides", "requires", "conflicts"].iter().position(|name| *name == other),
+                    "entry" => list
+                        .into_iter()
+                        .for_each(|list: usize| add_entry(&mut draft.relations[list], &element)),
+                    other => {
+                        list = ["provides", "requires", "conflicts"]
+                            .iter()
+                            .position(|name| *name == other)
+                    }
                 }
             }
             Event::Text(piece) => text += &piece.xml10_content(),
@@ -78,7 +104,9 @@ pub fn offered(source: impl BufRead, root: &Arc<Url>, arch: Arch, packages: &mut
                 "arch" => draft.arch = text.trim().into(),
                 "checksum" => draft.checksum = text.trim().into(),
                 "file" => draft.relations[0].extend([text.trim(), "\n"]),
-                "package" if runs_on(&draft.arch, arch) => packages.push(std::mem::take(&mut draft).finish(root)?),
+                "package" if runs_on(&draft.arch, arch) => {
+                    packages.push(std::mem::take(&mut draft).finish(root)?)
+                }
                 "metadata" => whole = true,
                 _ => {}
             },
@@ -103,13 +131,19 @@ fn add_entry(list: &mut String, element: &BytesStart<'_>) {
 
 impl Draft {
     fn finish(self, root: &Arc<Url>) -> Result<Package> {
-        let described = Digest::from_hex(&self.checksum).ok().zip(self.size.parse::<u32>().ok());
-        let (digest, size) =
-            described.ok_or_else(|| malformed("primary index: a package lacks its size or SHA-256"))?;
+        let described = Digest::from_hex(&self.checksum)
+            .ok()
+            .zip(self.size.parse::<u32>().ok());
+        let (digest, size) = described
+            .ok_or_else(|| malformed("primary index: a package lacks its size or SHA-256"))?;
         let [provides, requires, conflicts] = self.relations.map(String::into_boxed_str);
         Ok(Package {
             // Like dnf, prefer the provider with the shortest name: glibc over glibc-langpack-zu.
-            rank: if self.version.contains(".module") { MODULAR_RANK } else { self.name.len().min(100) as u8 },
+            rank: if self.version.contains(".module") {
+                MODULAR_RANK
+            } else {
+                self.name.len().min(100) as u8
+            },
             name: self.name.into(),
             version: self.version.into(),
             arch: self.arch.into(),
@@ -119,7 +153,10 @@ impl Draft {
             file: Some(Box::new(File {
                 digest,
                 size: size.into(),
-                place: Place::Remote { root: root.clone(), path: self.path.into() },
+                place: Place::Remote {
+                    root: root.clone(),
+                    path: self.path.into(),
+                },
             })),
         })
     }
@@ -129,23 +166,47 @@ fn version_attributes(version: &str) -> String {
     let (epoch, rest) = version.split_once(':').unwrap_or(("0", version));
     let (version, release) = rest
         .rsplit_once('-')
-        .map_or((rest, String::new()), |(version, release)| (version, format!(r#" rel="{}""#, escape(release))));
-    format!(r#"epoch="{}" ver="{}"{release}"#, escape(epoch), escape(version))
+        .map_or((rest, String::new()), |(version, release)| {
+            (version, format!(r#" rel="{}""#, escape(release)))
+        });
+    format!(
+        r#"epoch="{}" ver="{}"{release}"#,
+        escape(epoch),
+        escape(version)
+    )
 }
 
 /// A package's entry in our own primary index.
 pub fn element(rpm: &Rpm, path: &str, digest: Digest, size: u64) -> Result<String> {
     let (header, package) = (rpm.header()?, rpm.package()?);
     let entry = |entry: &Entry<'_>| {
-        let flags = OPERATORS.iter().find(|(_, operator)| *operator == entry.operator);
+        let flags = OPERATORS
+            .iter()
+            .find(|(_, operator)| *operator == entry.operator);
         let flags = flags
             .map(|(word, _)| format!(r#" flags="{word}" {}"#, version_attributes(entry.version)))
             .unwrap_or_default();
-        format!("<rpm:entry name=\"{}\"{flags}{}/>\n", escape(entry.name), if entry.early { r#" pre="1""# } else { "" })
+        format!(
+            "<rpm:entry name=\"{}\"{flags}{}/>\n",
+            escape(entry.name),
+            if entry.early { r#" pre="1""# } else { "" }
+        )
     };
-    let lists = [("provides", PROVIDES), ("requires", REQUIRES), ("conflicts", CONFLICTS), ("obsoletes", OBSOLETES)];
+    let lists = [
+        ("provides", PROVIDES),
+        ("requires", REQUIRES),
+        ("conflicts", CONFLICTS),
+        ("obsoletes", OBSOLETES),
+    ];
     let lists = lists.map(|(name, relation)| {
-        format!("<rpm:{name}>\n{}</rpm:{name}>\n", header.relation(relation).iter().map(entry).collect::<String>())
+        format!(
+            "<rpm:{name}>\n{}</rpm:{name}>\n",
+            header
+                .relation(relation)
+                .iter()
+                .map(entry)
+                .collect::<String>()
+        )
     });
     let files: String = header
         .files()

@@ -26,20 +26,40 @@ pub struct Suite {
 impl Suite {
     /// None when the archive has no such suite. A flat repository's has no name.
     pub async fn fetch(root: &Url, name: &str, net: &Net) -> Result<Option<Self>> {
-        let base = if name.is_empty() { root.clone() } else { net::below(root, &format!("dists/{name}")) };
+        let base = if name.is_empty() {
+            root.clone()
+        } else {
+            net::below(root, &format!("dists/{name}"))
+        };
         let url = net::below(&base, "InRelease");
-        let Some(bytes) = or_none(net.fetch(&url, MAX_SUMMARY_BYTES).await)? else { return Ok(None) };
+        let Some(bytes) = or_none(net.fetch(&url, MAX_SUMMARY_BYTES).await)? else {
+            return Ok(None);
+        };
         refuse_web_page(&bytes, &url)?;
-        let wrong = |what: String| Error::failed(format!("{} {what}", net::public(&url))).hint("use another mirror");
-        let signed = Cleartext::parse(&bytes).ok_or_else(|| wrong("has no readable signature".into()))?;
+        let wrong = |what: String| {
+            Error::failed(format!("{} {what}", net::public(&url))).hint("use another mirror")
+        };
+        let signed =
+            Cleartext::parse(&bytes).ok_or_else(|| wrong("has no readable signature".into()))?;
         // A valid signature on another suite's file would bring another release's packages.
         let text = signed.text();
         let names = ["Suite", "Codename"].map(|field| Stanza::parse(&text).get(field));
         let is_unnamed = name.is_empty() || names == ["", ""];
-        if !(is_unnamed || names.contains(&name) || (names[0].is_empty() && name.starts_with(names[1]))) {
-            return Err(wrong(format!("describes `{}`, not `{name}`", crate::text::excerpt(names[0]))));
+        if !(is_unnamed
+            || names.contains(&name)
+            || (names[0].is_empty() && name.starts_with(names[1])))
+        {
+            return Err(wrong(format!(
+                "describes `{}`, not `{name}`",
+                crate::text::excerpt(names[0])
+            )));
         }
-        Ok(Some(Self { root: root.clone(), base, url, signed }))
+        Ok(Some(Self {
+            root: root.clone(),
+            base,
+            url,
+            signed,
+        }))
     }
 
     pub fn verify(&self, keyring: &Keyring) -> Result<()> {
@@ -55,15 +75,22 @@ impl Suite {
         let text = self.signed.text();
         let release = Stanza::parse(&text);
         let mut lists = Vec::new();
-        for component in release.get("Components").split_whitespace().filter(|component| (*component == "main") == main)
+        for component in release
+            .get("Components")
+            .split_whitespace()
+            .filter(|component| (*component == "main") == main)
         {
-            lists.extend(self.list(&release, &format!("{component}/binary-{arch}/"), net).await?);
+            lists.extend(
+                self.list(&release, &format!("{component}/binary-{arch}/"), net)
+                    .await?,
+            );
         }
         Ok(lists)
     }
 
     pub async fn flat_list(&self, net: &Net) -> Result<Option<List>> {
-        self.list(&Stanza::parse(&self.signed.text()), "", net).await
+        self.list(&Stanza::parse(&self.signed.text()), "", net)
+            .await
     }
 
     async fn list(&self, release: &Stanza<'_>, folder: &str, net: &Net) -> Result<Option<List>> {
@@ -74,19 +101,25 @@ impl Suite {
                 .get("SHA256")
                 .lines()
                 .find(|line| line.split_whitespace().nth(2) == Some(&format!("{folder}{name}")));
-            let Some(promised) = line.and_then(|line| Digest::from_hex(line.split_whitespace().next()?).ok()) else {
+            let Some(promised) =
+                line.and_then(|line| Digest::from_hex(line.split_whitespace().next()?).ok())
+            else {
                 continue;
             };
             // By its hash, a file cannot change under us while the archive is being published.
-            let by_hash =
-                (release.get("Acquire-By-Hash") == "yes").then(|| format!("by-hash/SHA256/{}", promised.hex()));
+            let by_hash = (release.get("Acquire-By-Hash") == "yes")
+                .then(|| format!("by-hash/SHA256/{}", promised.hex()));
             for name in by_hash.iter().map(String::as_str).chain([name]) {
                 match List::fetch(url(name), &self.root, promised, &self.url, net).await {
-                    Err(error) if matches!(error.kind, Kind::NotFound | Kind::Denied) => absent = Some(error),
+                    Err(error) if matches!(error.kind, Kind::NotFound | Kind::Denied) => {
+                        absent = Some(error)
+                    }
                     outcome => return outcome.map(Some),
                 }
             }
         }
-        absent.map_or(Ok(None), |error| Err(error.hint("check that `--apt-mirror` carries this architecture")))
+        absent.map_or(Ok(None), |error| {
+            Err(error.hint("check that `--apt-mirror` carries this architecture"))
+        })
     }
 }

@@ -28,7 +28,13 @@ pub struct List {
 }
 
 impl List {
-    async fn fetch(url: Url, root: &Url, promised: Digest, summary: &Url, net: &Net) -> Result<Self> {
+    async fn fetch(
+        url: Url,
+        root: &Url,
+        promised: Digest,
+        summary: &Url,
+        net: &Net,
+    ) -> Result<Self> {
         let packed = net.fetch(&url, MAX_PACKED_BYTES).await?;
         if Digest::of(&packed) != promised {
             refuse_web_page(&packed, &url)?;
@@ -37,25 +43,43 @@ impl List {
                 net::public(&url),
                 net::public(summary)
             ))
-            .hint("the mirror may be in the middle of an update: try again later, or use another"));
+            .hint(
+                "the mirror may be in the middle of an update: try again later, or use another",
+            ));
         }
-        Ok(Self { url, root: Arc::new(root.clone()), packed })
+        Ok(Self {
+            url,
+            root: Arc::new(root.clone()),
+            packed,
+        })
     }
 
-    pub fn read(&self, manager: PackageManager, arch: Arch, packages: &mut Vec<Package>) -> Result<()> {
+    pub fn read(
+        &self,
+        manager: PackageManager,
+        arch: Arch,
+        packages: &mut Vec<Package>,
+    ) -> Result<()> {
         let read = unpacked(&self.packed[..], manager).and_then(|source| match manager {
             PackageManager::Apt => deb::offered(source, &self.root, arch, packages),
             PackageManager::Dnf => rpm::primary::offered(source, &self.root, arch, packages),
         });
-        read.map_err(|error| error.context(net::public(&self.url)).or_hint("use another mirror"))
+        read.map_err(|error| {
+            error
+                .context(net::public(&self.url))
+                .or_hint("use another mirror")
+        })
     }
 }
 
 fn refuse_web_page(bytes: &[u8], url: &Url) -> Result<()> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(512)]).to_lowercase();
     if start.contains("<html") || start.contains("<!doctype html") {
-        return Err(Error::failed(format!("{} is an HTML page, not a package index", net::public(url)))
-            .hint("check the address, and that no proxy or login page answers for it"));
+        return Err(Error::failed(format!(
+            "{} is an HTML page, not a package index",
+            net::public(url)
+        ))
+        .hint("check the address, and that no proxy or login page answers for it"));
     }
     Ok(())
 }

@@ -36,10 +36,20 @@ pub async fn fetch(root: &Url, net: &Net) -> Result<List> {
     })?;
     refuse_web_page(&bytes, &url)?;
     let repomd: Option<Repomd> = quick_xml::de::from_reader(&bytes[..]).ok();
-    let primary = repomd.and_then(|repomd| repomd.data.into_iter().find(|data| data.kind == "primary"));
-    let primary = primary.and_then(|data| Some((Digest::from_hex(data.checksum.trim()).ok()?, data.location.path)));
+    let primary =
+        repomd.and_then(|repomd| repomd.data.into_iter().find(|data| data.kind == "primary"));
+    let primary = primary.and_then(|data| {
+        Some((
+            Digest::from_hex(data.checksum.trim()).ok()?,
+            data.location.path,
+        ))
+    });
     let (promised, path) = primary.ok_or_else(|| {
-        Error::failed(format!("{} names no primary index with a SHA-256", net::public(&url))).hint("use another mirror")
+        Error::failed(format!(
+            "{} names no primary index with a SHA-256",
+            net::public(&url)
+        ))
+        .hint("use another mirror")
     })?;
     List::fetch(net::below(root, &path), root, promised, &url, net).await
 }

@@ -14,7 +14,10 @@ const MIN_BYTES: usize = 6;
 
 /// Masks each secret in `text`: as it is, escaped, in base64, or line by line.
 pub fn copies(text: &str, secrets: &[Secret]) -> String {
-    let forms = secrets.iter().flat_map(|secret| forms_of(&secret.text)).collect();
+    let forms = secrets
+        .iter()
+        .flat_map(|secret| forms_of(&secret.text))
+        .collect();
     mask(text, find(text, &forms, MAX_DEPTH))
 }
 
@@ -26,18 +29,34 @@ fn forms_of(secret: &str) -> Vec<String> {
         BASE64_STANDARD.encode(secret),
     ];
     // A Secret's `data` is in base64 already.
-    let decoded = BASE64_STANDARD.decode(secret.trim()).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let decoded = BASE64_STANDARD
+        .decode(secret.trim())
+        .ok()
+        .and_then(|bytes| String::from_utf8(bytes).ok());
     let mut parts: Vec<String> = secret.lines().map(|line| line.trim().to_owned()).collect();
     parts.extend(decoded);
     // A login has the password after its colon, and YAML may fold a long value between any two words.
-    parts.extend(secret.split_once(':').map(|(_, password)| password.to_owned()));
-    parts.extend(secret.split_whitespace().filter(|word| looks_random(word)).map(str::to_owned));
+    parts.extend(
+        secret
+            .split_once(':')
+            .map(|(_, password)| password.to_owned()),
+    );
+    parts.extend(
+        secret
+            .split_whitespace()
+            .filter(|word| looks_random(word))
+            .map(str::to_owned),
+    );
     // Go's YAML parser quotes the first seven bytes of a long value.
     parts.extend(secret.get(..7).map(|start| format!("{start}...")));
     // Inside a longer text, base64 has three forms. The characters at each end depend on what is beside the secret.
     for (padding, mixed) in [("", 0), (" ", 2), ("  ", 3)] {
         let encoded = BASE64_STANDARD_NO_PAD.encode(format!("{padding}{secret}"));
-        parts.extend(encoded.get(mixed..encoded.len().saturating_sub(1)).map(str::to_owned));
+        parts.extend(
+            encoded
+                .get(mixed..encoded.len().saturating_sub(1))
+                .map(str::to_owned),
+        );
     }
     forms.extend(parts.into_iter().filter(|part| part.len() >= 4));
     forms.retain(|form| !form.is_empty());
@@ -50,7 +69,8 @@ fn find(text: &str, forms: &BTreeSet<String>, depth: usize) -> Vec<Span> {
         for (start, _) in text.match_indices(form.as_str()) {
             let end = start + form.len();
             let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
-            let is_inside_word = text[..start].ends_with(is_alphanumeric) || text[end..].starts_with(is_alphanumeric);
+            let is_inside_word = text[..start].ends_with(is_alphanumeric)
+                || text[end..].starts_with(is_alphanumeric);
             if form.len() >= MIN_BYTES || !is_inside_word {
                 spans.push(start..end);
             }

@@ -66,7 +66,9 @@ impl Unescaped {
 
     pub fn source_of(&self, span: Span) -> Span {
         let source = |position: usize| {
-            let next = self.anchors.partition_point(|(inner, _)| *inner <= position);
+            let next = self
+                .anchors
+                .partition_point(|(inner, _)| *inner <= position);
             let (inner, outer) = self.anchors[next - 1];
             outer + position - inner
         };

@@ -21,8 +21,11 @@ pub struct Field<'a> {
 impl<'a> Field<'a> {
     pub fn at(text: &'a str, position: usize, separator: &str) -> Option<Self> {
         let head = text[..position].trim_end_matches([' ', '\t', '\u{3000}']);
-        let head = head.trim_end_matches([']', ')', '）', '】']).trim_end_matches(QUOTES);
-        let mut lead = head.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+        let head = head
+            .trim_end_matches([']', ')', '）', '】'])
+            .trim_end_matches(QUOTES);
+        let mut lead =
+            head.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
         if lead.len() == head.len() {
             lead = head.trim_end_matches(|c: char| is_chinese(c) && c.is_alphabetic());
         }
@@ -49,6 +52,9 @@ impl<'a> Field<'a> {
 
     /// Whether its name, or the last part of a dotted name, is `name`.
     pub fn is(&self, name: &str) -> bool {
-        self.name.rsplit('.').next().is_some_and(|last| last.eq_ignore_ascii_case(name))
+        self.name
+            .rsplit('.')
+            .next()
+            .is_some_and(|last| last.eq_ignore_ascii_case(name))
     }
 }

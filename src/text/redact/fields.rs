@@ -12,7 +12,12 @@ const SEPARATORS: [char; 4] = [':', '=', '：', '＝'];
 impl<'a> Field<'a> {
     /// The word before the name, if a single space divides them.
     fn previous_word(&self) -> &'a str {
-        self.before.strip_suffix(' ').unwrap_or_default().rsplit(' ').next().unwrap_or_default()
+        self.before
+            .strip_suffix(' ')
+            .unwrap_or_default()
+            .rsplit(' ')
+            .next()
+            .unwrap_or_default()
     }
 
     fn holds(&self) -> Holds {
@@ -25,7 +30,11 @@ impl<'a> Field<'a> {
         // "API key" holds a secret, and "pull secret" does not.
         if follows_word && ["key", "secret"].contains(&self.name.to_ascii_lowercase().as_str()) {
             let holds = Holds::of(&format!("{previous} {}", self.name));
-            return if holds == Holds::Secret { holds } else { Holds::NoSecret };
+            return if holds == Holds::Secret {
+                holds
+            } else {
+                Holds::NoSecret
+            };
         }
         Holds::of(self.name)
     }
@@ -39,14 +48,20 @@ impl<'a> Field<'a> {
 
     /// Whether the colon leads to a cause, as in `failed to fetch token: connection refused`.
     fn leads_to_cause(&self, text: &str, value: &Value) -> bool {
-        let first_word = text[value.span.clone()].split(' ').next().unwrap_or_default();
+        let first_word = text[value.span.clone()]
+            .split(' ')
+            .next()
+            .unwrap_or_default();
         if !self.has_colon || value.is_quoted || looks_random(first_word) {
             return false;
         }
         if is_failure_word(first_word) {
             return true;
         }
-        let is_plain = first_word.trim_end_matches(':').chars().all(|c| c.is_alphabetic() || c == '\'');
+        let is_plain = first_word
+            .trim_end_matches(':')
+            .chars()
+            .all(|c| c.is_alphabetic() || c == '\'');
         let goes_on = text[value.span.start + first_word.len()..].starts_with(' ');
         let is_cause = first_word.ends_with(':') || (is_plain && goes_on);
         self.is_spaced && is_cause && self.before.split([' ', '"', '=']).any(is_failure_word)
@@ -61,9 +76,13 @@ impl<'a> Field<'a> {
 
 /// Whether the text's first word says that no secret follows, as in `null -> ***` and `token:  12 bytes`.
 fn describes_value(value: &str) -> bool {
-    let Some((first, rest)) = value.split_once(' ') else { return false };
+    let Some((first, rest)) = value.split_once(' ') else {
+        return false;
+    };
     let is_size = first.parse::<u32>().is_ok() && rest.starts_with("bytes");
-    is_size || value.starts_with("<set to the key") || (is_placeholder(first) && rest.starts_with("-> "))
+    is_size
+        || value.starts_with("<set to the key")
+        || (is_placeholder(first) && rest.starts_with("-> "))
 }
 
 /// The first words from `position` on.
@@ -81,10 +100,16 @@ pub fn find(text: &str) -> Vec<Span> {
         if position < hidden_up_to {
             continue;
         }
-        let Some(field) = Field::at(text, position, separator) else { continue };
+        let Some(field) = Field::at(text, position, separator) else {
+            continue;
+        };
         spans.extend(variables.earlier_secret(text, field));
         let is_data = secret_data.has(text, field) || variables.has_secret_in(text, field);
-        let holds = if is_data { Holds::Secret } else { field.holds() };
+        let holds = if is_data {
+            Holds::Secret
+        } else {
+            field.holds()
+        };
         if holds == Holds::NoSecret {
             continue;
         }
@@ -93,7 +118,11 @@ pub fn find(text: &str) -> Vec<Span> {
         let words = &text[value.span.clone()];
         let is_cause = !is_data && field.leads_to_cause(text, &value);
         let is_name = field.names_a_secret(words) || (!is_data && field.ends_path(words));
-        if !holds.covers(words) || is_cause || is_name || describes_value(words_at(text, value.span.start)) {
+        if !holds.covers(words)
+            || is_cause
+            || is_name
+            || describes_value(words_at(text, value.span.start))
+        {
             continue;
         }
         let span = values::read(text, field).span;

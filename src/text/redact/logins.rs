@@ -8,7 +8,11 @@ pub fn find(text: &str) -> Vec<Span> {
     let mut start = 0;
     for word in text.split([' ', '\t', '\n', '"', '`']) {
         if word.contains('@') {
-            spans.extend(in_word(word).into_iter().map(|span| start + span.start..start + span.end));
+            spans.extend(
+                in_word(word)
+                    .into_iter()
+                    .map(|span| start + span.start..start + span.end),
+            );
         }
         start += word.len() + 1;
     }
@@ -31,23 +35,30 @@ fn in_word(word: &str) -> Vec<Span> {
 
 fn login(piece: &str, has_scheme: bool) -> Option<Span> {
     // A password may have an `@` of its own, so the last one counts.
-    let (end, _) = piece.rmatch_indices('@').find(|(position, _)| starts_with_host(&piece[position + 1..]))?;
+    let (end, _) = piece
+        .rmatch_indices('@')
+        .find(|(position, _)| starts_with_host(&piece[position + 1..]))?;
     let Some((before, password)) = piece[..end].split_once(':') else {
         // A token can stand alone in the user's place.
         let user = &piece[..end];
-        let is_token = has_scheme && !user.contains(['/', '?']) && user != "git" && !is_placeholder(user);
+        let is_token =
+            has_scheme && !user.contains(['/', '?']) && user != "git" && !is_placeholder(user);
         return is_token.then_some(0..end);
     };
-    let has_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    let has_port = password
+        .split_once('/')
+        .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
     if has_port || is_placeholder(password) {
         return None;
     }
     if has_scheme {
         return (!before.contains('/')).then_some(0..end);
     }
-    let lead = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "._-+$%@".contains(c));
+    let lead =
+        before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "._-+$%@".contains(c));
     let user = before[lead.len()..].to_ascii_lowercase();
-    let is_login = !user.is_empty() && !lead.ends_with('/') && !user.ends_with("mail") && user != "mailto";
+    let is_login =
+        !user.is_empty() && !lead.ends_with('/') && !user.ends_with("mail") && user != "mailto";
     is_login.then_some(lead.len()..end)
 }
 

@@ -24,16 +24,24 @@ impl<'a> Variables<'a> {
             return None;
         }
         let name = values::read_start(text, field).span;
-        let word = text[name.clone()].split_whitespace().next().unwrap_or_default();
+        let word = text[name.clone()]
+            .split_whitespace()
+            .next()
+            .unwrap_or_default();
         // A `key` with a slash is that of a label or a taint.
-        let holds = if word.contains('/') { Holds::NoSecret } else { Holds::of(word) };
+        let holds = if word.contains('/') {
+            Holds::NoSecret
+        } else {
+            Holds::of(word)
+        };
         self.name = Some((holds, name.end));
         let earlier = self.value.take()?;
         if holds == Holds::NoSecret || earlier.value_start > field.start {
             return None;
         }
         let value = values::read(&text[..field.start], earlier).span;
-        (is_same_item(text, value.end, field) && holds.covers(&text[value.clone()])).then_some(value)
+        (is_same_item(text, value.end, field) && holds.covers(&text[value.clone()]))
+            .then_some(value)
     }
 
     /// Whether `field` is the value of a secret's name that came before it.
@@ -58,7 +66,10 @@ fn is_same_item(text: &str, end: usize, field: Field<'_>) -> bool {
     const MAX_GAP_BYTES: usize = 300;
     let gap = text.get(end..field.start).unwrap_or_default();
     let starts_item = field.before.ends_with("- ") || field.before.ends_with("map[");
-    gap.len() <= MAX_GAP_BYTES && !starts_item && !gap.contains(['{', '}']) && gap.matches('\n').count() <= 2
+    gap.len() <= MAX_GAP_BYTES
+        && !starts_item
+        && !gap.contains(['{', '}'])
+        && gap.matches('\n').count() <= 2
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +89,9 @@ pub struct SecretData {
 impl SecretData {
     pub fn new(text: &str) -> Self {
         static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-            compiled(r#"[Kk]ind["']? *: *["']?(?:Secret|ConfigMap)\b|\b(?:Secret|ConfigMap)\{|apiVersion|(?m:^)---"#)
+            compiled(
+                r#"[Kk]ind["']? *: *["']?(?:Secret|ConfigMap)\b|\b(?:Secret|ConfigMap)\{|apiVersion|(?m:^)---"#,
+            )
         });
         let mut marks = Vec::new();
         if text.contains("Secret") && (text.contains("data") || text.contains("Data")) {
@@ -123,7 +136,10 @@ impl SecretData {
 /// Where the map that is a field's value ends: at its closing bracket, or with its indented lines.
 fn map_end(text: &str, field: Field<'_>) -> usize {
     let rest = &text[field.value_start..];
-    let rest = rest.strip_prefix("map[string][]byte").or(rest.strip_prefix("map[string]string")).unwrap_or(rest);
+    let rest = rest
+        .strip_prefix("map[string][]byte")
+        .or(rest.strip_prefix("map[string]string"))
+        .unwrap_or(rest);
     let rest = rest.strip_prefix("map").unwrap_or(rest);
     if !rest.starts_with(['{', '[', '\n', '\r', '#']) {
         return field.value_start;

@@ -36,7 +36,11 @@ pub fn secrets(text: &str) -> String {
     // A colour can stand between a name and its value.
     let plain = console::strip_ansi_codes(text);
     let spans = find(&plain, escapes::MAX_DEPTH);
-    if spans.is_empty() { text.to_owned() } else { mask(&plain, spans) }
+    if spans.is_empty() {
+        text.to_owned()
+    } else {
+        mask(&plain, spans)
+    }
 }
 
 /// Whether [`secrets`] would mask anything.
@@ -133,7 +137,9 @@ fn line_before(text: &str, position: usize) -> &str {
 
 /// Where the line that has `position` ends.
 fn line_end(text: &str, position: usize) -> usize {
-    text[position..].find('\n').map_or(text.len(), |length| position + length)
+    text[position..]
+        .find('\n')
+        .map_or(text.len(), |length| position + length)
 }
 
 /// Chinese characters and full-width punctuation.

@@ -9,14 +9,18 @@ use super::{Span, compiled, line_before};
 /// Armour's headers and empty lines come before the key, and another program's lines may come in between.
 const MAX_OTHER_LINES: usize = 4;
 
-static MARKER: LazyLock<Regex> = LazyLock::new(|| compiled("-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]+-{4,5}"));
+static MARKER: LazyLock<Regex> =
+    LazyLock::new(|| compiled("-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]+-{4,5}"));
 static BASE64: LazyLock<Regex> = LazyLock::new(|| compiled("[A-Za-z0-9+/=]+"));
 
 pub fn find(text: &str) -> Vec<Span> {
     if !text.contains("PRIVATE KEY") {
         return Vec::new();
     }
-    let markers: Vec<Span> = MARKER.find_iter(text.as_bytes()).map(|marker| marker.range()).collect();
+    let markers: Vec<Span> = MARKER
+        .find_iter(text.as_bytes())
+        .map(|marker| marker.range())
+        .collect();
     let mut spans = Vec::new();
     for (index, marker) in markers.iter().enumerate() {
         let words = &text[marker.clone()];
@@ -34,12 +38,18 @@ pub fn find(text: &str) -> Vec<Span> {
                 spans.extend(key_lines(text, lines(text, body), column));
             }
         } else {
-            let start = index.checked_sub(1).map_or(0, |previous| markers[previous].end);
+            let start = index
+                .checked_sub(1)
+                .map_or(0, |previous| markers[previous].end);
             let mut body = lines(text, start..marker.start);
             body.reverse();
             // The last line of a key is short, and its prefix may not be as wide as the marker's.
             if let Some(last) = body.get(1) {
-                spans.extend(runs(text, last).last().filter(|run| run.end == last.end && run.len() % 4 == 0));
+                spans.extend(
+                    runs(text, last)
+                        .last()
+                        .filter(|run| run.end == last.end && run.len() % 4 == 0),
+                );
             }
             spans.extend(key_lines(text, body, column));
         }
@@ -58,7 +68,9 @@ fn lines(text: &str, span: Span) -> Vec<Span> {
 }
 
 fn runs(text: &str, line: &Span) -> impl Iterator<Item = Span> {
-    BASE64.find_iter(text[line.clone()].as_bytes()).map(|run| line.start + run.start()..line.start + run.end())
+    BASE64
+        .find_iter(text[line.clone()].as_bytes())
+        .map(|run| line.start + run.start()..line.start + run.end())
 }
 
 /// The key's base64 in `lines`, which lead away from a marker that stands at `column`.
@@ -70,7 +82,8 @@ fn key_lines(text: &str, lines: Vec<Span>, column: usize) -> Vec<Span> {
         other_lines += 1;
         for run in runs(text, &line) {
             let is_long = run.len() >= LONG_RUN && text[run.clone()].contains(char::is_uppercase);
-            let is_under_marker = run.start == line.start + column || text[line.start..run.start].trim_end().is_empty();
+            let is_under_marker = run.start == line.start + column
+                || text[line.start..run.start].trim_end().is_empty();
             let ends_line = run.end == line.end || text[run.end..].starts_with(['\\', '"']);
             if is_long || (is_under_marker && ends_line) {
                 spans.push(run);

@@ -9,7 +9,8 @@ use super::{MASK, compiled};
 use crate::text::embedded;
 
 /// One argument. It does not start as a flag or a redirection does.
-const VALUE: &str = r#"(?<secret>"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[[:graph:]&&[^-"'`\\|<>=:,]][^\s"`]*)"#;
+const VALUE: &str =
+    r#"(?<secret>"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[[:graph:]&&[^-"'`\\|<>=:,]][^\s"`]*)"#;
 const GAP: &str = r#"(?:["'], *|["']?\r?\n[ \t]*- +|[ \t]+\\\r?\n[ \t]*|[ \t]+)["']??"#;
 
 #[derive(Deserialize)]
@@ -25,7 +26,8 @@ pub struct Shape {
 
 impl Shape {
     pub fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| compiled(&self.pattern.replace("<value>", VALUE).replace("<gap>", GAP)))
+        self.compiled
+            .get_or_init(|| compiled(&self.pattern.replace("<value>", VALUE).replace("<gap>", GAP)))
     }
 }
 
@@ -61,7 +63,8 @@ struct Words {
     failure: Vec<String>,
 }
 
-pub static TABLE: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../../vendor-manifests/secrets.toml")));
+pub static TABLE: LazyLock<Table> =
+    LazyLock::new(|| embedded(include_str!("../../../vendor-manifests/secrets.toml")));
 
 /// What a name says of its value.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -79,11 +82,15 @@ impl Holds {
         while words.len() > 1 && words.last().is_some_and(is_filler) {
             words.pop();
         }
-        let (Some(first), Some(last)) = (words.first(), words.last()) else { return Self::NoSecret };
+        let (Some(first), Some(last)) = (words.first(), words.last()) else {
+            return Self::NoSecret;
+        };
         let folded = words.concat();
         let folded = folded.trim_end_matches(|c: char| c.is_ascii_digit());
-        let ends_with_any = |endings: &[String]| endings.iter().any(|ending| folded.ends_with(ending));
-        let has_secret_word = names.anywhere.iter().any(|word| folded.contains(word)) && !names.about.contains(last);
+        let ends_with_any =
+            |endings: &[String]| endings.iter().any(|ending| folded.ends_with(ending));
+        let has_secret_word =
+            names.anywhere.iter().any(|word| folded.contains(word)) && !names.about.contains(last);
         let is_secret = has_secret_word
             || ends_with_any(&names.endings)
             || ends_with_any(&names.anywhere)
@@ -95,7 +102,11 @@ impl Holds {
         if names.harmless_first_words.contains(first) || ends_with_any(&names.harmless_endings) {
             return Self::NoSecret;
         }
-        if is_secret { Self::Secret } else { Self::Doubtful }
+        if is_secret {
+            Self::Secret
+        } else {
+            Self::Doubtful
+        }
     }
 
     /// Like [`Self::of`], for an entry of a map whose own name is `parent`.
@@ -103,21 +114,33 @@ impl Holds {
         let names = &TABLE.names;
         let holds = Self::of(name);
         let parent = words_of(parent).concat();
-        let ends_with_any = |endings: &[String]| endings.iter().any(|ending| parent.ends_with(ending));
-        if holds != Self::NoSecret || !ends_with_any(&names.collections) || ends_with_any(&names.harmless_endings) {
+        let ends_with_any =
+            |endings: &[String]| endings.iter().any(|ending| parent.ends_with(ending));
+        if holds != Self::NoSecret
+            || !ends_with_any(&names.collections)
+            || ends_with_any(&names.harmless_endings)
+        {
             return holds;
         }
         let words = words_of(name);
         let is_about = words.last().is_some_and(|last| names.about.contains(last));
-        let is_harmless = words.first().is_some_and(|first| names.harmless_first_words.contains(first));
-        if is_about || is_harmless { Self::NoSecret } else { Self::Doubtful }
+        let is_harmless = words
+            .first()
+            .is_some_and(|first| names.harmless_first_words.contains(first));
+        if is_about || is_harmless {
+            Self::NoSecret
+        } else {
+            Self::Doubtful
+        }
     }
 
     /// Whether `value` is a secret under such a name.
     pub fn covers(self, value: &str) -> bool {
         match self {
             Self::NoSecret => false,
-            Self::Doubtful => value.split_whitespace().next().is_some_and(looks_secret) && !is_placeholder(value),
+            Self::Doubtful => {
+                value.split_whitespace().next().is_some_and(looks_secret) && !is_placeholder(value)
+            }
             Self::Secret => !is_placeholder(value),
         }
     }
@@ -133,7 +156,8 @@ fn words_of(name: &str) -> Vec<String> {
     let mut previous = ' ';
     for c in name.chars() {
         if c.is_alphanumeric() {
-            let goes_on = previous.is_alphanumeric() && !(previous.is_lowercase() && c.is_uppercase());
+            let goes_on =
+                previous.is_alphanumeric() && !(previous.is_lowercase() && c.is_uppercase());
             match words.last_mut() {
                 Some(word) if goes_on => word.push(c.to_ascii_lowercase()),
                 _ => words.push(c.to_ascii_lowercase().into()),
@@ -145,20 +169,24 @@ fn words_of(name: &str) -> Vec<String> {
 }
 
 pub fn is_header(name: &str) -> bool {
-    words_of(name).last().is_some_and(|word| TABLE.names.headers.contains(word))
+    words_of(name)
+        .last()
+        .is_some_and(|word| TABLE.names.headers.contains(word))
 }
 
 /// Whether some part of the value is more like a key than like a word, a number or an object's name.
 pub fn looks_random(value: &str) -> bool {
     const MIN_BYTES: usize = 8;
-    value.split(|c: char| !c.is_ascii_graphic() || "./:-_,=\"".contains(c)).any(|part| {
-        let count = |class: fn(&u8) -> bool| part.bytes().filter(class).count();
-        let small = count(u8::is_ascii_lowercase);
-        let capitals = count(u8::is_ascii_uppercase);
-        let mixes_digits = count(u8::is_ascii_digit) > 0 && small + capitals > 0;
-        let mixes_case = small > 0 && capitals * 3 >= part.len();
-        part.len() >= MIN_BYTES && (mixes_digits || mixes_case)
-    })
+    value
+        .split(|c: char| !c.is_ascii_graphic() || "./:-_,=\"".contains(c))
+        .any(|part| {
+            let count = |class: fn(&u8) -> bool| part.bytes().filter(class).count();
+            let small = count(u8::is_ascii_lowercase);
+            let capitals = count(u8::is_ascii_uppercase);
+            let mixes_digits = count(u8::is_ascii_digit) > 0 && small + capitals > 0;
+            let mixes_case = small > 0 && capitals * 3 >= part.len();
+            part.len() >= MIN_BYTES && (mixes_digits || mixes_case)
+        })
 }
 
 /// Whether the word could be a key, a password or a login. A file's name, a host's or a version could not.
@@ -167,7 +195,8 @@ fn looks_secret(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ',']);
     let has_letter = word.contains(|c: char| c.is_ascii_alphabetic());
     let has_other = word.contains(|c: char| c.is_ascii_digit() || "!#$%^*@:".contains(c));
-    looks_random(word) || (word.len() >= MIN_BYTES && has_letter && has_other && !word.contains(['.', '/']))
+    looks_random(word)
+        || (word.len() >= MIN_BYTES && has_letter && has_other && !word.contains(['.', '/']))
 }
 
 /// Whether the value only says that there is no secret, or where it is: a switch, a variable, a path or a mask.
@@ -176,7 +205,11 @@ pub fn is_placeholder(value: &str) -> bool {
     let is_between = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
     let is_variable = |name: &str| name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     value.chars().all(|c| MASK.contains(c))
-        || TABLE.words.nothing.iter().any(|word| word.eq_ignore_ascii_case(value))
+        || TABLE
+            .words
+            .nothing
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(value))
         || is_between("$(", ")")
         || is_between("${", "}")
         || is_between("{{", "}}")
@@ -187,7 +220,9 @@ pub fn is_placeholder(value: &str) -> bool {
 
 /// A key in base64 may start with a slash too, but a word in lower case does not follow it.
 fn is_path(value: &str) -> bool {
-    let Some(path) = value.strip_prefix('/') else { return false };
+    let Some(path) = value.strip_prefix('/') else {
+        return false;
+    };
     match path.split_once('/') {
         Some((folder, _)) => !folder.is_empty() && folder.chars().all(|c| c.is_ascii_lowercase()),
         None => path.is_empty() || TABLE.words.folders.iter().any(|folder| folder == path),
@@ -197,10 +232,19 @@ fn is_path(value: &str) -> bool {
 /// Whether the word is one of a failure, or an HTTP status. Chinese has no spaces, so there a part of it counts.
 pub fn is_failure_word(word: &str) -> bool {
     let word = word.trim_matches(['.', ',', ':', ';', '"', '(', ')', '[', ']']);
-    if word.len() == 3 && word.parse().is_ok_and(|status: u16| (400..600).contains(&status)) {
+    if word.len() == 3
+        && word
+            .parse()
+            .is_ok_and(|status: u16| (400..600).contains(&status))
+    {
         return true;
     }
-    let matches =
-        |known: &String| if known.is_ascii() { known.eq_ignore_ascii_case(word) } else { word.contains(known) };
+    let matches = |known: &String| {
+        if known.is_ascii() {
+            known.eq_ignore_ascii_case(word)
+        } else {
+            word.contains(known)
+        }
+    };
     TABLE.words.failure.iter().any(matches)
 }

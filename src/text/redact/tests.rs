@@ -11,7 +11,10 @@ fn cases() -> Vec<String> {
     let mut lines = table.lines();
     while let Some(line) = lines.next() {
         if line == "<<<" {
-            cases.push(crate::text::join(lines.by_ref().take_while(|line| *line != ">>>"), "\n"));
+            cases.push(crate::text::join(
+                lines.by_ref().take_while(|line| *line != ">>>"),
+                "\n",
+            ));
         } else if !line.is_empty() && !line.starts_with('#') {
             cases.push(line.to_owned());
         }
@@ -26,7 +29,8 @@ fn check_cases(written: impl Fn(&str) -> String) {
         let text = written(&case);
         let shown = secrets(&text);
         let is_right = if case.contains("hunter") {
-            !shown.contains("hunter") && shown.matches("KEPT").count() == text.matches("KEPT").count()
+            !shown.contains("hunter")
+                && shown.matches("KEPT").count() == text.matches("KEPT").count()
         } else {
             shown == text
         };
@@ -61,7 +65,12 @@ fn colours_hide_no_secret() {
 #[test]
 fn every_shape_compiles_and_has_its_group() {
     for shape in &table::TABLE.shape {
-        assert!(shape.regex().capture_names().any(|name| name == Some("secret")));
+        assert!(
+            shape
+                .regex()
+                .capture_names()
+                .any(|name| name == Some("secret"))
+        );
     }
 }
 
@@ -79,8 +88,16 @@ fn our_own_findings_are_not_changed() {
 
 #[test]
 fn any_password_goes_from_json_and_yaml_at_any_depth() {
-    let marks = ["\"", "'", "\\", "\n", " ", ",", "}", "]", ": ", " #", "密", "=", "&", "@", "\t"];
-    let names = ["password", "ngcApiKey", "HF_TOKEN", "client-secret", "db.pass"];
+    let marks = [
+        "\"", "'", "\\", "\n", " ", ",", "}", "]", ": ", " #", "密", "=", "&", "@", "\t",
+    ];
+    let names = [
+        "password",
+        "ngcApiKey",
+        "HF_TOKEN",
+        "client-secret",
+        "db.pass",
+    ];
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..300 {
         let mut password = "hunter".to_owned();
@@ -103,7 +120,10 @@ fn any_password_goes_from_json_and_yaml_at_any_depth() {
             text = json!({"msg": text}).to_string();
         }
         let shown = secrets(&text);
-        assert!(!shown.contains("hunter") && shown.contains("KEPT"), "{text}\n=> {shown}");
+        assert!(
+            !shown.contains("hunter") && shown.contains("KEPT"),
+            "{text}\n=> {shown}"
+        );
     }
 }
 
@@ -121,11 +141,26 @@ fn damaged_text_causes_no_panic() {
 #[test]
 fn addresses_get_names_that_they_keep() {
     for (text, expected) in [
-        ("10.0.0.5:443 fd00::1 10.0.0.5 FD00::1 ::ffff:10.0.0.5", "ip-1:443 ip-2 ip-1 ip-2 ip-1"),
-        ("地址10.1.2.3失败 node_10.1.2.3_a 地址2001:DB8::A失败", "地址ip-1失败 node_ip-1_a 地址ip-2失败"),
-        ("8.8.4.4-8.8.4.9, 10.1.2.3.443 and 1.2.3.4.", "ip-1-ip-2, ip-3.443 and ip-4."),
-        ("[fe80::1%eth0]:80 source:fd00::2: refused fd00::/64", "[ip-1%eth0]:80 source:ip-2: refused ip-3/64"),
-        ("2001:db8:0:0:0:0:0:1:443 node_fd00::3 a\\nfd00::3.", "ip-1:443 node_ip-2 a\\nip-2."),
+        (
+            "10.0.0.5:443 fd00::1 10.0.0.5 FD00::1 ::ffff:10.0.0.5",
+            "ip-1:443 ip-2 ip-1 ip-2 ip-1",
+        ),
+        (
+            "地址10.1.2.3失败 node_10.1.2.3_a 地址2001:DB8::A失败",
+            "地址ip-1失败 node_ip-1_a 地址ip-2失败",
+        ),
+        (
+            "8.8.4.4-8.8.4.9, 10.1.2.3.443 and 1.2.3.4.",
+            "ip-1-ip-2, ip-3.443 and ip-4.",
+        ),
+        (
+            "[fe80::1%eth0]:80 source:fd00::2: refused fd00::/64",
+            "[ip-1%eth0]:80 source:ip-2: refused ip-3/64",
+        ),
+        (
+            "2001:db8:0:0:0:0:0:1:443 node_fd00::3 a\\nfd00::3.",
+            "ip-1:443 node_ip-2 a\\nip-2.",
+        ),
     ] {
         assert_eq!(addresses(text), expected);
     }

@@ -57,7 +57,9 @@ impl Walk {
         for (name, child) in map {
             self.path.push(Place::Name(name.clone()));
             match (name.as_str(), child) {
-                ("data" | "stringData", Value::Object(entries)) if is_secret_object => self.visit_data(entries),
+                ("data" | "stringData", Value::Object(entries)) if is_secret_object => {
+                    self.visit_data(entries)
+                }
                 ("value", child) => self.visit(child, holds_of_value),
                 // A number under such a name is an amount of a resource.
                 (_, Value::Number(_)) if name.contains('/') => {}
@@ -92,7 +94,14 @@ impl Walk {
         }
         for (index, item) in items.iter_mut().enumerate() {
             self.path.push(Place::Index(index));
-            self.visit(item, if is_secret[index] { Holds::Secret } else { holds });
+            self.visit(
+                item,
+                if is_secret[index] {
+                    Holds::Secret
+                } else {
+                    holds
+                },
+            );
             self.path.pop();
         }
     }
@@ -102,13 +111,19 @@ impl Walk {
             Value::String(text) => text,
             other => other.to_string(),
         };
-        self.found.push(Secret { path: self.path.clone(), text });
+        self.found.push(Secret {
+            path: self.path.clone(),
+            text,
+        });
     }
 
     fn take_spans(&mut self, text: &mut String, spans: Vec<Span>) {
         let spans = merged(spans);
         for span in &spans {
-            self.found.push(Secret { path: self.path.clone(), text: text[span.clone()].to_owned() });
+            self.found.push(Secret {
+                path: self.path.clone(),
+                text: text[span.clone()].to_owned(),
+            });
         }
         *text = mask(text, spans);
     }

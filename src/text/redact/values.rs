@@ -8,8 +8,15 @@ use super::{Span, is_chinese, line_end};
 const START_BYTES: usize = 300;
 /// YAML writers fold a value only on a line that is about this long.
 const FOLDED_BYTES: usize = 72;
-const QUOTES: [(char, char); 7] =
-    [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’'), ('「', '」'), ('【', '】')];
+const QUOTES: [(char, char); 7] = [
+    ('"', '"'),
+    ('\'', '\''),
+    ('`', '`'),
+    ('“', '”'),
+    ('‘', '’'),
+    ('「', '」'),
+    ('【', '】'),
+];
 
 pub struct Value {
     /// Without its quotes. It is empty for a map, whose own fields are judged one by one.
@@ -19,13 +26,19 @@ pub struct Value {
 
 impl Value {
     fn plain(span: Span) -> Self {
-        Self { span, is_quoted: false }
+        Self {
+            span,
+            is_quoted: false,
+        }
     }
 }
 
 /// Like [`read`], but it looks only a short way.
 pub fn read_start(text: &str, field: Field<'_>) -> Value {
-    read(&text[..text.floor_char_boundary(field.value_start + START_BYTES)], field)
+    read(
+        &text[..text.floor_char_boundary(field.value_start + START_BYTES)],
+        field,
+    )
 }
 
 pub fn read(text: &str, field: Field<'_>) -> Value {
@@ -33,12 +46,20 @@ pub fn read(text: &str, field: Field<'_>) -> Value {
     let rest = &text[start..];
     for (open, close) in QUOTES {
         if rest.starts_with(open) {
-            return Value { span: quoted(text, field, start + open.len_utf8(), close), is_quoted: true };
+            return Value {
+                span: quoted(text, field, start + open.len_utf8(), close),
+                is_quoted: true,
+            };
         }
     }
-    let after_indicator = rest.strip_prefix(['|', '>']).map(|rest| rest.trim_start_matches(['+', '-', '2', '4']));
+    let after_indicator = rest
+        .strip_prefix(['|', '>'])
+        .map(|rest| rest.trim_start_matches(['+', '-', '2', '4']));
     if after_indicator.is_some_and(ends_line) {
-        return Value { span: indented(text, field), is_quoted: true };
+        return Value {
+            span: indented(text, field),
+            is_quoted: true,
+        };
     }
     if ends_line(rest) {
         return Value::plain(below(text, field));
@@ -79,15 +100,20 @@ fn opens_map(value: &str) -> bool {
     if let Some(inner) = value.strip_prefix('{') {
         return !inner.starts_with(char::is_alphanumeric) || starts_field(inner);
     }
-    let Some(name) = value.strip_prefix(['&', '*', '(']) else { return value.starts_with("map[") };
-    let after_name = name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || ".*".contains(c));
+    let Some(name) = value.strip_prefix(['&', '*', '(']) else {
+        return value.starts_with("map[");
+    };
+    let after_name =
+        name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || ".*".contains(c));
     after_name.starts_with('{') || after_name.starts_with(")(")
 }
 
 /// In `token= user=me`, the token is empty.
 fn is_next_field(field: Field<'_>, value: &str) -> bool {
     let after_name = value.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_');
-    let has_value = after_name.strip_prefix('=').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    let has_value = after_name
+        .strip_prefix('=')
+        .is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
     !field.has_colon && field.is_spaced && has_value
 }
 
@@ -104,13 +130,24 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
         return start..start;
     }
     // In `--set 'password=' --force`, the quote closes the argument.
-    let opened = field.before.matches(close).count() + text[field.start..field.value_start].matches(close).count();
-    if opened % 2 == 1 && text[start..].chars().next().is_none_or(|next| next.is_whitespace() || next == '`') {
+    let opened = field.before.matches(close).count()
+        + text[field.start..field.value_start].matches(close).count();
+    if opened % 2 == 1
+        && text[start..]
+            .chars()
+            .next()
+            .is_none_or(|next| next.is_whitespace() || next == '`')
+    {
         return start..start;
     }
     // TOML and Python have triple quotes.
     if let Some(inner) = text[start..].strip_prefix(&String::from_iter([close; 2])) {
-        return start + 2..start + 2 + inner.find(&String::from_iter([close; 3])).unwrap_or(inner.len());
+        return start + 2
+            ..start
+                + 2
+                + inner
+                    .find(&String::from_iter([close; 3]))
+                    .unwrap_or(inner.len());
     }
     let mut chars = text[start..].char_indices().peekable();
     while let Some((offset, c)) = chars.next() {
@@ -119,7 +156,9 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
         let is_doubled = c == '\'' && close == '\'' && next == Some('\'');
         if is_escape || is_doubled {
             chars.next();
-        } else if c == close && !(close.is_ascii() && next.is_some_and(|next| next.is_ascii_alphanumeric())) {
+        } else if c == close
+            && !(close.is_ascii() && next.is_some_and(|next| next.is_ascii_alphanumeric()))
+        {
             return start..start + offset;
         } else if c == '\n' {
             return start..indented(text, field).end.max(start + offset);
@@ -132,7 +171,11 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
 fn list_length(items: &str) -> usize {
     let near = &items[..items.floor_char_boundary(START_BYTES)];
     let is_pretty = near.starts_with('\n') && near.trim_start().starts_with('"');
-    let end = if is_pretty { items.find(']') } else { items.find([']', '\n']) };
+    let end = if is_pretty {
+        items.find(']')
+    } else {
+        items.find([']', '\n'])
+    };
     match end {
         Some(end) if items[end..].starts_with(']') => end + 1 + word_length(&items[end + 1..]),
         Some(end) => end,
@@ -146,18 +189,30 @@ fn unquoted(text: &str, field: Field<'_>, start: usize) -> Span {
     let starts_line = lead.trim().is_empty();
     // A log's prefix ends with a time, a level or a bracket. A sentence has a word before the name.
     let follows_prefix = lead.strip_suffix(' ').is_some_and(|prefix| {
-        prefix.ends_with(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || " ]|".contains(c))
+        prefix
+            .ends_with(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || " ]|".contains(c))
     });
     if field.is_spaced && starts_line && !text[field.start..].starts_with('"') {
         let end = line_end(text, start);
         // A Chinese name starts a sentence, and not a line of YAML.
         if field.name.starts_with(is_chinese) {
-            return start..start + text[start..end].find(['，', '。', '；']).unwrap_or(end - start);
+            return start
+                ..start
+                    + text[start..end]
+                        .find(['，', '。', '；'])
+                        .unwrap_or(end - start);
         }
-        let is_folded = field.before.len() + end - field.start >= FOLDED_BYTES && rest[..end - start].contains(' ');
-        return start..if is_folded { indented(text, field).end.max(end) } else { end };
+        let is_folded = field.before.len() + end - field.start >= FOLDED_BYTES
+            && rest[..end - start].contains(' ');
+        return start..if is_folded {
+            indented(text, field).end.max(end)
+        } else {
+            end
+        };
     }
-    if is_header(field.name) || (field.is_spaced && follows_prefix && !text[field.start..].starts_with('"')) {
+    if is_header(field.name)
+        || (field.is_spaced && follows_prefix && !text[field.start..].starts_with('"'))
+    {
         return start..start + phrase_length(rest);
     }
     start..start + word_length(rest)
@@ -177,11 +232,21 @@ fn phrase_length(text: &str) -> usize {
 }
 
 fn word_length(text: &str) -> usize {
-    let end = text.char_indices().find(|(offset, _)| ends_word(&text[*offset..]));
+    let end = text
+        .char_indices()
+        .find(|(offset, _)| ends_word(&text[*offset..]));
     let word = &text[..end.map_or(text.len(), |(offset, _)| offset)];
-    let word = if word.contains(['(', '{', '[']) { word } else { word.trim_end_matches([')', '}', ']']) };
+    let word = if word.contains(['(', '{', '[']) {
+        word
+    } else {
+        word.trim_end_matches([')', '}', ']'])
+    };
     // Chinese goes on with no space after the value.
-    if word.starts_with(is_chinese) { word.len() } else { word.trim_end_matches(is_chinese).len() }
+    if word.starts_with(is_chinese) {
+        word.len()
+    } else {
+        word.trim_end_matches(is_chinese).len()
+    }
 }
 
 /// Whether a word ends where `rest` starts. A password may have any mark, so a mark ends it only if more suggests so.
@@ -191,10 +256,17 @@ fn ends_word(rest: &str) -> bool {
     let after = chars.as_str();
     match c {
         '"' | '\'' | '`' => {
-            after.is_empty() || after.starts_with(|next: char| next.is_whitespace() || ",:;)]}".contains(next))
+            after.is_empty()
+                || after.starts_with(|next: char| next.is_whitespace() || ",:;)]}".contains(next))
         }
-        '\\' => after.starts_with(['"', 'n', 'r']) || after.starts_with("\\\\\"") || after.starts_with("u0026"),
-        ',' | ';' | '&' => after.is_empty() || after.starts_with([' ', '\n', '"', '}']) || starts_field(after),
+        '\\' => {
+            after.starts_with(['"', 'n', 'r'])
+                || after.starts_with("\\\\\"")
+                || after.starts_with("u0026")
+        }
+        ',' | ';' | '&' => {
+            after.is_empty() || after.starts_with([' ', '\n', '"', '}']) || starts_field(after)
+        }
         _ => c.is_whitespace() || "，。；、）”".contains(c),
     }
 }
@@ -203,17 +275,29 @@ fn ends_word(rest: &str) -> bool {
 fn below(text: &str, field: Field<'_>) -> Span {
     let end = line_end(text, field.value_start);
     for line_break in ["\n", "\r\n"] {
-        if let Some(value) = text[end..].strip_prefix("\n----").and_then(|rest| rest.strip_prefix(line_break)) {
+        if let Some(value) = text[end..]
+            .strip_prefix("\n----")
+            .and_then(|rest| rest.strip_prefix(line_break))
+        {
             let start = text.len() - value.len();
             return start..start + value.find(&line_break.repeat(2)).unwrap_or(value.len());
         }
     }
     let block = indented(text, field);
-    let first_line = text[block.clone()].trim_start().lines().next().unwrap_or_default();
+    let first_line = text[block.clone()]
+        .trim_start()
+        .lines()
+        .next()
+        .unwrap_or_default();
     let first_line = first_line.trim_end();
-    let is_map = first_line.contains(": ") || first_line.ends_with(':') || first_line.starts_with('#');
+    let is_map =
+        first_line.contains(": ") || first_line.ends_with(':') || first_line.starts_with('#');
     let follows_word = field.before.trim_end().ends_with(char::is_lowercase);
-    if is_map || follows_word || !field.has_colon { end..end } else { block }
+    if is_map || follows_word || !field.has_colon {
+        end..end
+    } else {
+        block
+    }
 }
 
 /// The lines after a field's own that are indented further than its name. They may have a log's prefix, as it has.
@@ -225,8 +309,15 @@ pub fn indented(text: &str, field: Field<'_>) -> Span {
     let mut position = start;
     for line in text[start..].split('\n').skip(1) {
         position += 1 + line.len();
-        let margin = if has_prefix { column.saturating_sub(1)..=column } else { 0..=column };
-        let is_indented = line.as_bytes().get(margin).is_some_and(|margin| margin.iter().all(u8::is_ascii_whitespace));
+        let margin = if has_prefix {
+            column.saturating_sub(1)..=column
+        } else {
+            0..=column
+        };
+        let is_indented = line
+            .as_bytes()
+            .get(margin)
+            .is_some_and(|margin| margin.iter().all(u8::is_ascii_whitespace));
         if is_indented {
             end = position;
         } else if line.trim_end().len() > if has_prefix { column } else { 0 } {

@@ -5,7 +5,15 @@ use serde_json::Value;
 use crate::support::Run;
 use crate::support::api::site::{NAMESPACE, Site};
 
-const VALUES: [&str; 7] = ["get", "values", "by-hand", "-n", "gpu-operator", "-o", "json"];
+const VALUES: [&str; 7] = [
+    "get",
+    "values",
+    "by-hand",
+    "-n",
+    "gpu-operator",
+    "-o",
+    "json",
+];
 
 fn by_hand() -> Site {
     let site = Site::new();
@@ -18,21 +26,48 @@ fn traces(site: &Site) -> (Value, Value, String) {
     let mut namespace = site.api.client.get(NAMESPACE).unwrap()["metadata"].take();
     let ours = "get all,secrets,configmaps,crds -n gpu-operator -l app.kubernetes.io/managed-by=gpubundle -o name";
     let names = site.api.kubectl(ours).ok().stdout;
-    let lasting = names.lines().filter(|name| !name.starts_with("pod/")).collect();
-    (namespace["labels"].take(), namespace["annotations"].take(), lasting)
+    let lasting = names
+        .lines()
+        .filter(|name| !name.starts_with("pod/"))
+        .collect();
+    (
+        namespace["labels"].take(),
+        namespace["annotations"].take(),
+        lasting,
+    )
 }
 
 #[test]
 fn a_release_by_hand_is_not_ours_until_it_is_adopted_with_its_name_and_settings() {
     let site = by_hand();
-    site.install(&["-n", "other"]).run().exits(3).says(&["GB221", "-n gpu-operator"]);
-    site.gpubundle(&["uninstall"]).run().exits(1).says(&["has installed nothing"]);
-    site.install(&[]).ok().says(&["adopting release by-hand", "revision 2", "Test PASSED"]);
-    assert_eq!(site.api.helm(&VALUES).ok().json()["devicePlugin"]["extra"], 1);
-    site.gpubundle(&["rollback"]).run().exits(1).says(&["no earlier install"]);
+    site.install(&["-n", "other"])
+        .run()
+        .exits(3)
+        .says(&["GB221", "-n gpu-operator"]);
+    site.gpubundle(&["uninstall"])
+        .run()
+        .exits(1)
+        .says(&["has installed nothing"]);
+    site.install(&[])
+        .ok()
+        .says(&["adopting release by-hand", "revision 2", "Test PASSED"]);
+    assert_eq!(
+        site.api.helm(&VALUES).ok().json()["devicePlugin"]["extra"],
+        1
+    );
+    site.gpubundle(&["rollback"])
+        .run()
+        .exits(1)
+        .says(&["no earlier install"]);
 
-    site.gpubundle(&["uninstall", "--crds"]).ok().says(&["namespace gpu-operator stays: gpubundle did not make it"]);
-    site.api.kubectl("get nodes,crds --show-labels").ok().hides("gpu.deploy").hides("clusterpolicies");
+    site.gpubundle(&["uninstall", "--crds"])
+        .ok()
+        .says(&["namespace gpu-operator stays: gpubundle did not make it"]);
+    site.api
+        .kubectl("get nodes,crds --show-labels")
+        .ok()
+        .hides("gpu.deploy")
+        .hides("clusterpolicies");
 }
 
 #[test]
@@ -40,23 +75,40 @@ fn rollback_undoes_an_adoption_that_failed() {
     let site = by_hand();
     let (values, before) = (site.api.helm(&VALUES).ok().json(), traces(&site));
     site.api.stall("gpu-1");
-    site.install(&["--timeout", "10s", "--set", "driver.extra=wrong"]).run().exits(1).says(&["not ready after"]);
+    site.install(&["--timeout", "10s", "--set", "driver.extra=wrong"])
+        .run()
+        .exits(1)
+        .says(&["not ready after"]);
     assert_ne!(site.api.helm(&VALUES).ok().json(), values);
-    site.gpubundle(&["status"]).run().says(&["revision 1, which was installed by hand"]);
-    site.gpubundle(&["uninstall"]).run().exits(3).says(&["installed by hand", "gpubundle rollback"]);
-    site.gpubundle(&["rollback", "--dry-run"]).ok().says(&["Secret gpubundle-state"]);
+    site.gpubundle(&["status"])
+        .run()
+        .says(&["revision 1, which was installed by hand"]);
+    site.gpubundle(&["uninstall"])
+        .run()
+        .exits(3)
+        .says(&["installed by hand", "gpubundle rollback"]);
+    site.gpubundle(&["rollback", "--dry-run"])
+        .ok()
+        .says(&["Secret gpubundle-state"]);
 
-    site.gpubundle(&["rollback"]).ok().says(&["revision 1 again"]);
+    site.gpubundle(&["rollback"])
+        .ok()
+        .says(&["revision 1 again"]);
     assert_eq!(site.api.helm(&VALUES).ok().json(), values);
     assert_eq!(traces(&site), before);
-    site.gpubundle(&["status"]).run().exits(1).says(&["has installed nothing"]);
+    site.gpubundle(&["status"])
+        .run()
+        .exits(1)
+        .says(&["has installed nothing"]);
 }
 
 #[test]
 fn an_adoption_that_failed_before_helm_is_undone_with_no_helm() {
     let site = by_hand();
     let before = traces(&site);
-    site.install(&["--helm", &site.helm_that_fails()]).run().exits(1);
+    site.install(&["--helm", &site.helm_that_fails()])
+        .run()
+        .exits(1);
     site.gpubundle(&["rollback"]).ok().hides("Running Helm");
     assert_eq!(traces(&site), before);
 }

@@ -19,34 +19,77 @@ const WAYS: [(&str, &str, &[&str]); 4] = [
             "name: nvidia.com/mig-1g.12gb",
         ],
     ),
-    ("--rdma --gds --gdrcopy", "v24.3.0", &["image: nvidia-fs", "image: gdrdrv", "OPEN"]),
-    ("--driver host --toolkit host", "v23.9.0", &["toolkit:\n    enabled: false"]),
-    ("--os ubuntu20.04", "v23.9.0", &["name: gpubundle-ubuntu20-04", "useNvidiaDriverCRD: true"]),
+    (
+        "--rdma --gds --gdrcopy",
+        "v24.3.0",
+        &["image: nvidia-fs", "image: gdrdrv", "OPEN"],
+    ),
+    (
+        "--driver host --toolkit host",
+        "v23.9.0",
+        &["toolkit:\n    enabled: false"],
+    ),
+    (
+        "--os ubuntu20.04",
+        "v23.9.0",
+        &["name: gpubundle-ubuntu20-04", "useNvidiaDriverCRD: true"],
+    ),
 ];
 
 #[test]
 #[ignore = "needs NVIDIA's packaged charts"]
 fn packaged_nvidia_charts_take_every_way_of_use() {
-    let (root, api) = (std::env::var("GPUBUNDLE_TEST_CHARTS").unwrap(), Api::start());
+    let (root, api) = (
+        std::env::var("GPUBUNDLE_TEST_CHARTS").unwrap(),
+        Api::start(),
+    );
     let (mut world, releases) = (World::empty(), releases());
-    ["--profile", "--apt-source"].into_iter().for_each(|flag| world.unset(flag));
+    ["--profile", "--apt-source"]
+        .into_iter()
+        .for_each(|flag| world.unset(flag));
     for (position, version) in releases.iter().enumerate() {
         let chart = format!("{root}/gpu-operator-{version}.tgz");
         world.set("--chart", &chart);
-        let crds = command("tar").args(["-xzOf", &chart, "--wildcards", "gpu-operator/crds/nvidia.com_*"]).ok().stdout;
-        api.kubectl("apply --server-side --force-conflicts -f -").feed(&crds).exits(0);
-        api.kubectl("wait crds --all --for=condition=Established").ok();
-        for (flags, _, expected) in
-            WAYS.iter().filter(|(_, since, _)| releases[..=position].iter().any(|other| other == since))
+        let crds = command("tar")
+            .args([
+                "-xzOf",
+                &chart,
+                "--wildcards",
+                "gpu-operator/crds/nvidia.com_*",
+            ])
+            .ok()
+            .stdout;
+        api.kubectl("apply --server-side --force-conflicts -f -")
+            .feed(&crds)
+            .exits(0);
+        api.kubectl("wait crds --all --for=condition=Established")
+            .ok();
+        for (flags, _, expected) in WAYS
+            .iter()
+            .filter(|(_, since, _)| releases[..=position].iter().any(|other| other == since))
         {
             let mut flags: Vec<_> = flags.split(' ').collect();
-            flags.extend(["--os", "ubuntu22.04", "--set", "driver.repoConfig.configMapName=theirs"]);
+            flags.extend([
+                "--os",
+                "ubuntu22.04",
+                "--set",
+                "driver.repoConfig.configMapName=theirs",
+            ]);
             world.seed(&[&["--chart", &chart][..], &flags].concat());
             world.pack().args(&flags).ok();
             drop(std::fs::remove_dir_all(world.folder.path("out")));
-            world.render().args(["--pull-secret", "mine", "--force"]).ok();
+            world
+                .render()
+                .args(["--pull-secret", "mine", "--force"])
+                .ok();
             let mut rendered = command("helm")
-                .args(["template", "gpu-operator", &chart, "-f", &world.folder.path("out/values.yaml")])
+                .args([
+                    "template",
+                    "gpu-operator",
+                    &chart,
+                    "-f",
+                    &world.folder.path("out/values.yaml"),
+                ])
                 .ok()
                 .stdout;
             if world.folder.names("out").contains(&"drivers.yaml".into()) {
@@ -58,15 +101,27 @@ fn packaged_nvidia_charts_take_every_way_of_use() {
                 "useOpenKernelModules: true"
             };
             expected.iter().for_each(|words| {
-                assert!(rendered.contains(&words.replace("OPEN", open)), "{version} {flags:?}: {words}")
+                assert!(
+                    rendered.contains(&words.replace("OPEN", open)),
+                    "{version} {flags:?}: {words}"
+                )
             });
             let objects: Vec<Value> = serde_saphyr::from_str_multiple(&rendered).unwrap();
-            let custom = objects
-                .iter()
-                .filter(|object| object["apiVersion"].as_str().is_some_and(|api| api.starts_with("nvidia.com/")));
+            let custom = objects.iter().filter(|object| {
+                object["apiVersion"]
+                    .as_str()
+                    .is_some_and(|api| api.starts_with("nvidia.com/"))
+            });
             let custom: String = custom.map(|object| format!("{object}\n")).collect();
-            let outcome = api.kubectl("create --dry-run=server --validate=strict -f -").feed(&custom);
-            assert_eq!(outcome.status, Some(0), "{version} {flags:?}: {}", outcome.stderr);
+            let outcome = api
+                .kubectl("create --dry-run=server --validate=strict -f -")
+                .feed(&custom);
+            assert_eq!(
+                outcome.status,
+                Some(0),
+                "{version} {flags:?}: {}",
+                outcome.stderr
+            );
         }
     }
 }

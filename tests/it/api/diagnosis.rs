@@ -7,7 +7,8 @@ use crate::support::api::{KERNEL, MANUAL, admission_policy};
 use crate::support::{Run, eventually};
 
 fn pod(name: &str, resources: Value) -> Value {
-    let spec = json!({"containers": [{"name": "a", "image": "job.example/a:1", "resources": resources}]});
+    let spec =
+        json!({"containers": [{"name": "a", "image": "job.example/a:1", "resources": resources}]});
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {MANUAL: "true"}}, "spec": spec})
 }
 
@@ -24,24 +25,69 @@ fn a_pending_pod_is_explained_by_what_holds_the_gpus_or_by_what_it_asks_for() {
     for node in ["gpu-1", "gpu-2"] {
         site.api.add_pod("default", &format!("on-{node}"), node, 8);
     }
-    assert_eq!(site.gpubundle(&["doctor", "--pod", "default/on-gpu-1", "--json"]).ok().json()["findings"], json!([]));
-    assert!(explain_pending(&site, "late", json!({"nvidia.com/gpu": 1}), "gpus-held").contains("default/on-gpu-1 (8)"));
-    let compare = ["doctor", "--pod", "default/late", "--compare", "default/on-gpu-1"];
-    site.gpubundle(&compare).run().exits(3).says(&["resources limits.nvidia.com/gpu"]);
-    explain_pending(&site, "greedy", json!({"nvidia.com/gpu": 9}), "resource-not-offered");
-    explain_pending(&site, "qgpu", json!({"tke.cloud.tencent.com/qgpu-core": 30}), "qgpu-policy-absent");
+    assert_eq!(
+        site.gpubundle(&["doctor", "--pod", "default/on-gpu-1", "--json"])
+            .ok()
+            .json()["findings"],
+        json!([])
+    );
+    assert!(
+        explain_pending(&site, "late", json!({"nvidia.com/gpu": 1}), "gpus-held")
+            .contains("default/on-gpu-1 (8)")
+    );
+    let compare = [
+        "doctor",
+        "--pod",
+        "default/late",
+        "--compare",
+        "default/on-gpu-1",
+    ];
+    site.gpubundle(&compare)
+        .run()
+        .exits(3)
+        .says(&["resources limits.nvidia.com/gpu"]);
+    explain_pending(
+        &site,
+        "greedy",
+        json!({"nvidia.com/gpu": 9}),
+        "resource-not-offered",
+    );
+    explain_pending(
+        &site,
+        "qgpu",
+        json!({"tke.cloud.tencent.com/qgpu-core": 30}),
+        "qgpu-policy-absent",
+    );
 
-    let uneven = pod("uneven", json!({"requests": {"nvidia.com/gpu": 1}, "limits": {"nvidia.com/gpu": 2}}));
-    site.world.folder.write("refusal", site.api.kubectl("apply -f -").feed(&uneven.to_string()).exits(1).stderr);
+    let uneven = pod(
+        "uneven",
+        json!({"requests": {"nvidia.com/gpu": 1}, "limits": {"nvidia.com/gpu": 2}}),
+    );
+    site.world.folder.write(
+        "refusal",
+        site.api
+            .kubectl("apply -f -")
+            .feed(&uneven.to_string())
+            .exits(1)
+            .stderr,
+    );
     site.assert_diagnosis(&["doctor", "--from", "refusal"], "requests-unlike-limits");
 }
 
 #[test]
 fn a_taint_that_keeps_a_pod_away_is_named() {
     let site = Site::installed();
-    site.api.kubectl("taint node gpu-1 gpu-2 team=a:NoSchedule").ok();
+    site.api
+        .kubectl("taint node gpu-1 gpu-2 team=a:NoSchedule")
+        .ok();
     assert!(
-        explain_pending(&site, "late", json!({"nvidia.com/gpu": 1}), "taint-untolerated").contains("team:NoSchedule")
+        explain_pending(
+            &site,
+            "late",
+            json!({"nvidia.com/gpu": 1}),
+            "taint-untolerated"
+        )
+        .contains("team:NoSchedule")
     );
 }
 
@@ -49,9 +95,24 @@ fn a_taint_that_keeps_a_pod_away_is_named() {
 fn an_operand_that_admission_refuses_is_named() {
     let site = Site::installed();
     site.api.apply(&admission_policy("CREATE", "pods", "false"));
-    eventually(|| site.api.kubectl("run a --image=a --dry-run=server").run().status.filter(|code| *code == 1));
-    site.api.kubectl("delete pods -n gpu-operator -l app=nvidia-driver-daemonset").ok();
-    eventually(|| site.api.kubectl("get events -n gpu-operator").ok().stdout.contains("denied request").then_some(()));
+    eventually(|| {
+        site.api
+            .kubectl("run a --image=a --dry-run=server")
+            .run()
+            .status
+            .filter(|code| *code == 1)
+    });
+    site.api
+        .kubectl("delete pods -n gpu-operator -l app=nvidia-driver-daemonset")
+        .ok();
+    eventually(|| {
+        site.api
+            .kubectl("get events -n gpu-operator")
+            .ok()
+            .stdout
+            .contains("denied request")
+            .then_some(())
+    });
     site.assert_diagnosis(&["doctor", "--no-probe"], "admission-refused");
 }
 
@@ -63,20 +124,33 @@ fn a_new_node_with_another_kernel_is_named_with_the_delta_that_it_needs() {
     site.world.pack().args(["--kernel", KERNEL]).ok();
     site.install(&[]).ok();
     let status = json!({"status": {"nodeInfo": {"kernelVersion": "6.8.0-99-generic"}}});
-    site.api.client.patch("/api/v1/nodes/gpu-2/status", &status).unwrap();
+    site.api
+        .client
+        .patch("/api/v1/nodes/gpu-2/status", &status)
+        .unwrap();
     site.api
         .kubectl("label --overwrite node gpu-2 feature.node.kubernetes.io/kernel-version.full=6.8.0-99-generic")
         .ok();
-    site.gpubundle(&["status", "--kernel", KERNEL]).ok().says(&["Yes: "]);
+    site.gpubundle(&["status", "--kernel", KERNEL])
+        .ok()
+        .says(&["Yes: "]);
     let finding = site.assert_diagnosis(&["status"], "node-kernel");
     assert_eq!(finding["node"], "gpu-2");
-    assert!(finding["fix"].as_str().unwrap().contains("--since bundle.tar.lock --kernel 6.8.0-99-generic"));
+    assert!(
+        finding["fix"]
+            .as_str()
+            .unwrap()
+            .contains("--since bundle.tar.lock --kernel 6.8.0-99-generic")
+    );
 }
 
 #[test]
 fn a_cluster_with_no_gpu_is_told_so() {
     let site = Site::new();
     site.api.kubectl("delete nodes gpu-1 gpu-2").ok();
-    site.install(&["--timeout", "20s"]).run().exits(1).says(&["there is no GPU node", "lspci"]);
+    site.install(&["--timeout", "20s"])
+        .run()
+        .exits(1)
+        .says(&["there is no GPU node", "lspci"]);
     site.assert_diagnosis(&["doctor", "--no-probe"], "no-gpu-nodes");
 }

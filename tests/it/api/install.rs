@@ -10,10 +10,21 @@ use crate::support::{Run, text};
 #[test]
 fn a_dry_run_and_a_refusal_change_nothing() {
     let site = Site::new();
-    site.gpubundle(&["install"]).run().exits(2).says(&["--registry"]);
-    site.install(&["--dry-run"]).ok().says(&["Would push 13 images", "DaemonSet gpubundle-dev-links"]);
-    site.install(&["--set", "driver.certConfig.name=absent"]).run().exits(3).says(&["GB222"]);
-    site.install(&["--no-push"]).run().exits(3).says(&["gpu/driver:565.57.01-ubuntu22.04 is missing"]);
+    site.gpubundle(&["install"])
+        .run()
+        .exits(2)
+        .says(&["--registry"]);
+    site.install(&["--dry-run"])
+        .ok()
+        .says(&["Would push 13 images", "DaemonSet gpubundle-dev-links"]);
+    site.install(&["--set", "driver.certConfig.name=absent"])
+        .run()
+        .exits(3)
+        .says(&["GB222"]);
+    site.install(&["--no-push"])
+        .run()
+        .exits(3)
+        .says(&["gpu/driver:565.57.01-ubuntu22.04 is missing"]);
     assert!(!site.api.has(NAMESPACE));
     assert_eq!(site.registry.repositories().len(), 0);
 }
@@ -21,11 +32,15 @@ fn a_dry_run_and_a_refusal_change_nothing() {
 #[test]
 fn what_was_deleted_is_restored_and_busy_gpus_are_no_failure() {
     let site = Site::installed();
-    site.api.kubectl("delete deployment gpu-operator -n gpu-operator").ok();
+    site.api
+        .kubectl("delete deployment gpu-operator -n gpu-operator")
+        .ok();
     for node in ["gpu-1", "gpu-2"] {
         site.api.add_pod("default", node, node, 8);
     }
-    site.install(&[]).ok().says(&["revision 2", "not proven: no GPU is free"]);
+    site.install(&[])
+        .ok()
+        .says(&["revision 2", "not proven: no GPU is free"]);
     site.gpubundle(&["check"]).run().says(&["no GPU is free"]);
 }
 
@@ -33,27 +48,57 @@ fn what_was_deleted_is_restored_and_busy_gpus_are_no_failure() {
 fn an_object_of_the_users_with_a_name_of_ours_is_not_overwritten() {
     let site = Site::new();
     site.api.kubectl("create namespace gpu-operator").ok();
-    site.api.kubectl("create configmap gpubundle-repo -n gpu-operator --from-literal=mine=1").ok();
-    site.install(&[]).run().exits(3).says(&["GB224", "ConfigMap gpubundle-repo"]);
-    let theirs = site.api.client.get(&format!("{NAMESPACE}/configmaps/gpubundle-repo")).unwrap();
+    site.api
+        .kubectl("create configmap gpubundle-repo -n gpu-operator --from-literal=mine=1")
+        .ok();
+    site.install(&[])
+        .run()
+        .exits(3)
+        .says(&["GB224", "ConfigMap gpubundle-repo"]);
+    let theirs = site
+        .api
+        .client
+        .get(&format!("{NAMESPACE}/configmaps/gpubundle-repo"))
+        .unwrap();
     assert_eq!(theirs["data"], json!({"mine": "1"}));
 }
 
 #[test]
 fn an_nfd_that_is_there_is_reused_and_keeps_its_labels() {
     let site = Site::new();
-    site.api.apply(&daemon_set("theirs-node-feature-discovery-worker", "nfd.example/nfd:1", json!({})));
-    site.install(&[]).ok().says(&["the NFD that is already there is reused: default/theirs-"]);
-    site.api.kubectl("get daemonsets -n gpu-operator").ok().hides("node-feature-discovery");
+    site.api.apply(&daemon_set(
+        "theirs-node-feature-discovery-worker",
+        "nfd.example/nfd:1",
+        json!({}),
+    ));
+    site.install(&[])
+        .ok()
+        .says(&["the NFD that is already there is reused: default/theirs-"]);
+    site.api
+        .kubectl("get daemonsets -n gpu-operator")
+        .ok()
+        .hides("node-feature-discovery");
     site.gpubundle(&["uninstall"]).ok();
-    site.api.kubectl("get nodes --show-labels").ok().says(&["pci-10de.present"]).hides("gpu.deploy");
+    site.api
+        .kubectl("get nodes --show-labels")
+        .ok()
+        .says(&["pci-10de.present"])
+        .hides("gpu.deploy");
 }
 
 #[test]
 fn an_upgrade_is_planned_and_a_killed_rollback_is_finished_by_the_next() {
     let mut site = Site::new();
-    site.install(&["--monitoring", "--set", "toolkit.env[0].name=MINE,toolkit.env[0].value=1"]).ok();
-    site.api.kubectl("get configmaps -n gpu-operator -l grafana_dashboard=1").ok().says(&["gpubundle-dashboard"]);
+    site.install(&[
+        "--monitoring",
+        "--set",
+        "toolkit.env[0].name=MINE,toolkit.env[0].value=1",
+    ])
+    .ok();
+    site.api
+        .kubectl("get configmaps -n gpu-operator -l grafana_dashboard=1")
+        .ok()
+        .says(&["gpubundle-dashboard"]);
     for version in ["v25.3.0", "v25.10.0"] {
         let chart = standin_chart_of(&site.world.folder, version);
         site.world.seed(&["--profile", "h20", "--chart", &chart]);
@@ -61,13 +106,28 @@ fn an_upgrade_is_planned_and_a_killed_rollback_is_finished_by_the_next() {
         site.world.set("-o", &format!("{version}.bundle"));
         site.world.pack().args(["--since", "bundle.tar"]).ok();
     }
-    site.install(&["v25.10.0.bundle"]).run().exits(3).says(&["GB430", "v25.3.4"]);
-    site.install(&["v25.3.0.bundle"]).ok().says(&["operator: v24.9.0 -> v25.3.0", "driver restarts: gpu-1, gpu-2"]);
-    assert!(site.api.client.get(POLICY).unwrap().to_string().contains("MINE"));
+    site.install(&["v25.10.0.bundle"])
+        .run()
+        .exits(3)
+        .says(&["GB430", "v25.3.4"]);
+    site.install(&["v25.3.0.bundle"]).ok().says(&[
+        "operator: v24.9.0 -> v25.3.0",
+        "driver restarts: gpu-1, gpu-2",
+    ]);
+    assert!(
+        site.api
+            .client
+            .get(POLICY)
+            .unwrap()
+            .to_string()
+            .contains("MINE")
+    );
 
     site.kill_at(&mut site.gpubundle(&["rollback"]), "Waiting up to");
     assert_eq!(site.status()["settled"], false);
-    site.gpubundle(&["rollback"]).ok().says(&["Installed GPU Operator v24.9.0", "the CRDs stay"]);
+    site.gpubundle(&["rollback"])
+        .ok()
+        .says(&["Installed GPU Operator v24.9.0", "the CRDs stay"]);
     assert_eq!(site.status()["previous"], json!(null));
 }
 
@@ -77,14 +137,26 @@ fn the_plan_shows_no_secret_of_the_old_values_or_the_new() {
     let values = |secret: &str| {
         let env = json!([{"name": "UBUNTU_PRO_TOKEN", "value": format!("a\"b\\{secret}")}]);
         let object = json!({"kind": "Secret", "stringData": {"file": format!("one\n{secret}\n")}});
-        site.world.folder.write("values.yaml", json!({"driver": {"env": env}, "extraObjects": [object]}).to_string())
+        site.world.folder.write(
+            "values.yaml",
+            json!({"driver": {"env": env}, "extraObjects": [object]}).to_string(),
+        )
     };
-    site.install(&["-f", &values("hunter-old")]).ok().hides("hunter");
+    site.install(&["-f", &values("hunter-old")])
+        .ok()
+        .hides("hunter");
     for flags in [&["--dry-run"][..], &["--dry-run", "--json"], &["--json"]] {
-        site.install(&["-f", &values("hunter-new")]).args(flags).ok().says(&["UBUNTU_PRO_TOKEN"]).hides("hunter");
+        site.install(&["-f", &values("hunter-new")])
+            .args(flags)
+            .ok()
+            .says(&["UBUNTU_PRO_TOKEN"])
+            .hides("hunter");
     }
-    site.gpubundle(&["rollback", "--dry-run", "--json"]).ok().hides("hunter");
-    site.gpubundle(&["doctor", "--no-probe", "--collect", "support.txt"]).ok();
+    site.gpubundle(&["rollback", "--dry-run", "--json"])
+        .ok()
+        .hides("hunter");
+    site.gpubundle(&["doctor", "--no-probe", "--collect", "support.txt"])
+        .ok();
     assert!(!text(site.world.folder.path("support.txt")).contains("hunter"));
 }
 
@@ -93,13 +165,19 @@ fn a_chart_that_is_too_large_for_one_secret_is_kept_in_several() {
     let mut site = Site::new();
     // Helm leaves this file out of its own record.
     let mut random = fastrand::Rng::with_seed(1);
-    let bulk: Vec<u8> = std::iter::repeat_with(|| random.u8(..)).take(1200 << 10).collect();
+    let bulk: Vec<u8> = std::iter::repeat_with(|| random.u8(..))
+        .take(1200 << 10)
+        .collect();
     let chart = standin_chart_with(&site.world.folder, "v24.9.0", &[("charts/_bulk", &bulk)]);
     site.world.set("--chart", &chart);
     site.world.pack().ok();
     site.install(&[]).ok();
     assert_eq!(site.status()["ready"], true);
-    let secrets = site.api.kubectl("get secrets -n gpu-operator -o name").ok().stdout;
+    let secrets = site
+        .api
+        .kubectl("get secrets -n gpu-operator -o name")
+        .ok()
+        .stdout;
     assert_eq!(secrets.matches("gpubundle-bundle-").count(), 2, "{secrets}");
 }
 

@@ -14,11 +14,19 @@ fn preflight(site: &Site) -> Command {
 }
 
 fn logins(site: &Site) -> usize {
-    site.api.client.list("/api/v1/secrets?labelSelector=gpubundle-run").unwrap().len()
+    site.api
+        .client
+        .list("/api/v1/secrets?labelSelector=gpubundle-run")
+        .unwrap()
+        .len()
 }
 
 fn probe_namespaces(site: &Site) -> usize {
-    site.api.client.list("/api/v1/namespaces?labelSelector=gpubundle-run").unwrap().len()
+    site.api
+        .client
+        .list("/api/v1/namespaces?labelSelector=gpubundle-run")
+        .unwrap()
+        .len()
 }
 
 /// It waits for a probe that does not end.
@@ -26,7 +34,14 @@ fn probing(site: &Site, preflight: &mut Command) -> Background {
     site.api.stall("gpu-1");
     let mut running = site.in_background(preflight);
     running.reaches("Probing");
-    assert_eq!([logins(site), probe_namespaces(site), site.world.folder.names("tmp").len()], [1; 3]);
+    assert_eq!(
+        [
+            logins(site),
+            probe_namespaces(site),
+            site.world.folder.names("tmp").len()
+        ],
+        [1; 3]
+    );
     running
 }
 
@@ -37,7 +52,15 @@ fn each_signal_to_stop_cleans_up() {
         let running = probing(&site, &mut preflight(&site));
         running.signal(signal);
         running.wait().exits(1).says(&["interrupted"]);
-        assert_eq!([logins(&site), probe_namespaces(&site), site.world.folder.names("tmp").len()], [0; 3], "{signal}");
+        assert_eq!(
+            [
+                logins(&site),
+                probe_namespaces(&site),
+                site.world.folder.names("tmp").len()
+            ],
+            [0; 3],
+            "{signal}"
+        );
     }
 }
 
@@ -46,8 +69,15 @@ fn a_run_under_nohup_outlives_its_session() {
     let site = Site::new();
     let plain = preflight(&site);
     let mut nohup = command("nohup");
-    nohup.arg(plain.get_program()).args(plain.get_args()).current_dir(plain.get_current_dir().unwrap());
-    nohup.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    nohup
+        .arg(plain.get_program())
+        .args(plain.get_args())
+        .current_dir(plain.get_current_dir().unwrap());
+    nohup.envs(
+        plain
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     let running = probing(&site, &mut nohup);
     running.signal("HUP");
     site.api.resume("gpu-1");
@@ -70,9 +100,16 @@ fn a_run_that_is_alive_keeps_its_pods_and_its_folder() {
     let first = probing(&site, &mut preflight(&site));
     let mut second = site.in_background(&mut preflight(&site));
     second.reaches("Probing");
-    assert_eq!([logins(&site), site.world.folder.names("tmp").len()], [2; 2]);
+    assert_eq!(
+        [logins(&site), site.world.folder.names("tmp").len()],
+        [2; 2]
+    );
     site.api.resume("gpu-1");
     first.wait().exits(0);
-    second.wait().exits(0).says(&["whether it is alive"]).hides("killed run");
+    second
+        .wait()
+        .exits(0)
+        .says(&["whether it is alive"])
+        .hides("killed run");
     site.api.kubectl("get namespaces").ok().hides("probe");
 }

@@ -18,11 +18,16 @@ fn waiting_install(site: &Site) -> Background {
 fn a_second_run_is_refused_while_the_first_lives_and_takes_over_once_it_is_killed() {
     let site = Site::new();
     let first = waiting_install(&site);
-    site.gpubundle(&["uninstall"]).run().exits(1).says(&["another gpubundle is changing this cluster"]);
+    site.gpubundle(&["uninstall"])
+        .run()
+        .exits(1)
+        .says(&["another gpubundle is changing this cluster"]);
     first.signal("KILL");
     assert_eq!(site.status()["settled"], false);
     site.api.resume("gpu-1");
-    site.gpubundle(&["install", "--no-preflight"]).ok().says(&["holds the cluster", "Test PASSED"]);
+    site.gpubundle(&["install", "--no-preflight"])
+        .ok()
+        .says(&["holds the cluster", "Test PASSED"]);
     assert!(!site.api.has(LEASE));
 }
 
@@ -31,7 +36,10 @@ fn a_run_stops_when_its_lease_is_deleted() {
     let site = Site::new();
     let install = waiting_install(&site);
     site.free_the_lease();
-    install.wait().exits(1).says(&["Lease kube-system/gpubundle was deleted, so this run has stopped"]);
+    install
+        .wait()
+        .exits(1)
+        .says(&["Lease kube-system/gpubundle was deleted, so this run has stopped"]);
 }
 
 #[test]
@@ -40,21 +48,41 @@ fn a_run_that_was_frozen_does_nothing_after_a_takeover() {
     let install = waiting_install(&site);
     install.signal("STOP");
     site.api.resume("gpu-1");
-    site.gpubundle(&["uninstall"]).ok().says(&["holds the cluster"]);
-    let other = json!({"metadata": {"name": "gpubundle"}, "spec": {"holderIdentity": "a colleague"}});
-    site.api.client.create(LEASE.trim_end_matches("/gpubundle"), &other).unwrap();
+    site.gpubundle(&["uninstall"])
+        .ok()
+        .says(&["holds the cluster"]);
+    let other =
+        json!({"metadata": {"name": "gpubundle"}, "spec": {"holderIdentity": "a colleague"}});
+    site.api
+        .client
+        .create(LEASE.trim_end_matches("/gpubundle"), &other)
+        .unwrap();
 
     install.signal("CONT");
-    install.wait().exits(1).says(&["a colleague took the cluster over"]).hides("Running the test pod");
-    assert_eq!(site.api.client.get(LEASE).unwrap()["spec"]["holderIdentity"], "a colleague");
+    install
+        .wait()
+        .exits(1)
+        .says(&["a colleague took the cluster over"])
+        .hides("Running the test pod");
+    assert_eq!(
+        site.api.client.get(LEASE).unwrap()["spec"]["holderIdentity"],
+        "a colleague"
+    );
 }
 
 #[test]
 fn a_run_stops_when_the_server_answers_and_the_lease_cannot_be_renewed() {
     let site = Site::new();
     let install = waiting_install(&site);
-    site.api.apply(&admission_policy("UPDATE", "leases", "object.metadata.name != 'gpubundle'"));
-    install.wait().exits(1).says(&["cannot be renewed", "so this run has stopped"]);
+    site.api.apply(&admission_policy(
+        "UPDATE",
+        "leases",
+        "object.metadata.name != 'gpubundle'",
+    ));
+    install
+        .wait()
+        .exits(1)
+        .says(&["cannot be renewed", "so this run has stopped"]);
 }
 
 #[test]

@@ -11,11 +11,22 @@ use crate::support::registry::{PASSWORD, Registry, USER, basic};
 
 /// The host, the user and the password in the pull secret.
 fn pull_login(site: &Site) -> [String; 3] {
-    let secret = site.api.client.get(&format!("{NAMESPACE}/secrets/gpubundle-registry")).unwrap();
-    let config = BASE64_STANDARD.decode(secret["data"][".dockerconfigjson"].as_str().unwrap()).unwrap();
+    let secret = site
+        .api
+        .client
+        .get(&format!("{NAMESPACE}/secrets/gpubundle-registry"))
+        .unwrap();
+    let config = BASE64_STANDARD
+        .decode(secret["data"][".dockerconfigjson"].as_str().unwrap())
+        .unwrap();
     let config: Value = serde_json::from_slice(&config).unwrap();
     let (host, entry) = config["auths"].as_object().unwrap().iter().next().unwrap();
-    [host, entry["username"].as_str().unwrap(), entry["password"].as_str().unwrap()].map(String::from)
+    [
+        host,
+        entry["username"].as_str().unwrap(),
+        entry["password"].as_str().unwrap(),
+    ]
+    .map(String::from)
 }
 
 fn pull_secrets(site: &Site) -> Value {
@@ -25,13 +36,20 @@ fn pull_secrets(site: &Site) -> Value {
 /// As after a colleague's `docker login`.
 fn logged_in(site: &Site, mut command: Command) -> Command {
     let config = json!({"auths": {&site.registry.host: {"auth": basic()}}});
-    site.world.folder.write("docker/config.json", config.to_string());
+    site.world
+        .folder
+        .write("docker/config.json", config.to_string());
     command.env("DOCKER_CONFIG", site.world.folder.path("docker"));
     command
 }
 
 fn pulling_as(site: &Site, username: &str, file: &[u8]) -> Command {
-    site.install(&["--pull-username", username, "--pull-password-file", &site.world.folder.write("password", file)])
+    site.install(&[
+        "--pull-username",
+        username,
+        "--pull-password-file",
+        &site.world.folder.write("password", file),
+    ])
 }
 
 #[test]
@@ -39,14 +57,25 @@ fn only_a_flag_changes_the_pull_login() {
     let mut site = Site::new();
     site.registry = site.registry.with_htpasswd();
     let host = site.registry.host.as_str();
-    logged_in(&site, pulling_as(&site, "reader", b"\xef\xbb\xbfread only\r\n")).ok().hides("read only");
+    logged_in(
+        &site,
+        pulling_as(&site, "reader", b"\xef\xbb\xbfread only\r\n"),
+    )
+    .ok()
+    .hides("read only");
     assert_eq!(pull_login(&site), [host, "reader", "read only"]);
 
     logged_in(&site, site.install(&[])).ok();
-    site.install(&["-u", USER, "--password-stdin"]).feed(PASSWORD).exits(0).says(&["go on pulling as reader"]);
+    site.install(&["-u", USER, "--password-stdin"])
+        .feed(PASSWORD)
+        .exits(0)
+        .says(&["go on pulling as reader"]);
     assert_eq!(pull_login(&site), [host, "reader", "read only"]);
 
-    pulling_as(&site, "reader", b"name\npassword\n").run().exits(2).says(&["2 lines", "the password alone"]);
+    pulling_as(&site, "reader", b"name\npassword\n")
+        .run()
+        .exits(2)
+        .says(&["2 lines", "the password alone"]);
     pulling_as(&site, USER, PASSWORD.as_bytes()).ok();
     assert_eq!(pull_login(&site), [host, USER, PASSWORD]);
 }
@@ -54,15 +83,23 @@ fn only_a_flag_changes_the_pull_login() {
 #[test]
 fn a_stored_login_is_not_given_to_nodes_that_pull_with_none() {
     let site = Site::installed();
-    logged_in(&site, site.install(&[])).ok().says(&["is up to date"]);
-    assert!(!site.api.has(&format!("{NAMESPACE}/secrets/gpubundle-registry")));
+    logged_in(&site, site.install(&[]))
+        .ok()
+        .says(&["is up to date"]);
+    assert!(
+        !site
+            .api
+            .has(&format!("{NAMESPACE}/secrets/gpubundle-registry"))
+    );
 }
 
 #[test]
 fn rollback_to_an_earlier_registry_brings_its_login_back() {
     let mut site = Site::new();
     site.registry = site.registry.with_htpasswd();
-    logged_in(&site, site.install(&[])).ok().says(&["the nodes will pull as robot$gpu"]);
+    logged_in(&site, site.install(&[]))
+        .ok()
+        .says(&["the nodes will pull as robot$gpu"]);
     let first = std::mem::replace(&mut site.registry, Registry::new());
     pulling_as(&site, "second", b"two").ok();
     assert_eq!(pull_login(&site), [&site.registry.host, "second", "two"]);
@@ -70,7 +107,11 @@ fn rollback_to_an_earlier_registry_brings_its_login_back() {
     site.gpubundle(&["rollback"]).ok();
     assert_eq!(pull_login(&site), [&first.host, USER, PASSWORD]);
     assert_eq!(pull_secrets(&site), json!(["gpubundle-registry"]));
-    assert!(!site.api.has(&format!("{NAMESPACE}/secrets/gpubundle-former-logins")));
+    assert!(
+        !site
+            .api
+            .has(&format!("{NAMESPACE}/secrets/gpubundle-former-logins"))
+    );
 }
 
 #[test]
@@ -78,8 +119,15 @@ fn a_users_secret_with_the_name_of_ours_is_used_and_left() {
     let site = Site::new();
     site.api.kubectl("create namespace gpu-operator").ok();
     let login = "--docker-server=a.example --docker-username=theirs --docker-password=b";
-    site.api.kubectl(&format!("-n gpu-operator create secret docker-registry gpubundle-registry {login}")).ok();
-    pulling_as(&site, "reader", b"a").run().exits(3).says(&["GB224", "Secret gpubundle-registry"]);
+    site.api
+        .kubectl(&format!(
+            "-n gpu-operator create secret docker-registry gpubundle-registry {login}"
+        ))
+        .ok();
+    pulling_as(&site, "reader", b"a")
+        .run()
+        .exits(3)
+        .says(&["GB224", "Secret gpubundle-registry"]);
     logged_in(&site, site.install(&[])).ok();
     assert_eq!(pull_secrets(&site), json!(["gpubundle-registry"]));
     site.gpubundle(&["uninstall"]).ok();

@@ -6,7 +6,9 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::lab::{ALL_NODES, CONTROL, DRIVER, GPU_NODES, Lab, gpu_pod, is_ready, wait_until};
+use crate::support::lab::{
+    ALL_NODES, CONTROL, DRIVER, GPU_NODES, Lab, gpu_pod, is_ready, wait_until,
+};
 use crate::support::registry::certificate;
 use crate::support::{Run, Running, code_of, gpubundle, keygen, text};
 
@@ -19,14 +21,27 @@ const FROM_SERVE: [&str; 5] = ["--no-push", "--registry", SERVED, "--ca-file", "
 fn root_a_site_installs_from_serve_and_each_real_fault_is_named_first() {
     let lab = Lab::start();
     let [private, public] = keygen(&lab.world.folder, "site");
-    lab.world.pack().args(["--time-slicing", "2", "--split", "50M", "--sign-key", &private]).ok();
+    lab.world
+        .pack()
+        .args([
+            "--time-slicing",
+            "2",
+            "--split",
+            "50M",
+            "--sign-key",
+            &private,
+        ])
+        .ok();
     let _server = serve_the_bundle(&lab);
 
     preflight_names_each_pull_that_fails(&lab);
     trust_the_server(&lab);
     the_probe_reads_each_host(&lab);
     plain_helm_installs_what_was_rendered(&lab);
-    lab.gpubundle(&["install", "--key", &public, "--timeout", "10m"]).args(FROM_SERVE).ok().says(&["Test PASSED"]);
+    lab.gpubundle(&["install", "--key", &public, "--timeout", "10m"])
+        .args(FROM_SERVE)
+        .ok()
+        .says(&["Test PASSED"]);
     lab.ready_pods(SERVED);
 
     check_passes_and_cleans_up(&lab);
@@ -36,7 +51,11 @@ fn root_a_site_installs_from_serve_and_each_real_fault_is_named_first() {
 }
 
 fn serve_the_bundle(lab: &Lab) -> Running {
-    certificate(&lab.world.folder, "ca", &["-addext", "subjectAltName=DNS:registry.lab"]);
+    certificate(
+        &lab.world.folder,
+        "ca",
+        &["-addext", "subjectAltName=DNS:registry.lab"],
+    );
     let server = lab
         .gpubundle(&["serve", "bundle.tar.002", "--listen", "0.0.0.0:5443"])
         .args(["--tls-cert", "ca.crt", "--tls-key", "ca.key"])
@@ -45,7 +64,10 @@ fn serve_the_bundle(lab: &Lab) -> Running {
         .start();
     let url = format!("https://{SERVED}/v2/");
     wait_until("serve answers", || {
-        lab.on(CONTROL, &["curl", "-s", "--cacert", "ca.crt", &url]).run().status == Some(0)
+        lab.on(CONTROL, &["curl", "-s", "--cacert", "ca.crt", &url])
+            .run()
+            .status
+            == Some(0)
     });
     server
 }
@@ -57,52 +79,111 @@ fn preflight(arguments: &[&'static str]) -> Vec<&'static str> {
 fn preflight_names_each_pull_that_fails(lab: &Lab) {
     lab.assert_diagnosis(&preflight(&[]), "registry-untrusted");
     // The nodes allow plain HTTP for the lab's registry under its name, and not under its address.
-    lab.assert_diagnosis(&preflight(&["--pull-registry", "10.77.0.1:5000"]), "registry-plain-http");
-    lab.assert_diagnosis(&preflight(&["--pull-registry", "nowhere.lab"]), "registry-unreachable");
-    lab.assert_diagnosis(&preflight(&["--pull-registry", "registry.lab:5000/other"]), "image-absent");
+    lab.assert_diagnosis(
+        &preflight(&["--pull-registry", "10.77.0.1:5000"]),
+        "registry-plain-http",
+    );
+    lab.assert_diagnosis(
+        &preflight(&["--pull-registry", "nowhere.lab"]),
+        "registry-unreachable",
+    );
+    lab.assert_diagnosis(
+        &preflight(&["--pull-registry", "registry.lab:5000/other"]),
+        "image-absent",
+    );
 }
 
 /// Gives each node the files that `node-config` prints.
 fn trust_the_server(lab: &Lab) {
-    let settings = gpubundle(&["node-config", "--json", "--runtime", "containerd", "--registry", SERVED])
-        .args(["--ca-file", &lab.world.folder.path("ca.crt")])
-        .ok()
-        .json();
+    let settings = gpubundle(&[
+        "node-config",
+        "--json",
+        "--runtime",
+        "containerd",
+        "--registry",
+        SERVED,
+    ])
+    .args(["--ca-file", &lab.world.folder.path("ca.crt")])
+    .ok()
+    .json();
     for node in ALL_NODES {
         for file in settings["runtimes"][0]["files"].as_array().unwrap() {
-            let save = ["install", "-D", "/dev/stdin", file["path"].as_str().unwrap()];
-            lab.on(node, &save).feed(file["content"].as_str().unwrap()).exits(0);
+            let save = [
+                "install",
+                "-D",
+                "/dev/stdin",
+                file["path"].as_str().unwrap(),
+            ];
+            lab.on(node, &save)
+                .feed(file["content"].as_str().unwrap())
+                .exits(0);
         }
     }
 }
 
 fn the_probe_reads_each_host(lab: &Lab) {
-    lab.gpubundle(&["survey", "bundle.tar.001", "-o", "site.toml"]).args(&FROM_SERVE[1..]).ok().says(&["10de:2329"]);
-    gpubundle(&["images", "--site", &lab.world.folder.path("site.toml")]).ok().says(&["-ubuntu22.04\n"]);
+    lab.gpubundle(&["survey", "bundle.tar.001", "-o", "site.toml"])
+        .args(&FROM_SERVE[1..])
+        .ok()
+        .says(&["10de:2329"]);
+    gpubundle(&["images", "--site", &lab.world.folder.path("site.toml")])
+        .ok()
+        .says(&["-ubuntu22.04\n"]);
 
     // One node has nouveau loaded, and a card that the bundle's driver does not know.
     let set_card = |id: &str| format!("echo {id} >/sys/bus/pci/devices/0000:18:00.0/device");
     let load_nouveau = "mount -t tmpfs modules /sys/module; mkdir /sys/module/nouveau";
-    lab.on("gpu-node-2", &["sh", "-ec", &format!("{}; {load_nouveau}", set_card("0x232c"))]).ok();
-    let output = lab.gpubundle(&preflight(&["--json"])).run().exits(3).says(&["does not list H20-3e"]);
+    lab.on(
+        "gpu-node-2",
+        &[
+            "sh",
+            "-ec",
+            &format!("{}; {load_nouveau}", set_card("0x232c")),
+        ],
+    )
+    .ok();
+    let output = lab
+        .gpubundle(&preflight(&["--json"]))
+        .run()
+        .exits(3)
+        .says(&["does not list H20-3e"]);
     assert_eq!(nodes_with(&output.json(), "host-nouveau"), ["gpu-node-2"]);
-    lab.on("gpu-node-2", &["sh", "-ec", &format!("{}; umount /sys/module", set_card("0x2329"))]).ok();
-    assert_eq!(lab.list(&["namespaces"]).len(), 4, "the probes' namespaces are gone");
+    lab.on(
+        "gpu-node-2",
+        &[
+            "sh",
+            "-ec",
+            &format!("{}; umount /sys/module", set_card("0x2329")),
+        ],
+    )
+    .ok();
+    assert_eq!(
+        lab.list(&["namespaces"]).len(),
+        4,
+        "the probes' namespaces are gone"
+    );
 }
 
 /// The nodes for which a report has the finding `name`.
 fn nodes_with(report: &Value, name: &str) -> Vec<Value> {
     let code = code_of(name);
     let findings = report["findings"].as_array().unwrap();
-    findings.iter().filter(|finding| finding["code"] == code).map(|finding| finding["node"].clone()).collect()
+    findings
+        .iter()
+        .filter(|finding| finding["code"] == code)
+        .map(|finding| finding["node"].clone())
+        .collect()
 }
 
 fn plain_helm_installs_what_was_rendered(lab: &Lab) {
-    lab.gpubundle(&["install", "--render", "out", "--packages-ip", PACKAGES_IP]).args(FROM_SERVE).ok();
+    lab.gpubundle(&["install", "--render", "out", "--packages-ip", PACKAGES_IP])
+        .args(FROM_SERVE)
+        .ok();
     // The README's commands are its indented lines.
     for line in text(lab.world.folder.path("out/README.txt")).lines() {
         if line.starts_with("    ") {
-            lab.on(CONTROL, &["sh", "-ec", &format!("cd out; {line}")]).ok();
+            lab.on(CONTROL, &["sh", "-ec", &format!("cd out; {line}")])
+                .ok();
         }
     }
     for node in GPU_NODES {
@@ -110,21 +191,43 @@ fn plain_helm_installs_what_was_rendered(lab: &Lab) {
     }
     lab.kubectl(&["apply", "-f", "out/test-pod.yaml"]).ok();
     wait_until("the test pod has ended", || {
-        matches!(lab.get(&["pod", "gpubundle-test"])["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
+        matches!(
+            lab.get(&["pod", "gpubundle-test"])["status"]["phase"].as_str(),
+            Some("Succeeded" | "Failed")
+        )
     });
-    lab.kubectl(&["logs", "gpubundle-test"]).ok().says(&["Test PASSED"]);
+    lab.kubectl(&["logs", "gpubundle-test"])
+        .ok()
+        .says(&["Test PASSED"]);
     lab.kubectl(&["delete", "-f", "out/test-pod.yaml"]).ok();
 }
 
 fn check_passes_and_cleans_up(lab: &Lab) {
-    assert_eq!(lab.gpubundle(&["doctor", "--json"]).ok().json()["findings"], json!([]));
-    lab.gpubundle(&["check", "-o", "report.txt"]).ok().says(&["4 nvidia.com/gpu", "0 failed, 0 not checked"]);
+    assert_eq!(
+        lab.gpubundle(&["doctor", "--json"]).ok().json()["findings"],
+        json!([])
+    );
+    lab.gpubundle(&["check", "-o", "report.txt"])
+        .ok()
+        .says(&["4 nvidia.com/gpu", "0 failed, 0 not checked"]);
     let report = text(lab.world.folder.path("report.txt"));
     for node in GPU_NODES {
-        assert!(report.contains(&format!("{node}  one GPU seen  passed")), "{report}");
+        assert!(
+            report.contains(&format!("{node}  one GPU seen  passed")),
+            "{report}"
+        );
     }
-    let lacking = ["should offer 16 nvidia.com/gpu", "GB470", "GB471", "GB472", "GB473"];
-    lab.gpubundle(&["check", "--expect-gpus", "8", "--rdma"]).run().exits(3).says(&lacking);
+    let lacking = [
+        "should offer 16 nvidia.com/gpu",
+        "GB470",
+        "GB471",
+        "GB472",
+        "GB473",
+    ];
+    lab.gpubundle(&["check", "--expect-gpus", "8", "--rdma"])
+        .run()
+        .exits(3)
+        .says(&lacking);
     assert!(lab.list(&["pods", "-l", "gpubundle-run"]).is_empty());
 }
 
@@ -138,11 +241,21 @@ fn doctor_explains_pods_that_the_runtime_fails(lab: &Lab) {
     lab.assert_diagnosis(&["doctor", "--pod", "default/hungry"], "oom-killed");
 
     // Without the links, the host lacks the device node that the plugin names.
-    lab.kubectl(&["delete", "daemonset", "gpubundle-dev-links", "--cascade=foreground"]).ok();
+    lab.kubectl(&[
+        "delete",
+        "daemonset",
+        "gpubundle-dev-links",
+        "--cascade=foreground",
+    ])
+    .ok();
     lab.apply(&gpu_pod("unlinked", "gpu-node-1", SERVED));
     lab.await_description("unlinked", "/dev/nvidiactl");
-    lab.assert_diagnosis(&["doctor", "--pod", "default/unlinked"], "device-nodes-absent");
-    lab.kubectl(&["-n", "default", "delete", "pods", "--all"]).ok();
+    lab.assert_diagnosis(
+        &["doctor", "--pod", "default/unlinked"],
+        "device-nodes-absent",
+    );
+    lab.kubectl(&["-n", "default", "delete", "pods", "--all"])
+        .ok();
     lab.assert_diagnosis(&["check"], "device-nodes-absent");
 }
 
@@ -150,12 +263,15 @@ fn doctor_reads_the_log_of_a_driver_without_packages(lab: &Lab) {
     let node = "gpu-node-2";
     let restart_driver = || {
         let on_node = format!("--field-selector=spec.nodeName={node}");
-        lab.kubectl(&["delete", "pod", "-l", &format!("app={DRIVER}"), &on_node]).ok();
+        lab.kubectl(&["delete", "pod", "-l", &format!("app={DRIVER}"), &on_node])
+            .ok();
     };
     // This node's firewall sends requests for the package Service to a closed port.
     let firewall = |verb: &str| {
         let rule = format!("PREROUTING -d {PACKAGES_IP} -p tcp -j REDIRECT --to-ports 1");
-        lab.on(node, &["iptables", "--wait", "-t", "nat", verb]).args(rule.split(' ')).ok();
+        lab.on(node, &["iptables", "--wait", "-t", "nat", verb])
+            .args(rule.split(' '))
+            .ok();
     };
     firewall("--insert");
     restart_driver();
@@ -164,25 +280,51 @@ fn doctor_reads_the_log_of_a_driver_without_packages(lab: &Lab) {
         driver["status"]["containerStatuses"][0]["restartCount"].as_u64() > Some(0)
     });
 
-    let live = lab.assert_diagnosis(&["doctor", "--collect", "support.txt"], "package-source-unreachable");
+    let live = lab.assert_diagnosis(
+        &["doctor", "--collect", "support.txt"],
+        "package-source-unreachable",
+    );
     assert_eq!(live["node"], node);
-    assert_eq!(lab.assert_diagnosis(&["doctor", "--from", "support.txt"], "package-source-unreachable"), live);
-    let account = ["pod nvidia-driver-daemonset-", "last log lines", "Some index files failed to download"];
-    lab.gpubundle(&["install", "--no-preflight", "--timeout", "30s"]).args(FROM_SERVE).run().exits(1).says(&account);
+    assert_eq!(
+        lab.assert_diagnosis(
+            &["doctor", "--from", "support.txt"],
+            "package-source-unreachable"
+        ),
+        live
+    );
+    let account = [
+        "pod nvidia-driver-daemonset-",
+        "last log lines",
+        "Some index files failed to download",
+    ];
+    lab.gpubundle(&["install", "--no-preflight", "--timeout", "30s"])
+        .args(FROM_SERVE)
+        .run()
+        .exits(1)
+        .says(&account);
 
     // Once the cause is gone, the same command succeeds. It has also put back the links.
     firewall("--delete");
     restart_driver();
-    lab.gpubundle(&["install", "--no-preflight", "--timeout", "10m"]).args(FROM_SERVE).ok().says(&["Test PASSED"]);
+    lab.gpubundle(&["install", "--no-preflight", "--timeout", "10m"])
+        .args(FROM_SERVE)
+        .ok()
+        .says(&["Test PASSED"]);
     lab.ready_pods(SERVED);
 }
 
 fn check_counts_a_gpu_that_a_ready_plugin_has_dropped(lab: &Lab) {
     let node = "gpu-node-1";
-    lab.on(node, &["sh", "-c", "echo 48 >/run/nvidia/xid-1"]).ok();
+    lab.on(node, &["sh", "-c", "echo 48 >/run/nvidia/xid-1"])
+        .ok();
     wait_until("the node offers the slices of one GPU", || {
         lab.get(&["node", node])["status"]["allocatable"]["nvidia.com/gpu"] == "2"
     });
-    assert!(is_ready(&lab.pod_on(node, "nvidia-device-plugin-daemonset").unwrap()));
-    lab.gpubundle(&["check", "--node", node, "--expect-gpus", "2"]).run().exits(3).says(&["should offer 4"]);
+    assert!(is_ready(
+        &lab.pod_on(node, "nvidia-device-plugin-daemonset").unwrap()
+    ));
+    lab.gpubundle(&["check", "--node", node, "--expect-gpus", "2"])
+        .run()
+        .exits(3)
+        .says(&["should offer 4"]);
 }

@@ -28,22 +28,45 @@ fn root_the_main_job_outlives_its_bundle_and_uninstall_leaves_only_the_crds() {
     lab.cluster("kill", &["gpu-node-2"]).ok();
     a_rebooted_node_builds_its_driver_again(&lab);
     a_dead_node_is_named_and_comes_back(&lab);
-    lab.gpubundle(&["check", "--expect-gpus", "2"]).ok().says(&["0 with warnings, 0 failed, 0 not checked"]);
+    lab.gpubundle(&["check", "--expect-gpus", "2"])
+        .ok()
+        .says(&["0 with warnings, 0 failed, 0 not checked"]);
     uninstall_leaves_only_the_crds(&lab, before);
 }
 
 fn the_install_is_proven_and_safe_to_repeat(lab: &Lab) {
-    lab.on("gpu-node-1", &["cat", CONTAINERD_CONFIG]).ok().hides("nvidia");
-    let report = lab.install(&["--json"]).ok().says(&["gpu-node-1: driver"]).json();
+    lab.on("gpu-node-1", &["cat", CONTAINERD_CONFIG])
+        .ok()
+        .hides("nvidia");
+    let report = lab
+        .install(&["--json"])
+        .ok()
+        .says(&["gpu-node-1: driver"])
+        .json();
     assert_all_proven(&report);
-    assert_eq!(report["nodes"], json!([{"name": "gpu-node-1", "allocatable": {"nvidia.com/gpu": 2}}]));
-    lab.on(CONTROL, &["helm", "status", "gpu-operator", "-n", "gpu-operator"]).ok().says(&["STATUS: deployed"]);
-    lab.on(CONTROL, &["pgrep", "-u", "65532", "-f", "agent packages"]).ok();
-    lab.on("gpu-node-1", &["cat", CONTAINERD_CONFIG]).ok().says(&["runtimes.nvidia"]);
+    assert_eq!(
+        report["nodes"],
+        json!([{"name": "gpu-node-1", "allocatable": {"nvidia.com/gpu": 2}}])
+    );
+    lab.on(
+        CONTROL,
+        &["helm", "status", "gpu-operator", "-n", "gpu-operator"],
+    )
+    .ok()
+    .says(&["STATUS: deployed"]);
+    lab.on(CONTROL, &["pgrep", "-u", "65532", "-f", "agent packages"])
+        .ok();
+    lab.on("gpu-node-1", &["cat", CONTAINERD_CONFIG])
+        .ok()
+        .says(&["runtimes.nvidia"]);
     let pods = lab.ready_pods(REGISTRY);
 
     // With no flags it is the same install, and restarts nothing.
-    let again = lab.gpubundle(&["install", "--json"]).ok().says(&["is up to date"]).json();
+    let again = lab
+        .gpubundle(&["install", "--json"])
+        .ok()
+        .says(&["is up to date"])
+        .json();
     assert_eq!(again["revision"], 1);
     assert_eq!(lab.ready_pods(REGISTRY), pods);
 }
@@ -54,32 +77,59 @@ fn a_node_that_joins_late_gets_its_gpus(lab: &Lab) {
     lab.await_gpus("gpu-node-2");
     assert_eq!(lab.pod_on("gpu-node-2", "gpubundle-packages"), None);
     let status = lab.gpubundle(&["status", "--json"]).ok().json();
-    assert_eq!(status["nodes"][1]["allocatable"], json!({"nvidia.com/gpu": 2}), "{status}");
+    assert_eq!(
+        status["nodes"][1]["allocatable"],
+        json!({"nvidia.com/gpu": 2}),
+        "{status}"
+    );
 }
 
 fn pods_reach_each_other_and_nothing_leads_out(lab: &Lab) {
     let [client, server] = GPU_NODES.map(|node| lab.pod_on(node, EXPORTER).unwrap());
     let name = client["metadata"]["name"].as_str().unwrap();
-    let url = format!("http://{}:9400/metrics", server["status"]["podIP"].as_str().unwrap());
-    lab.kubectl(&["exec", name, "--", "wget", "-qO-", &url]).ok().says(&["DCGM_FI_DEV_GPU_TEMP"]);
+    let url = format!(
+        "http://{}:9400/metrics",
+        server["status"]["podIP"].as_str().unwrap()
+    );
+    lab.kubectl(&["exec", name, "--", "wget", "-qO-", &url])
+        .ok()
+        .says(&["DCGM_FI_DEV_GPU_TEMP"]);
 
     // A pod's packets leave through its node, and a node has routes to the lab's own networks alone.
     for node in ALL_NODES {
         for route in lab.on(node, &["ip", "route"]).ok().stdout.lines() {
-            assert!(["10.77.", "10.78.", "10.96."].iter().any(|lab| route.starts_with(lab)), "{node}: {route}");
+            assert!(
+                ["10.77.", "10.78.", "10.96."]
+                    .iter()
+                    .any(|lab| route.starts_with(lab)),
+                "{node}: {route}"
+            );
         }
     }
 }
 
 fn a_rebooted_node_builds_its_driver_again(lab: &Lab) {
     let node = "gpu-node-1";
-    let restarts = |pod: &Value| pod["status"]["containerStatuses"][0]["restartCount"].as_u64().unwrap();
+    let restarts = |pod: &Value| {
+        pod["status"]["containerStatuses"][0]["restartCount"]
+            .as_u64()
+            .unwrap()
+    };
     let old_driver = lab.pod_on(node, DRIVER).unwrap();
-    lab.on(node, &["touch", "/run/before", "/dev/before", "/etc/before"]).ok();
+    lab.on(
+        node,
+        &["touch", "/run/before", "/dev/before", "/etc/before"],
+    )
+    .ok();
     // A node is usually cordoned for its reboot.
     lab.kubectl(&["cordon", node]).ok();
     lab.cluster("reboot", &[node]).ok();
-    assert_eq!(lab.on(node, &["ls", "/run/before", "/dev/before", "/etc/before"]).run().stdout, "/etc/before\n");
+    assert_eq!(
+        lab.on(node, &["ls", "/run/before", "/dev/before", "/etc/before"])
+            .run()
+            .stdout,
+        "/etc/before\n"
+    );
 
     wait_until("the driver has run again", || {
         let driver = lab.pod_on(node, DRIVER).unwrap();
@@ -92,7 +142,8 @@ fn a_rebooted_node_builds_its_driver_again(lab: &Lab) {
         log.contains(&lab.kernel) && log.contains("Done, now waiting")
     });
     wait_until("the device links are back", || {
-        lab.on(node, &["readlink", "/dev/nvidiactl"]).run().stdout == "/run/nvidia/driver/dev/nvidiactl\n"
+        lab.on(node, &["readlink", "/dev/nvidiactl"]).run().stdout
+            == "/run/nvidia/driver/dev/nvidiactl\n"
     });
     lab.kubectl(&["uncordon", node]).ok();
     lab.await_gpus(node);
@@ -100,14 +151,25 @@ fn a_rebooted_node_builds_its_driver_again(lab: &Lab) {
 
 fn a_dead_node_is_named_and_comes_back(lab: &Lab) {
     let node = "gpu-node-2";
-    wait_until("the dead node is NotReady", || !is_ready(&lab.get(&["node", node])));
-    assert_eq!(lab.assert_diagnosis(&["doctor"], "node-not-ready")["node"], node);
-    assert_eq!(lab.gpubundle(&["status", "--json"]).ok().json()["ready"], false);
+    wait_until("the dead node is NotReady", || {
+        !is_ready(&lab.get(&["node", node]))
+    });
+    assert_eq!(
+        lab.assert_diagnosis(&["doctor"], "node-not-ready")["node"],
+        node
+    );
+    assert_eq!(
+        lab.gpubundle(&["status", "--json"]).ok().json()["ready"],
+        false
+    );
 
     lab.cluster("join", &[node]).ok();
     lab.await_gpus(node);
     lab.await_workloads();
-    assert_eq!(lab.gpubundle(&["doctor", "--json"]).ok().json()["findings"], json!([]));
+    assert_eq!(
+        lab.gpubundle(&["doctor", "--json"]).ok().json()["findings"],
+        json!([])
+    );
 }
 
 fn uninstall_leaves_only_the_crds(lab: &Lab, mut before: snapshot::Snapshot) {
@@ -118,11 +180,22 @@ fn uninstall_leaves_only_the_crds(lab: &Lab, mut before: snapshot::Snapshot) {
 
     // The API server keeps an APIService for each version of a CRD.
     let mut left = snapshot::differences(&before, &snapshot::take(lab));
-    assert!(left.contains(&"added CustomResourceDefinition clusterpolicies.nvidia.com".into()), "{left:#?}");
-    left.retain(|line| !line.starts_with("added CustomResourceDefinition ") && !line.starts_with("added APIService "));
+    assert!(
+        left.contains(&"added CustomResourceDefinition clusterpolicies.nvidia.com".into()),
+        "{left:#?}"
+    );
+    left.retain(|line| {
+        !line.starts_with("added CustomResourceDefinition ")
+            && !line.starts_with("added APIService ")
+    });
     assert!(left.is_empty(), "{left:#?}");
     for node in GPU_NODES {
-        lab.on(node, &["ls", "-A", "/dev"]).ok().hides("nvidia").hides("gpubundle");
-        lab.on(node, &["cat", CONTAINERD_CONFIG]).ok().hides("nvidia");
+        lab.on(node, &["ls", "-A", "/dev"])
+            .ok()
+            .hides("nvidia")
+            .hides("gpubundle");
+        lab.on(node, &["cat", CONTAINERD_CONFIG])
+            .ok()
+            .hides("nvidia");
     }
 }

@@ -12,7 +12,10 @@ pub type Snapshot = BTreeMap<String, Value>;
 
 /// Events and statuses are left out, and so is all that Kubernetes changes with time alone.
 pub fn take(lab: &Lab) -> Snapshot {
-    let resources = lab.kubectl(&["api-resources", "--verbs=list", "-o", "name"]).ok().stdout;
+    let resources = lab
+        .kubectl(&["api-resources", "--verbs=list", "-o", "name"])
+        .ok()
+        .stdout;
     let is_report = |name: &str| name.starts_with("events") || name == "componentstatuses";
     let resources: Vec<&str> = resources.lines().filter(|name| !is_report(name)).collect();
 
@@ -44,7 +47,8 @@ pub fn take_when_settled(lab: &Lab) -> Snapshot {
     let mut last = take(lab);
     wait_until("the new cluster has all its own objects", || {
         let earlier = std::mem::replace(&mut last, take(lab));
-        let has_leases = lab.list(&["leases", "-n", "kube-node-lease"]).len() == lab.list(&["nodes"]).len();
+        let has_leases =
+            lab.list(&["leases", "-n", "kube-node-lease"]).len() == lab.list(&["nodes"]).len();
         has_leases && last == earlier
     });
     take(lab)
@@ -55,7 +59,10 @@ pub fn add_node_like(snapshot: &mut Snapshot, node: &str, twin: &str) {
     for (key, object) in snapshot.clone() {
         if key.ends_with(twin) {
             let renamed = object.to_string().replace(twin, node);
-            snapshot.insert(key.replace(twin, node), serde_json::from_str(&renamed).unwrap());
+            snapshot.insert(
+                key.replace(twin, node),
+                serde_json::from_str(&renamed).unwrap(),
+            );
         }
     }
 }

@@ -13,7 +13,10 @@ pub struct Archive {
 impl Archive {
     pub fn new() -> Self {
         let folder = Folder::new();
-        Self { server: Server::files(folder.path("")), folder }
+        Self {
+            server: Server::files(folder.path("")),
+            folder,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -27,11 +30,15 @@ impl Archive {
     /// `place` is a folder of this archive, the suite, and perhaps a component.
     pub fn script(&self, place: &[&str]) -> Command {
         let mut script = command("tests/lab/archive");
-        script.args([self.folder.path("keys"), self.folder.path(place[0])]).args(&place[1..]);
+        script
+            .args([self.folder.path("keys"), self.folder.path(place[0])])
+            .args(&place[1..]);
         script
     }
 
     pub fn add(&self, suite: &str, lines: &str) {
-        self.script(&["ubuntu", suite]).feed(&format!("{lines}\n")).exits(0);
+        self.script(&["ubuntu", suite])
+            .feed(&format!("{lines}\n"))
+            .exits(0);
     }
 }

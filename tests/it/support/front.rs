@@ -67,26 +67,50 @@ pub fn is_blob(request: &Request) -> bool {
 }
 
 pub fn html(status: u16) -> Response {
-    Response::new(status, "<html><head><title>Oops</title></head><body>nginx</body></html>")
-        .with("content-type", "text/html")
+    Response::new(
+        status,
+        "<html><head><title>Oops</title></head><body>nginx</body></html>",
+    )
+    .with("content-type", "text/html")
 }
 
 impl Front {
     pub fn new(registry: &Registry, switches: Switches) -> Self {
-        let state = Arc::new(Mutex::new(State { switches, ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            switches,
+            ..State::default()
+        }));
         let serve = |storage: Option<String>| {
             let (state, real) = (state.clone(), registry.host.clone());
             Server::raw(move |request, stream| {
-                Exchange { state: &state, real: &real, storage: storage.as_deref() }.run(request, stream)
+                Exchange {
+                    state: &state,
+                    real: &real,
+                    storage: storage.as_deref(),
+                }
+                .run(request, stream)
             })
         };
         let storage = serve(None);
         let front = serve(Some(storage.url("")));
-        Self { host: front.host.clone(), state, _servers: [front, storage] }
+        Self {
+            host: front.host.clone(),
+            state,
+            _servers: [front, storage],
+        }
     }
 
-    pub fn scripted(registry: &Registry, script: impl FnMut(&Request) -> Option<Glitch> + Send + 'static) -> Self {
-        Self::new(registry, Switches { script: Some(Box::new(script)), ..Switches::default() })
+    pub fn scripted(
+        registry: &Registry,
+        script: impl FnMut(&Request) -> Option<Glitch> + Send + 'static,
+    ) -> Self {
+        Self::new(
+            registry,
+            Switches {
+                script: Some(Box::new(script)),
+                ..Switches::default()
+            },
+        )
     }
 
     pub fn url(&self) -> String {
@@ -99,7 +123,13 @@ impl Front {
 
     /// How many lines of `METHOD TARGET RANGE -> STATUS` hold all of `parts`.
     pub fn count(&self, parts: &[&str]) -> usize {
-        self.state.lock().unwrap().log.iter().filter(|line| parts.iter().all(|part| line.contains(part))).count()
+        self.state
+            .lock()
+            .unwrap()
+            .log
+            .iter()
+            .filter(|line| parts.iter().all(|part| line.contains(part)))
+            .count()
     }
 
     /// The bytes of answers' bodies that were written to clients.
@@ -122,11 +152,23 @@ struct Exchange<'a> {
 
 impl Exchange<'_> {
     fn run(&self, mut request: Request, stream: &mut TcpStream) {
-        let glitch = self.state.lock().unwrap().switches.script.as_mut().and_then(|script| script(&request));
+        let glitch = self
+            .state
+            .lock()
+            .unwrap()
+            .switches
+            .script
+            .as_mut()
+            .and_then(|script| script(&request));
         if matches!(glitch, Some(Glitch::HalfUpload)) {
             request.body.truncate(request.body.len() / 2);
         }
-        let line = format!("{} {} {}", request.method, request.target, request.header("range"));
+        let line = format!(
+            "{} {} {}",
+            request.method,
+            request.target,
+            request.header("range")
+        );
         let (is_head, received) = (request.method == "HEAD", request.body.len());
         let mut response = match &glitch {
             Some(Glitch::Answer(response)) => response.clone(),
@@ -137,7 +179,10 @@ impl Exchange<'_> {
             state.log.push(format!("{line} -> {}", response.status));
             state.received += received;
         }
-        let (head, length) = (response.head(), if is_head { 0 } else { response.body.len() });
+        let (head, length) = (
+            response.head(),
+            if is_head { 0 } else { response.body.len() },
+        );
         let end = match glitch {
             Some(Glitch::HalfUpload) => return,
             Some(Glitch::Cut(after) | Glitch::Stall(after)) => after.min(length.saturating_sub(1)),
@@ -148,7 +193,10 @@ impl Exchange<'_> {
             _ => length,
         };
         drop(stream.write_all(head.as_bytes()));
-        for piece in response.body[..end].chunks(64 << 10).take_while(|piece| stream.write_all(piece).is_ok()) {
+        for piece in response.body[..end]
+            .chunks(64 << 10)
+            .take_while(|piece| stream.write_all(piece).is_ok())
+        {
             self.state.lock().unwrap().sent += piece.len();
         }
         if matches!(glitch, Some(Glitch::Stall(_))) {
@@ -163,8 +211,9 @@ impl Exchange<'_> {
                 .authorize(&request)
                 .or_else(|| state.redirect(&request, storage))
                 .or_else(|| state.hold_upload(&mut request)),
-            None => (!request.header("authorization").is_empty() || request.query("expired") == ["true"])
-                .then(|| Response::new(403, "<Error>Denied</Error>")),
+            None => (!request.header("authorization").is_empty()
+                || request.query("expired") == ["true"])
+            .then(|| Response::new(403, "<Error>Denied</Error>")),
         };
         if let Some(response) = early {
             return response;
@@ -195,13 +244,24 @@ impl State {
     fn authorize(&mut self, request: &Request) -> Option<Response> {
         let limit = self.switches.token_uses?;
         let challenge = |realm: &str| {
-            Response::new(401, "")
-                .with("www-authenticate", format!("Bearer realm=\"http://{}/{realm}\"", request.header("host")))
+            Response::new(401, "").with(
+                "www-authenticate",
+                format!("Bearer realm=\"http://{}/{realm}\"", request.header("host")),
+            )
         };
-        match (request.path(), request.header("authorization").strip_prefix("Bearer ")) {
+        match (
+            request.path(),
+            request.header("authorization").strip_prefix("Bearer "),
+        ) {
             ("/proxy_auth", _) => {
                 self.token_uses.push(0);
-                Some(Response::new(200, format!(r#"{{"token": "{}", "expires_in": 600}}"#, self.token_uses.len() - 1)))
+                Some(Response::new(
+                    200,
+                    format!(
+                        r#"{{"token": "{}", "expires_in": 600}}"#,
+                        self.token_uses.len() - 1
+                    ),
+                ))
             }
             ("/second_realm", _) => Some(html(401)),
             (_, None) => Some(challenge("proxy_auth")),
@@ -218,14 +278,22 @@ impl State {
             self.redirects += 1;
             Response::new(307, "").with(
                 "location",
-                format!("{storage}{}?signature=SIGNED&expired={}", request.path(), self.redirects.is_multiple_of(3)),
+                format!(
+                    "{storage}{}?signature=SIGNED&expired={}",
+                    request.path(),
+                    self.redirects.is_multiple_of(3)
+                ),
             )
         })
     }
 
     /// Keeps chunks here until the closing PUT, to stand for registries that treat them differently.
     fn hold_upload(&mut self, request: &mut Request) -> Option<Response> {
-        if self.switches.body_limit.is_some_and(|limit| request.body.len() > limit) {
+        if self
+            .switches
+            .body_limit
+            .is_some_and(|limit| request.body.len() > limit)
+        {
             return Some(html(413));
         }
         if !(self.switches.resumable || self.switches.keep_last_chunk)
@@ -236,7 +304,13 @@ impl State {
         }
         let held = self.held.entry(request.path().into()).or_default();
         let whole = request.header("content-length").parse() == Ok(request.body.len());
-        let start = request.header("content-range").split('-').next().unwrap().parse().unwrap_or(held.len());
+        let start = request
+            .header("content-range")
+            .split('-')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap_or(held.len());
         if start != held.len() {
             return Some(Response::new(416, ""));
         }
@@ -263,15 +337,19 @@ impl State {
 }
 
 fn page(request: &Request, whole: &Response) -> Response {
-    let mut tags: Vec<String> =
-        serde_json::from_value(serde_json::from_slice::<serde_json::Value>(&whole.body).unwrap()["tags"].take())
-            .unwrap();
+    let mut tags: Vec<String> = serde_json::from_value(
+        serde_json::from_slice::<serde_json::Value>(&whole.body).unwrap()["tags"].take(),
+    )
+    .unwrap();
     tags.sort();
     tags.retain(|tag| *tag > request.query("last").concat());
     let response = Response::new(200, serde_json::json!({"tags": [tags[0]]}).to_string());
     if tags.len() == 1 {
         response
     } else {
-        response.with("link", format!("<{}?n=1&last={}>; rel=\"next\"", request.path(), tags[0]))
+        response.with(
+            "link",
+            format!("<{}?n=1&last={}>; rel=\"next\"", request.path(), tags[0]),
+        )
     }
 }

@@ -25,7 +25,11 @@ pub struct Response {
 
 impl Request {
     pub fn new(method: &str, target: &str) -> Self {
-        Self { method: method.into(), target: target.into(), ..Self::default() }
+        Self {
+            method: method.into(),
+            target: target.into(),
+            ..Self::default()
+        }
     }
 
     pub fn path(&self) -> &str {
@@ -48,27 +52,45 @@ impl Request {
     pub fn send(&self, host: &str) -> Response {
         let mut headers = self.headers.clone();
         headers.entry("host".into()).or_insert(host.into());
-        headers.entry("content-length".into()).or_insert(self.body.len().to_string());
+        headers
+            .entry("content-length".into())
+            .or_insert(self.body.len().to_string());
         let mut stream = TcpStream::connect(host).unwrap();
         drop(
             stream
-                .write_all(head(&format!("{} {} HTTP/1.0", self.method, self.target), &headers).as_bytes())
+                .write_all(
+                    head(
+                        &format!("{} {} HTTP/1.0", self.method, self.target),
+                        &headers,
+                    )
+                    .as_bytes(),
+                )
                 .and_then(|()| stream.write_all(&self.body)),
         );
         if headers["content-length"] != self.body.len().to_string() {
             drop(stream.shutdown(std::net::Shutdown::Write));
         }
         let mut reader = BufReader::new(stream);
-        let Some((line, headers)) = read_head(&mut reader) else { return Response::new(502, "") };
+        let Some((line, headers)) = read_head(&mut reader) else {
+            return Response::new(502, "");
+        };
         let mut body = Vec::new();
         drop(reader.read_to_end(&mut body));
-        Response { status: line[1].parse().unwrap(), headers, body }
+        Response {
+            status: line[1].parse().unwrap(),
+            headers,
+            body,
+        }
     }
 }
 
 impl Response {
     pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, body: body.into(), ..Self::default() }
+        Self {
+            status,
+            body: body.into(),
+            ..Self::default()
+        }
     }
 
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
@@ -78,7 +100,9 @@ impl Response {
 
     pub fn head(&self) -> String {
         let mut headers = self.headers.clone();
-        headers.entry("content-length".into()).or_insert(self.body.len().to_string());
+        headers
+            .entry("content-length".into())
+            .or_insert(self.body.len().to_string());
         headers.insert("connection".into(), "close".into());
         head(&format!("HTTP/1.1 {} X", self.status), &headers)
     }
@@ -87,15 +111,23 @@ impl Response {
 fn head(first_line: &str, headers: &BTreeMap<String, String>) -> String {
     format!(
         "{first_line}\r\n{}\r\n",
-        headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect::<String>()
+        headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect::<String>()
     )
 }
 
 fn read_head(reader: &mut impl BufRead) -> Option<(Vec<String>, BTreeMap<String, String>)> {
-    let mut lines = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = reader
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let first: Vec<_> = lines.next()?.split(' ').map(str::to_owned).collect();
-    let headers =
-        lines.filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned())));
+    let headers = lines.filter_map(|line| {
+        line.split_once(": ")
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+    });
     (first.len() >= 2).then(|| (first, headers.collect()))
 }
 
@@ -108,15 +140,27 @@ impl Server {
     /// `handle` gets each request, and the connection to answer on.
     pub fn raw(handle: impl Fn(Request, &mut TcpStream) + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { host: listener.local_addr().unwrap().to_string(), stopped: Arc::default() };
+        let server = Self {
+            host: listener.local_addr().unwrap().to_string(),
+            stopped: Arc::default(),
+        };
         let (handle, stopped) = (Arc::new(handle), server.stopped.clone());
         std::thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !stopped.load(SeqCst)) {
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !stopped.load(SeqCst))
+            {
                 let handle = handle.clone();
                 std::thread::spawn(move || {
                     let mut reader = BufReader::new(stream);
-                    let Some((line, headers)) = read_head(&mut reader) else { return };
-                    let mut request = Request { headers, ..Request::new(&line[0], &line[1]) };
+                    let Some((line, headers)) = read_head(&mut reader) else {
+                        return;
+                    };
+                    let mut request = Request {
+                        headers,
+                        ..Request::new(&line[0], &line[1])
+                    };
                     let length = request.header("content-length").parse().unwrap_or(0);
                     drop(reader.by_ref().take(length).read_to_end(&mut request.body));
                     handle(request, reader.get_mut());
@@ -129,7 +173,11 @@ impl Server {
     pub fn new(handle: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         Self::raw(move |request, stream| {
             let response = handle(&request);
-            drop(stream.write_all(response.head().as_bytes()).and_then(|()| stream.write_all(&response.body)));
+            drop(
+                stream
+                    .write_all(response.head().as_bytes())
+                    .and_then(|()| stream.write_all(&response.body)),
+            );
         })
     }
 

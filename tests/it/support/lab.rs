@@ -51,7 +51,11 @@ impl Lab {
         let tools = std::env::var("LAB_SHARE").unwrap_or_default();
         let built = Path::new(GPUBUNDLE).parent().unwrap().display();
         let shared = format!("{tools} {built} {}", world.folder.path(""));
-        let lab = Self { world, archive, kernel };
+        let lab = Self {
+            world,
+            archive,
+            kernel,
+        };
         lab.seed(&chart);
         lab.cluster("up", gpu_nodes).env("LAB_SHARE", shared).ok();
         lab
@@ -59,7 +63,9 @@ impl Lab {
 
     /// Adds stand-ins for the h20 profile's images with this chart.
     pub fn seed(&self, chart: &str) {
-        let images = gpubundle(&["images", "--profile", "h20", "--chart", chart]).ok().stdout;
+        let images = gpubundle(&["images", "--profile", "h20", "--chart", chart])
+            .ok()
+            .stdout;
         let standin = Path::new(GPUBUNDLE).with_file_name("examples/standin");
         command("tests/lab/seed")
             .arg(&self.world.upstream.host)
@@ -73,7 +79,10 @@ impl Lab {
     pub fn cluster(&self, verb: &str, arguments: &[&str]) -> Command {
         let mut command = command(CLUSTER);
         command.current_dir(self.world.folder.path(""));
-        command.arg(verb).arg(self.world.folder.path("lab")).args(arguments);
+        command
+            .arg(verb)
+            .arg(self.world.folder.path("lab"))
+            .args(arguments);
         command
     }
 
@@ -93,7 +102,13 @@ impl Lab {
 
     /// `install` into the lab's own registry. It finds the bundle in its folder.
     pub fn install(&self, arguments: &[&str]) -> Command {
-        let mut command = self.gpubundle(&["install", "--registry", REGISTRY, "--plain-http", "registry.lab:5000"]);
+        let mut command = self.gpubundle(&[
+            "install",
+            "--registry",
+            REGISTRY,
+            "--plain-http",
+            "registry.lab:5000",
+        ]);
         command.args(["--timeout", "10m"]).args(arguments);
         command
     }
@@ -106,12 +121,17 @@ impl Lab {
     }
 
     pub fn apply(&self, object: &Value) {
-        self.on(CONTROL, &["kubectl", "apply", "-f", "-"]).feed(&object.to_string()).exits(0);
+        self.on(CONTROL, &["kubectl", "apply", "-f", "-"])
+            .feed(&object.to_string())
+            .exits(0);
     }
 
     /// What `kubectl get` finds with these arguments.
     pub fn get(&self, arguments: &[&str]) -> Value {
-        self.kubectl(&["get", "-o", "json"]).args(arguments).ok().json()
+        self.kubectl(&["get", "-o", "json"])
+            .args(arguments)
+            .ok()
+            .json()
     }
 
     pub fn list(&self, arguments: &[&str]) -> Vec<Value> {
@@ -120,9 +140,15 @@ impl Lab {
 
     /// The pod on a node that has this `app` label and is not being deleted.
     pub fn pod_on(&self, node: &str, app: &str) -> Option<Value> {
-        let pods =
-            self.list(&["pods", "-l", &format!("app={app}"), "--field-selector", &format!("spec.nodeName={node}")]);
-        pods.into_iter().find(|pod| pod["metadata"]["deletionTimestamp"].is_null())
+        let pods = self.list(&[
+            "pods",
+            "-l",
+            &format!("app={app}"),
+            "--field-selector",
+            &format!("spec.nodeName={node}"),
+        ]);
+        pods.into_iter()
+            .find(|pod| pod["metadata"]["deletionTimestamp"].is_null())
     }
 
     /// The UID of each GPU node's driver pod, which changes when the pod is replaced.
@@ -139,7 +165,11 @@ impl Lab {
             assert!(is_ready(&pod), "{} is not Ready", pod["metadata"]["name"]);
             for list in ["initContainers", "containers"] {
                 for container in pod["spec"][list].as_array().into_iter().flatten() {
-                    assert!(container["image"].as_str().unwrap().starts_with(registry), "{}", container["image"]);
+                    assert!(
+                        container["image"].as_str().unwrap().starts_with(registry),
+                        "{}",
+                        container["image"]
+                    );
                 }
             }
             uids.push(pod["metadata"]["uid"].clone());
@@ -152,11 +182,16 @@ impl Lab {
     pub fn await_gpus(&self, node: &str) {
         wait_until(&format!("{node} offers its GPUs"), || {
             let state = self.get(&["node", node]);
-            let gpus = state["status"]["allocatable"]["nvidia.com/gpu"].as_str().unwrap_or("0");
-            let upgrade = state["metadata"]["labels"]["nvidia.com/gpu-driver-upgrade-state"].as_str();
+            let gpus = state["status"]["allocatable"]["nvidia.com/gpu"]
+                .as_str()
+                .unwrap_or("0");
+            let upgrade =
+                state["metadata"]["labels"]["nvidia.com/gpu-driver-upgrade-state"].as_str();
             let running_here = format!("spec.nodeName={node},status.phase!=Succeeded");
             let pods = self.list(&["pods", "--field-selector", &running_here]);
-            gpus != "0" && matches!(upgrade, None | Some("upgrade-done")) && pods.iter().all(is_ready)
+            gpus != "0"
+                && matches!(upgrade, None | Some("upgrade-done"))
+                && pods.iter().all(is_ready)
         });
     }
 
@@ -172,7 +207,9 @@ impl Lab {
             }
         };
         wait_until("every workload is ready", || {
-            self.list(&["daemonsets,deployments,clusterpolicies"]).iter().all(is_complete)
+            self.list(&["daemonsets,deployments,clusterpolicies"])
+                .iter()
+                .all(is_complete)
         });
     }
 
@@ -180,7 +217,10 @@ impl Lab {
     #[track_caller]
     pub fn await_description(&self, pod: &str, words: &str) {
         wait_until(&format!("pod {pod} shows `{words}`"), || {
-            self.kubectl(&["-n", "default", "describe", "pod", pod]).ok().stdout.contains(words)
+            self.kubectl(&["-n", "default", "describe", "pod", pod])
+                .ok()
+                .stdout
+                .contains(words)
         });
     }
 
@@ -191,7 +231,8 @@ impl Lab {
     }
 
     fn describe(&self) -> Output {
-        self.kubectl(&["get", "nodes,pods", "--all-namespaces", "-o", "wide"]).run()
+        self.kubectl(&["get", "nodes,pods", "--all-namespaces", "-o", "wide"])
+            .run()
     }
 }
 
@@ -211,13 +252,19 @@ pub fn assert_all_proven(report: &Value) {
     outcomes.push(report["test"].clone());
     assert_eq!(outcomes.len(), 4);
     for outcome in outcomes {
-        assert!(outcome["applied"] == true && outcome["proven"] == true, "{outcome}");
+        assert!(
+            outcome["applied"] == true && outcome["proven"] == true,
+            "{outcome}"
+        );
     }
 }
 
 /// For a pod or a node.
 pub fn is_ready(object: &Value) -> bool {
-    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    let mut conditions = object["status"]["conditions"]
+        .as_array()
+        .into_iter()
+        .flatten();
     conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 

@@ -22,11 +22,20 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"] {
         command.env_remove(name).env_remove(name.to_lowercase());
     }
-    for name in ["GPUBUNDLE_REGISTRY", "REGISTRY_AUTH_FILE", "XDG_RUNTIME_DIR", "KUBERNETES_SERVICE_HOST"] {
+    for name in [
+        "GPUBUNDLE_REGISTRY",
+        "REGISTRY_AUTH_FILE",
+        "XDG_RUNTIME_DIR",
+        "KUBERNETES_SERVICE_HOST",
+    ] {
         command.env_remove(name);
     }
-    command.env("DOCKER_CONFIG", "/nonexistent").env("KUBECONFIG", "/nonexistent");
-    command.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", "/nonexistent");
+    command
+        .env("DOCKER_CONFIG", "/nonexistent")
+        .env("KUBECONFIG", "/nonexistent");
+    command
+        .env("SSL_CERT_FILE", "/dev/null")
+        .env("SSL_CERT_DIR", "/nonexistent");
     // Most programs here are written in Go. They need much less CPU time when they collect garbage less often.
     command.env("GOGC", "800");
     command
@@ -61,28 +70,47 @@ pub trait Run {
 impl Run for Command {
     fn start(&mut self) -> Running {
         let spawned = self.spawn();
-        Running(
-            spawned.unwrap_or_else(|error| {
-                panic!("cannot run {:?} ({error}): `tests/run` provides it", self.get_program())
-            }),
-        )
+        Running(spawned.unwrap_or_else(|error| {
+            panic!(
+                "cannot run {:?} ({error}): `tests/run` provides it",
+                self.get_program()
+            )
+        }))
     }
 
     fn feed(&mut self, input: &str) -> Output {
-        let spawned = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = spawned
-            .unwrap_or_else(|error| panic!("cannot run {:?} ({error}): `tests/run` provides it", self.get_program()));
+        let spawned = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = spawned.unwrap_or_else(|error| {
+            panic!(
+                "cannot run {:?} ({error}): `tests/run` provides it",
+                self.get_program()
+            )
+        });
         drop(child.stdin.take().unwrap().write_all(input.as_bytes()));
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
 impl Output {
     #[track_caller]
     pub fn exits(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "\n{}\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -113,7 +141,8 @@ impl Output {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 }
 
@@ -127,7 +156,12 @@ pub fn code_of(name: &str) -> Value {
 pub fn first_finding(command: &mut Command, name: &str) -> Value {
     let output = command.arg("--json").run().exits(3);
     let first = output.json()["findings"][0].take();
-    assert_eq!(first["code"], code_of(name), "expected {name} first:\n{}", output.stdout);
+    assert_eq!(
+        first["code"],
+        code_of(name),
+        "expected {name} first:\n{}",
+        output.stdout
+    );
     first
 }
 
@@ -156,9 +190,16 @@ pub fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
 
 /// Starts a `gpubundle serve` on a free port, and gives its HOST:PORT.
 pub fn serve(arguments: &[&str]) -> (Running, String) {
-    let mut server =
-        gpubundle(&["serve", "--listen", "0"]).args(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).start();
-    let url = BufReader::new(server.0.stdout.take().unwrap()).lines().next().expect("it did not start").unwrap();
+    let mut server = gpubundle(&["serve", "--listen", "0"])
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .start();
+    let url = BufReader::new(server.0.stdout.take().unwrap())
+        .lines()
+        .next()
+        .expect("it did not start")
+        .unwrap();
     (server, url.split_once("://").unwrap().1.to_owned())
 }
 
@@ -179,7 +220,11 @@ pub fn keygen(folder: &Folder, name: &str) -> [String; 2] {
 pub fn cosign(folder: &Folder, arguments: &[&str]) -> Command {
     let mut cosign = command("cosign");
     let dead = format!("http://{}", http::DEAD);
-    cosign.current_dir(folder.path("")).args(arguments).env("HOME", folder.path("")).env("COSIGN_PASSWORD", "");
+    cosign
+        .current_dir(folder.path(""))
+        .args(arguments)
+        .env("HOME", folder.path(""))
+        .env("COSIGN_PASSWORD", "");
     cosign.envs(["HTTPS_PROXY", "HTTP_PROXY", "TUF_MIRROR"].map(|name| (name, &dead)));
     cosign
 }
@@ -193,13 +238,20 @@ pub fn yaml(path: impl AsRef<Path>) -> Value {
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes.as_ref()))
+    hex::encode(aws_lc_rs::digest::digest(
+        &aws_lc_rs::digest::SHA256,
+        bytes.as_ref(),
+    ))
 }
 
 /// Where `name` is on PATH.
 pub fn which(name: &str) -> String {
     command("sh")
-        .args(["-c", "command -v \"$0\" || { echo \"$0 is missing: tests/run provides it\"; exit 1; }", name])
+        .args([
+            "-c",
+            "command -v \"$0\" || { echo \"$0 is missing: tests/run provides it\"; exit 1; }",
+            name,
+        ])
         .ok()
         .stdout
         .trim()
@@ -236,7 +288,10 @@ impl Folder {
 
 /// A gzipped tar of `files`, all executable.
 pub fn tar_gz(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none()));
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::none(),
+    ));
     for (name, content) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);

@@ -11,7 +11,8 @@ use super::{Folder, Run, Running, command, eventually, sha256, text};
 
 pub const USER: &str = "robot$gpu";
 pub const PASSWORD: &str = "c0rrect horse";
-pub const HTPASSWD: &str = "robot$gpu:$2y$04$wzOCGn0XOtF4mZikks0kl.r8NHwgvWUSz95pKznRSC4FKv3/mP0ZO\n";
+pub const HTPASSWD: &str =
+    "robot$gpu:$2y$04$wzOCGn0XOtF4mZikks0kl.r8NHwgvWUSz95pKznRSC4FKv3/mP0ZO\n";
 pub const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 
 pub const INDEX: &str = "application/vnd.oci.image.index.v1+json";
@@ -45,9 +46,22 @@ impl Registry {
             .stderr(log)
             .start();
         let host = eventually(|| {
-            Some(text(own.path("log")).split_once("listening on ")?.1.split_once(['"', ','])?.0.to_owned())
+            Some(
+                text(own.path("log"))
+                    .split_once("listening on ")?
+                    .1
+                    .split_once(['"', ','])?
+                    .0
+                    .to_owned(),
+            )
         });
-        Self { host, storage, own, _process: process, _tokens: tokens }
+        Self {
+            host,
+            storage,
+            own,
+            _process: process,
+            _tokens: tokens,
+        }
     }
 
     /// The same content behind a password.
@@ -65,7 +79,18 @@ impl Registry {
         certificate(
             &own,
             "server",
-            &[&name[..], &["-addext", "basicConstraints=CA:FALSE", "-CA", "ca.crt", "-CAkey", "ca.key"]].concat(),
+            &[
+                &name[..],
+                &[
+                    "-addext",
+                    "basicConstraints=CA:FALSE",
+                    "-CA",
+                    "ca.crt",
+                    "-CAkey",
+                    "ca.key",
+                ],
+            ]
+            .concat(),
         );
         let leaf = if self_signed { "ca" } else { "server" };
         let config = json!({"http": {"tls": {"certificate": own.path(&format!("{leaf}.crt")), "key": own.path(&format!("{leaf}.key"))}}});
@@ -80,12 +105,24 @@ impl Registry {
     pub fn with_tokens(&self) -> Self {
         let own = Folder::new();
         certificate_with_key(&own, "ca", &["rsa:2048"], &[]);
-        let der = |name: &str| text(own.path(name)).lines().filter(|line| !line.starts_with('-')).collect::<String>();
-        let (chain, key) =
-            (der("ca.crt"), RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(der("ca.key")).unwrap()).unwrap());
+        let der = |name: &str| {
+            text(own.path(name))
+                .lines()
+                .filter(|line| !line.starts_with('-'))
+                .collect::<String>()
+        };
+        let (chain, key) = (
+            der("ca.crt"),
+            RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(der("ca.key")).unwrap()).unwrap(),
+        );
         let tokens = Server::new(move |request| issue(request, &chain, &key));
         let token = json!({"realm": tokens.url("/token"), "service": "test", "issuer": "test", "rootcertbundle": own.path("ca.crt")});
-        Self::start(self.storage.clone(), own, json!({"auth": {"token": token}}), Some(tokens))
+        Self::start(
+            self.storage.clone(),
+            own,
+            json!({"auth": {"token": token}}),
+            Some(tokens),
+        )
     }
 
     /// A tar of all that it stores.
@@ -96,7 +133,9 @@ impl Registry {
     }
 
     pub fn restore(&self, saved: &[u8]) {
-        tar::Archive::new(saved).unpack(self.storage.path("")).unwrap();
+        tar::Archive::new(saved)
+            .unpack(self.storage.path(""))
+            .unwrap();
     }
 
     /// The access log.
@@ -106,13 +145,17 @@ impl Registry {
 
     pub fn put_blob(&self, repository: &str, media_type: &str, content: &[u8]) -> Value {
         let digest = format!("sha256:{}", sha256(content));
-        let location =
-            Request::new("POST", &format!("/v2/{repository}/blobs/uploads/")).send(&self.host).headers["location"]
-                .replace(&format!("http://{}", self.host), "");
+        let location = Request::new("POST", &format!("/v2/{repository}/blobs/uploads/"))
+            .send(&self.host)
+            .headers["location"]
+            .replace(&format!("http://{}", self.host), "");
         assert_eq!(
-            Request { body: content.into(), ..Request::new("PUT", &format!("{location}&digest={digest}")) }
-                .send(&self.host)
-                .status,
+            Request {
+                body: content.into(),
+                ..Request::new("PUT", &format!("{location}&digest={digest}"))
+            }
+            .send(&self.host)
+            .status,
             201
         );
         json!({"mediaType": media_type, "digest": digest, "size": content.len()})
@@ -122,21 +165,43 @@ impl Registry {
     pub fn put_manifest(&self, repository: &str, tag: &str, manifest: &Value) -> Value {
         let body = serde_json::to_vec_pretty(manifest).unwrap();
         let descriptor = json!({"mediaType": manifest["mediaType"], "digest": format!("sha256:{}", sha256(&body)), "size": body.len()});
-        let headers = [("content-type".into(), manifest["mediaType"].as_str().unwrap().into())].into();
-        let response = Request { body, headers, ..Request::new("PUT", &format!("/v2/{repository}/manifests/{tag}")) }
-            .send(&self.host);
-        assert_eq!(response.status, 201, "{}", String::from_utf8_lossy(&response.body));
+        let headers = [(
+            "content-type".into(),
+            manifest["mediaType"].as_str().unwrap().into(),
+        )]
+        .into();
+        let response = Request {
+            body,
+            headers,
+            ..Request::new("PUT", &format!("/v2/{repository}/manifests/{tag}"))
+        }
+        .send(&self.host);
+        assert_eq!(
+            response.status,
+            201,
+            "{}",
+            String::from_utf8_lossy(&response.body)
+        );
         descriptor
     }
 
     /// Stores the blobs of an image, and returns its manifest.
     pub fn manifest(&self, repository: &str, arch: &str, layers: &[&[u8]]) -> Value {
         let config = json!({"architecture": arch, "os": "linux", "rootfs": {"type": "layers", "diff_ids": []}});
-        let config =
-            self.put_blob(repository, "application/vnd.oci.image.config.v1+json", config.to_string().as_bytes());
+        let config = self.put_blob(
+            repository,
+            "application/vnd.oci.image.config.v1+json",
+            config.to_string().as_bytes(),
+        );
         let layers: Vec<_> = layers
             .iter()
-            .map(|layer| self.put_blob(repository, "application/vnd.oci.image.layer.v1.tar+gzip", layer))
+            .map(|layer| {
+                self.put_blob(
+                    repository,
+                    "application/vnd.oci.image.layer.v1.tar+gzip",
+                    layer,
+                )
+            })
             .collect();
         json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers})
     }
@@ -154,40 +219,70 @@ impl Registry {
     pub fn put_index(&self, name: &str, builds: &[(&str, &[&[u8]])]) -> String {
         let (repository, tag) = name.split_once(':').unwrap();
         let entry = |(arch, layers): &(&str, &[&[u8]])| {
-            let mut entry =
-                self.put_manifest(repository, &format!("{tag}-{arch}"), &self.manifest(repository, arch, layers));
+            let mut entry = self.put_manifest(
+                repository,
+                &format!("{tag}-{arch}"),
+                &self.manifest(repository, arch, layers),
+            );
             entry["platform"] = json!({"architecture": arch, "os": if *arch == "unknown" { arch } else { "linux" }});
             entry
         };
-        let index =
-            json!({"schemaVersion": 2, "mediaType": INDEX, "manifests": builds.iter().map(entry).collect::<Vec<_>>()});
-        self.put_manifest(repository, tag, &index)["digest"].as_str().unwrap().to_owned()
+        let index = json!({"schemaVersion": 2, "mediaType": INDEX, "manifests": builds.iter().map(entry).collect::<Vec<_>>()});
+        self.put_manifest(repository, tag, &index)["digest"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn digest(&self, name: &str) -> Option<String> {
         let headers = [("accept".into(), format!("{MANIFEST}, {INDEX}"))].into();
-        let response = Request { headers, ..Request::new("GET", &format!("/v2/{}", name.replace(':', "/manifests/"))) }
-            .send(&self.host);
+        let response = Request {
+            headers,
+            ..Request::new("GET", &format!("/v2/{}", name.replace(':', "/manifests/")))
+        }
+        .send(&self.host);
         (response.status == 200).then(|| format!("sha256:{}", sha256(response.body)))
     }
 
     pub fn repositories(&self) -> Vec<String> {
-        serde_json::from_value(serde_json::from_slice::<Value>(&Request::new("GET", "/v2/_catalog").send(&self.host).body).unwrap()["repositories"].take()).unwrap()
+        serde_json::from_value(
+            serde_json::from_slice::<Value>(
+                &Request::new("GET", "/v2/_catalog").send(&self.host).body,
+            )
+            .unwrap()["repositories"]
+                .take(),
+        )
+        .unwrap()
     }
 
     /// The file that holds a blob.
     pub fn blob_path(&self, hex: &str) -> String {
-        self.storage.path(&format!("docker/registry/v2/blobs/sha256/{}/{hex}/data", &hex[..2]))
+        self.storage.path(&format!(
+            "docker/registry/v2/blobs/sha256/{}/{hex}/data",
+            &hex[..2]
+        ))
     }
 }
 
 /// Writes NAME.crt and NAME.key. An ECDSA key is much quicker to make than an RSA key.
 pub fn certificate(folder: &Folder, name: &str, more: &[&str]) {
-    certificate_with_key(folder, name, &["ec", "-pkeyopt", "ec_paramgen_curve:P-256"], more);
+    certificate_with_key(
+        folder,
+        name,
+        &["ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
+        more,
+    );
 }
 
 fn certificate_with_key(folder: &Folder, name: &str, key: &[&str], more: &[&str]) {
-    let files = ["-keyout", &format!("{name}.key"), "-out", &format!("{name}.crt"), "-subj", &format!("/CN={name}")];
+    let files = [
+        "-keyout",
+        &format!("{name}.key"),
+        "-out",
+        &format!("{name}.crt"),
+        "-subj",
+        &format!("/CN={name}"),
+    ];
     command("openssl")
         .current_dir(folder.path(""))
         .args(["req", "-x509", "-nodes", "-days", "2", "-newkey"])
@@ -205,10 +300,23 @@ fn issue(request: &Request, chain: &str, key: &RsaKeyPair) -> Response {
     };
     let grant = |scope: &String| json!({"type": "repository", "name": scope.split(':').nth(1), "actions": actions});
     let claims = json!({"iss": "test", "aud": "test", "sub": USER, "exp": 4_000_000_000_u64, "access": request.query("scope").iter().map(grant).collect::<Vec<_>>()});
-    let signed = [json!({"typ": "JWT", "alg": "RS256", "x5c": [chain]}), claims]
-        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
-        .join(".");
+    let signed = [
+        json!({"typ": "JWT", "alg": "RS256", "x5c": [chain]}),
+        claims,
+    ]
+    .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
+    .join(".");
     let mut signature = vec![0; key.public_modulus_len()];
-    key.sign(&RSA_PKCS1_SHA256, &aws_lc_rs::rand::SystemRandom::new(), signed.as_bytes(), &mut signature).unwrap();
-    Response::new(200, json!({"token": format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))}).to_string())
+    key.sign(
+        &RSA_PKCS1_SHA256,
+        &aws_lc_rs::rand::SystemRandom::new(),
+        signed.as_bytes(),
+        &mut signature,
+    )
+    .unwrap();
+    Response::new(
+        200,
+        json!({"token": format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))})
+            .to_string(),
+    )
 }

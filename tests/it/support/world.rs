@@ -29,14 +29,30 @@ pub fn standin_chart_of(folder: &Folder, version: &str) -> String {
 
 /// The same, with more files.
 pub fn standin_chart_with(folder: &Folder, version: &str, files: &[(&str, &[u8])]) -> String {
-    let (chart, copy) = (folder.path(&format!("gpu-operator-{version}.tgz")), Folder::new());
-    command("cp").args(["-r", "tests/lab/chart", &copy.path("gpu-operator")]).ok();
-    copy.write("gpu-operator/Chart.yaml", super::text("tests/lab/chart/Chart.yaml").replace("v24.9.0", version));
+    let (chart, copy) = (
+        folder.path(&format!("gpu-operator-{version}.tgz")),
+        Folder::new(),
+    );
+    command("cp")
+        .args(["-r", "tests/lab/chart", &copy.path("gpu-operator")])
+        .ok();
+    copy.write(
+        "gpu-operator/Chart.yaml",
+        super::text("tests/lab/chart/Chart.yaml").replace("v24.9.0", version),
+    );
     for (name, content) in files {
         copy.write(&format!("gpu-operator/{name}"), content);
     }
     command("tar")
-        .args(["-C", &copy.path(""), "--mtime=@946684800", "--sort=name", "-czf", &chart, "gpu-operator"])
+        .args([
+            "-C",
+            &copy.path(""),
+            "--mtime=@946684800",
+            "--sort=name",
+            "-czf",
+            &chart,
+            "gpu-operator",
+        ])
         .ok();
     chart
 }
@@ -56,7 +72,10 @@ impl World {
     pub fn empty() -> Self {
         let (folder, upstream) = (Folder::new(), Registry::new());
         let chart = standin_chart(&folder);
-        let helm = folder.write("helm", format!("#!/bin/sh\nexec {} \"$@\"\n", which("helm")));
+        let helm = folder.write(
+            "helm",
+            format!("#!/bin/sh\nexec {} \"$@\"\n", which("helm")),
+        );
         let flags = [
             ("--profile", "h20"),
             ("--chart", &chart),
@@ -65,7 +84,14 @@ impl World {
             ("--apt-source", APT_SOURCE),
             ("-o", &folder.path("bundle.tar")),
         ];
-        Self { flags: flags.map(|(flag, value)| (flag.into(), value.into())).into(), folder, upstream, chart }
+        Self {
+            flags: flags
+                .map(|(flag, value)| (flag.into(), value.into()))
+                .into(),
+            folder,
+            upstream,
+            chart,
+        }
     }
 
     pub fn new() -> Self {
@@ -85,7 +111,13 @@ impl World {
         for image in gpubundle(&["images"]).args(selection).ok().stdout.lines() {
             let name = image.split_once('/').unwrap().1;
             if self.upstream.digest(name).is_none() {
-                self.upstream.put_image(name, &[&tar_gz(&[("base", b"base")]), &tar_gz(&[("name", name.as_bytes())])]);
+                self.upstream.put_image(
+                    name,
+                    &[
+                        &tar_gz(&[("base", b"base")]),
+                        &tar_gz(&[("name", name.as_bytes())]),
+                    ],
+                );
             }
         }
     }
@@ -106,9 +138,12 @@ impl World {
     /// `pack`, with images from `source`, which is `http://HOST` or `HOST`. No default source is left pointing outside.
     pub fn pack_from(&self, source: &str) -> Command {
         let mut command = gpubundle(&["pack"]);
-        command.current_dir(self.folder.path("")).args(self.flags.iter().flat_map(|(flag, value)| [flag, value]));
+        command
+            .current_dir(self.folder.path(""))
+            .args(self.flags.iter().flat_map(|(flag, value)| [flag, value]));
         command.args(
-            ["nvcr.io", "registry.k8s.io", "docker.io", "quay.io"].map(|host| format!("--mirror={host}={source}")),
+            ["nvcr.io", "registry.k8s.io", "docker.io", "quay.io"]
+                .map(|host| format!("--mirror={host}={source}")),
         );
         command.args(
             [
@@ -138,7 +173,12 @@ impl World {
 
     /// `push` to the folder `gpu` of `target`.
     pub fn push_to(&self, target: &str) -> Command {
-        let mut command = gpubundle(&["push", &self.bundle(), "--registry", &format!("{target}/gpu")]);
+        let mut command = gpubundle(&[
+            "push",
+            &self.bundle(),
+            "--registry",
+            &format!("{target}/gpu"),
+        ]);
         command.env("XDG_CACHE_HOME", self.folder.path("cache"));
         command
     }
@@ -149,15 +189,42 @@ impl World {
 
     /// `install --render`, into the folder `out`.
     pub fn render(&self) -> Command {
-        gpubundle(&["install", &self.bundle(), "--registry", "site.example/gpu", "--render", &self.folder.path("out")])
+        gpubundle(&[
+            "install",
+            &self.bundle(),
+            "--registry",
+            "site.example/gpu",
+            "--render",
+            &self.folder.path("out"),
+        ])
     }
 
     /// Checks with skopeo, which verifies every byte that it copies, that `site` has the bundle's upstream images.
     pub fn assert_pushed(&self, site: &Registry) {
-        let lock = gpubundle(&["inspect", "--json", &self.bundle()]).ok().json()["lock"].take();
-        for image in lock["images"].as_array().unwrap().iter().filter(|image| image["role"] == "upstream") {
-            let name = format!("gpu/{}", image["reference"].as_str().unwrap().rsplit('/').next().unwrap());
-            assert_eq!(site.digest(&name).as_deref(), image["manifest"]["digest"].as_str(), "{name}");
+        let lock = gpubundle(&["inspect", "--json", &self.bundle()])
+            .ok()
+            .json()["lock"]
+            .take();
+        for image in lock["images"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|image| image["role"] == "upstream")
+        {
+            let name = format!(
+                "gpu/{}",
+                image["reference"]
+                    .as_str()
+                    .unwrap()
+                    .rsplit('/')
+                    .next()
+                    .unwrap()
+            );
+            assert_eq!(
+                site.digest(&name).as_deref(),
+                image["manifest"]["digest"].as_str(),
+                "{name}"
+            );
             let copy = Folder::new();
             skopeo(&[
                 "copy",

@@ -29,7 +29,11 @@ pub async fn repeat(pause: Duration, mut step: impl AsyncFnMut() -> Result) -> R
 }
 
 pub fn pod_path(pod: &Value) -> String {
-    format!("/api/v1/namespaces/{}/pods/{}", text(&pod["metadata"]["namespace"]), name(pod))
+    format!(
+        "/api/v1/namespaces/{}/pods/{}",
+        text(&pod["metadata"]["namespace"]),
+        name(pod)
+    )
 }
 
 impl Api {
@@ -43,15 +47,29 @@ impl Api {
             .build()?;
         let root = format!("https://{}", env::var("KUBERNETES_SERVICE_HOST")?);
         let namespace = fs::read_to_string(format!("{ACCOUNT}/namespace"))?;
-        Ok(Self { client, root, namespace })
+        Ok(Self {
+            client,
+            root,
+            namespace,
+        })
     }
 
     /// Gives `None` for what does not exist.
-    async fn send(&self, method: Method, path: &str, body: Option<(&str, &Value)>) -> Result<Option<Value>> {
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<(&str, &Value)>,
+    ) -> Result<Option<Value>> {
         let token = fs::read_to_string(format!("{ACCOUNT}/token"))?;
-        let mut request = self.client.request(method, format!("{}{path}", self.root)).bearer_auth(token);
+        let mut request = self
+            .client
+            .request(method, format!("{}{path}", self.root))
+            .bearer_auth(token);
         if let Some((media_type, content)) = body {
-            request = request.header("content-type", media_type).body(content.to_string());
+            request = request
+                .header("content-type", media_type)
+                .body(content.to_string());
         }
         let response = request.send().await?;
         if response.status() == StatusCode::NOT_FOUND {
@@ -75,27 +93,35 @@ impl Api {
     }
 
     pub async fn get(&self, path: &str) -> Result<Value> {
-        self.find(path).await?.ok_or_else(|| format!("{path} not found").into())
+        self.find(path)
+            .await?
+            .ok_or_else(|| format!("{path} not found").into())
     }
 
     pub async fn list(&self, collection: &str) -> Result<Vec<Value>> {
-        Ok(serde_json::from_value(self.get(collection).await?["items"].take())?)
+        Ok(serde_json::from_value(
+            self.get(collection).await?["items"].take(),
+        )?)
     }
 
     pub async fn pods_on(&self, node: &str) -> Result<Vec<Value>> {
-        self.list(&format!("/api/v1/pods?fieldSelector=spec.nodeName={node}")).await
+        self.list(&format!("/api/v1/pods?fieldSelector=spec.nodeName={node}"))
+            .await
     }
 
     pub async fn create(&self, collection: &str, object: &Value) -> Result {
-        self.write(Method::POST, collection, "application/json", object).await
+        self.write(Method::POST, collection, "application/json", object)
+            .await
     }
 
     pub async fn replace(&self, path: &str, object: &Value) -> Result {
-        self.write(Method::PUT, path, "application/json", object).await
+        self.write(Method::PUT, path, "application/json", object)
+            .await
     }
 
     pub async fn merge(&self, path: &str, change: &Value) -> Result {
-        self.write(Method::PATCH, path, "application/merge-patch+json", change).await
+        self.write(Method::PATCH, path, "application/merge-patch+json", change)
+            .await
     }
 
     pub async fn delete(&self, path: &str) -> Result {
@@ -112,11 +138,14 @@ impl Api {
     }
 
     pub async fn label_node(&self, node: &str, labels: Value) -> Result {
-        self.patch_node(node, &json!({"metadata": {"labels": labels}})).await
+        self.patch_node(node, &json!({"metadata": {"labels": labels}}))
+            .await
     }
 
     pub async fn evict(&self, pod: &Value) -> Result {
-        let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name(pod)}});
-        self.create(&format!("{}/eviction", pod_path(pod)), &eviction).await
+        let eviction =
+            json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name(pod)}});
+        self.create(&format!("{}/eviction", pod_path(pod)), &eviction)
+            .await
     }
 }

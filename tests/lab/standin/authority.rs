@@ -46,7 +46,9 @@ async fn relay_one(mut kubelet: UnixStream, server: &str) -> std::io::Result<()>
         sent = up_to_first_request => sent?,
         ended = copy(&mut replies, &mut to_kubelet) => return ended.map(drop),
     }
-    copy_bidirectional(&mut kubelet, &mut server).await.map(drop)
+    copy_bidirectional(&mut kubelet, &mut server)
+        .await
+        .map(drop)
 }
 
 /// Only the method, the scheme and the path come before it. Each is one byte, or has a value of under 127 bytes.

@@ -40,19 +40,24 @@ pub async fn run() -> Result {
         "Shutting down all GPU clients on the current node by disabling their component-specific nodeSelector labels",
     );
     let paused_labels = client_labels(&node, paused);
-    api.label_node(&node_name, paused_labels.clone().into()).await?;
+    api.label_node(&node_name, paused_labels.clone().into())
+        .await?;
     let outcome = unload_driver(&api, &node_name, &paused_labels).await;
 
     log::plain(
         "Rescheduling all GPU clients on the current node by enabling their component-specific nodeSelector labels",
     );
-    api.label_node(&node_name, client_labels(&node, resumed).into()).await?;
+    api.label_node(&node_name, client_labels(&node, resumed).into())
+        .await?;
     outcome
 }
 
 async fn unload_driver(api: &Api, node_name: &str, paused_labels: &Map<String, Value>) -> Result {
     let mut pods = api.pods_on(node_name).await?;
-    while pods.iter().any(|pod| is_operand_to_stop(pod, &api.namespace, paused_labels)) {
+    while pods
+        .iter()
+        .any(|pod| is_operand_to_stop(pod, &api.namespace, paused_labels))
+    {
         tokio::time::sleep(Duration::from_secs(1)).await;
         pods = api.pods_on(node_name).await?;
     }
@@ -60,7 +65,10 @@ async fn unload_driver(api: &Api, node_name: &str, paused_labels: &Map<String, V
         return Ok(());
     }
     log::plain("Unloading NVIDIA driver kernel modules...");
-    if pods.iter().any(|pod| is_gpu_pod(pod) && pod["status"]["phase"] == "Running") {
+    if pods
+        .iter()
+        .any(|pod| is_gpu_pod(pod) && pod["status"]["phase"] == "Running")
+    {
         log::plain("Could not unload NVIDIA driver kernel modules, driver is in use");
         return Err("Failed to uninstall nvidia driver components".into());
     }
@@ -69,8 +77,12 @@ async fn unload_driver(api: &Api, node_name: &str, paused_labels: &Map<String, V
 }
 
 fn is_operand_to_stop(pod: &Value, namespace: &str, paused_labels: &Map<String, Value>) -> bool {
-    let Some(selector) = pod["spec"]["nodeSelector"].as_object() else { return false };
-    let has_daemon_set = list(&pod["metadata"]["ownerReferences"]).iter().any(|owner| owner["kind"] == "DaemonSet");
+    let Some(selector) = pod["spec"]["nodeSelector"].as_object() else {
+        return false;
+    };
+    let has_daemon_set = list(&pod["metadata"]["ownerReferences"])
+        .iter()
+        .any(|owner| owner["kind"] == "DaemonSet");
     let is_paused = selector.keys().any(|key| paused_labels.contains_key(key));
     text(&pod["metadata"]["namespace"]) == namespace && has_daemon_set && is_paused
 }

@@ -42,7 +42,9 @@ pub fn fields(mut message: &[u8]) -> Option<Vec<&[u8]>> {
 }
 
 pub fn framed(message: &[u8]) -> Bytes {
-    [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat().into()
+    [&[0][..], &(message.len() as u32).to_be_bytes(), message]
+        .concat()
+        .into()
 }
 
 pub fn reply(message: Vec<u8>) -> Response {
@@ -52,10 +54,15 @@ pub fn reply(message: Vec<u8>) -> Response {
 pub fn reply_stream(messages: impl Stream<Item = Vec<u8>> + Send + 'static) -> Response {
     let mut status = http::HeaderMap::new();
     status.insert("grpc-status", 0.into());
-    let frames = messages.map(|message| Frame::data(framed(&message))).chain(stream::iter([Frame::trailers(status)]));
+    let frames = messages
+        .map(|message| Frame::data(framed(&message)))
+        .chain(stream::iter([Frame::trailers(status)]));
     let body = http_body_util::StreamBody::new(frames.map(Ok::<_, Infallible>));
     let mut response = Response::new(Body::new(body));
-    response.headers_mut().insert("content-type", http::HeaderValue::from_static("application/grpc"));
+    response.headers_mut().insert(
+        "content-type",
+        http::HeaderValue::from_static("application/grpc"),
+    );
     response
 }
 

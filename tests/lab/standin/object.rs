@@ -33,8 +33,13 @@ pub fn is_gpu_pod(pod: &Value) -> bool {
     }
     for container in list(&pod["spec"]["containers"]) {
         // A request for a GPU is not valid without its limit.
-        let Some(limits) = container["resources"]["limits"].as_object() else { continue };
-        if limits.keys().any(|key| key.starts_with("nvidia.com/gpu") || key.starts_with("nvidia.com/mig-")) {
+        let Some(limits) = container["resources"]["limits"].as_object() else {
+            continue;
+        };
+        if limits
+            .keys()
+            .any(|key| key.starts_with("nvidia.com/gpu") || key.starts_with("nvidia.com/mig-"))
+        {
             return true;
         }
     }

@@ -34,7 +34,10 @@ const PAUSE: Duration = Duration::from_secs(1);
 pub async fn run() -> Result {
     loop {
         if let Err(error) = serve_one_kubelet().await {
-            klog("server.go:143", format!("Could not register device plugin: {error}"));
+            klog(
+                "server.go:143",
+                format!("Could not register device plugin: {error}"),
+            );
             tokio::time::sleep(PAUSE).await;
         }
     }
@@ -47,19 +50,31 @@ async fn serve_one_kubelet() -> Result {
     let mut unhealthy = BTreeSet::new();
     let (devices, watcher) = watch::channel(device_list(gpus, replicas, &unhealthy));
     let router = Router::new()
-        .route("/v1beta1.DevicePlugin/ListAndWatch", post(async move |_: Bytes| list_and_watch(watcher.clone())))
-        .route("/v1beta1.DevicePlugin/Allocate", post(async |request: Bytes| reply(allocate(&request))))
+        .route(
+            "/v1beta1.DevicePlugin/ListAndWatch",
+            post(async move |_: Bytes| list_and_watch(watcher.clone())),
+        )
+        .route(
+            "/v1beta1.DevicePlugin/Allocate",
+            post(async |request: Bytes| reply(allocate(&request))),
+        )
         .fallback(async |_: Bytes| reply(Vec::new()));
 
     let kubelet = kubelet_start_time()?;
     let path = format!("{FOLDER}/{SOCKET}");
     let server = axum::serve(listen(INNER_SOCKET)?, router).into_future();
     let relay = authority::relay(listen(&path)?, INNER_SOCKET);
-    klog("server.go:139", format!("Starting to serve '{RESOURCE}' on {path}"));
+    klog(
+        "server.go:139",
+        format!("Starting to serve '{RESOURCE}' on {path}"),
+    );
 
     let watch_health = async {
         register().await?;
-        klog("server.go:146", format!("Registered device plugin for '{RESOURCE}' with Kubelet"));
+        klog(
+            "server.go:146",
+            format!("Registered device plugin for '{RESOURCE}' with Kubelet"),
+        );
         while kubelet_start_time().ok() == Some(kubelet) {
             for gpu in 0..gpus {
                 if !unhealthy.contains(&gpu) && has_failed(gpu) {
@@ -69,7 +84,10 @@ async fn serve_one_kubelet() -> Result {
             }
             tokio::time::sleep(PAUSE).await;
         }
-        klog("main.go:285", format!("inotify: {FOLDER}/kubelet.sock created, restarting."));
+        klog(
+            "main.go:285",
+            format!("inotify: {FOLDER}/kubelet.sock created, restarting."),
+        );
         Ok(())
     };
     tokio::select! {
@@ -94,15 +112,26 @@ fn kubelet_start_time() -> Result<(i64, i64)> {
 
 fn time_slices() -> usize {
     let config = fs::read_to_string("/available-configs/any").unwrap_or_default();
-    config.lines().find_map(|line| line.split_once("replicas: ")?.1.parse().ok()).unwrap_or(1)
+    config
+        .lines()
+        .find_map(|line| line.split_once("replicas: ")?.1.parse().ok())
+        .unwrap_or(1)
 }
 
 /// Logs the failure, if there is one.
 fn has_failed(gpu: usize) -> bool {
     let content = fs::read_to_string(format!("/host/run/nvidia/xid-{gpu}")).unwrap_or_default();
-    let Ok(xid) = content.trim().parse::<u32>() else { return false };
-    klog("health.go:185", format!("XidCriticalError: Xid={xid} on Device=GPU-{gpu}; marking device as unhealthy."));
-    klog("server.go:276", format!("'{RESOURCE}' device marked unhealthy: GPU-{gpu}"));
+    let Ok(xid) = content.trim().parse::<u32>() else {
+        return false;
+    };
+    klog(
+        "health.go:185",
+        format!("XidCriticalError: Xid={xid} on Device=GPU-{gpu}; marking device as unhealthy."),
+    );
+    klog(
+        "server.go:276",
+        format!("'{RESOURCE}' device marked unhealthy: GPU-{gpu}"),
+    );
     true
 }
 
@@ -110,9 +139,17 @@ fn has_failed(gpu: usize) -> bool {
 fn device_list(gpus: usize, replicas: usize, unhealthy: &BTreeSet<usize>) -> Vec<u8> {
     let mut message = Vec::new();
     for gpu in 0..gpus {
-        let health = if unhealthy.contains(&gpu) { "Unhealthy" } else { "Healthy" };
+        let health = if unhealthy.contains(&gpu) {
+            "Unhealthy"
+        } else {
+            "Healthy"
+        };
         for replica in 0..replicas {
-            let id = if replicas == 1 { format!("GPU-{gpu}") } else { format!("GPU-{gpu}::{replica}") };
+            let id = if replicas == 1 {
+                format!("GPU-{gpu}")
+            } else {
+                format!("GPU-{gpu}::{replica}")
+            };
             message.extend(field(1, [field(1, id), field(2, health)].concat()));
         }
     }
@@ -139,8 +176,19 @@ fn allocate(request: &[u8]) -> Vec<u8> {
             gpus.insert(id.split("::").next().unwrap_or(id));
         }
         let visible = Vec::from_iter(gpus).join(",");
-        let variable = field(1, [field(1, "NVIDIA_VISIBLE_DEVICES"), field(2, visible)].concat());
-        let device_node = field(3, [field(1, "/dev/nvidiactl"), field(2, "/dev/nvidiactl"), field(3, "rw")].concat());
+        let variable = field(
+            1,
+            [field(1, "NVIDIA_VISIBLE_DEVICES"), field(2, visible)].concat(),
+        );
+        let device_node = field(
+            3,
+            [
+                field(1, "/dev/nvidiactl"),
+                field(2, "/dev/nvidiactl"),
+                field(3, "rw"),
+            ]
+            .concat(),
+        );
         response.extend(field(1, [variable, device_node].concat()));
     }
     response
@@ -148,7 +196,8 @@ fn allocate(request: &[u8]) -> Vec<u8> {
 
 async fn register() -> Result {
     let kubelet = TokioIo::new(UnixStream::connect(format!("{FOLDER}/kubelet.sock")).await?);
-    let (mut sender, connection) = hyper::client::conn::http2::handshake(TokioExecutor::new(), kubelet).await?;
+    let (mut sender, connection) =
+        hyper::client::conn::http2::handshake(TokioExecutor::new(), kubelet).await?;
     tokio::spawn(connection);
     let message = framed(&[field(1, "v1beta1"), field(2, SOCKET), field(3, RESOURCE)].concat());
     let request = http::Request::post("http://localhost/v1beta1.Registration/Register")

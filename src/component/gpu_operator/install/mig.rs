@@ -14,20 +14,32 @@ pub const HELD_LABEL: &str = "gpubundle-cordon";
 pub fn due<'a>(nodes: &'a [Node], design: &InstallPlan) -> Vec<(&'a Node, String)> {
     let wanted = |node: &'a Node| {
         let now = node.label(CONFIG_LABEL).unwrap_or(DISABLED);
-        let label =
-            design.usage.mig.as_ref().map(Layout::label).or(now.starts_with(NAME_PREFIX).then(|| DISABLED.into()))?;
+        let label = design
+            .usage
+            .mig
+            .as_ref()
+            .map(Layout::label)
+            .or(now.starts_with(NAME_PREFIX).then(|| DISABLED.into()))?;
         (node.label(CAPABLE) == Some("true") && label != now).then_some((node, label))
     };
-    gpu_nodes(nodes).filter(|_| design.plan.active("migManager").is_some()).filter_map(wanted).collect()
+    gpu_nodes(nodes)
+        .filter(|_| design.plan.active("migManager").is_some())
+        .filter_map(wanted)
+        .collect()
 }
 
 /// Whether the node's MIG manager knows the layout yet. An older one would report a failure.
 pub fn can_take(node: &Node, snapshot: &Snapshot, design: &InstallPlan) -> bool {
-    let mut managers = snapshot
-        .pods
-        .iter()
-        .filter(|pod| pod.ready && pod.node.as_ref() == Some(&node.name) && is_operand(pod, "nvidia-mig-manager"));
-    managers.any(|pod| design.usage.mig.as_ref().is_none_or(|layout| pod.config_maps.contains(&layout.name())))
+    let mut managers = snapshot.pods.iter().filter(|pod| {
+        pod.ready && pod.node.as_ref() == Some(&node.name) && is_operand(pod, "nvidia-mig-manager")
+    });
+    managers.any(|pod| {
+        design
+            .usage
+            .mig
+            .as_ref()
+            .is_none_or(|layout| pod.config_maps.contains(&layout.name()))
+    })
 }
 
 /// Whether our cordon has done its job.
@@ -55,8 +67,10 @@ pub fn outstanding(snapshot: &Snapshot, design: &InstallPlan) -> Result<Option<N
         ))));
     }
     if !gpu_nodes(&snapshot.nodes).any(|node| node.label(CAPABLE) == Some("true")) {
-        return Err(Error::failed("a MIG layout was asked for, and no node has a GPU that can be divided")
-            .hint("run `gpubundle install --mig none`"));
+        return Err(Error::failed(
+            "a MIG layout was asked for, and no node has a GPU that can be divided",
+        )
+        .hint("run `gpubundle install --mig none`"));
     }
     Ok(None)
 }

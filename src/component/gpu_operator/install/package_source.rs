@@ -50,8 +50,9 @@ pub fn parse_url(text: &str) -> Result<Url> {
 
 /// By address it needs no cluster DNS.
 pub fn service_url(namespace: &str, address: Option<IpAddr>) -> Result<Url> {
-    let host = address
-        .map_or(format!("{PACKAGES}.{namespace}.svc"), |address| std::net::SocketAddr::new(address, 80).to_string());
+    let host = address.map_or(format!("{PACKAGES}.{namespace}.svc"), |address| {
+        std::net::SocketAddr::new(address, 80).to_string()
+    });
     crate::net::parse_url(&format!("http://{host}/packages"))
 }
 
@@ -64,17 +65,34 @@ pub fn client_source(
     key: &str,
 ) -> Result<String> {
     let url = crate::net::below(root, &repository.path(""));
-    repository::client_source(manager, &repository.os, &lock.arches(), url.as_str().trim_end_matches('/'), key)
+    repository::client_source(
+        manager,
+        &repository.os,
+        &lock.arches(),
+        url.as_str().trim_end_matches('/'),
+        key,
+    )
 }
 
 /// For the bundle's packages at `url`: a ConfigMap for each OS whose drivers use them.
-pub fn config_maps(lock: &Lock, index: &Files, url: &Url, namespace: Option<&str>) -> Result<Vec<Value>> {
+pub fn config_maps(
+    lock: &Lock,
+    index: &Files,
+    url: &Url,
+    namespace: Option<&str>,
+) -> Result<Vec<Value>> {
     let config_map = |(repository, packages): (&Repository, &Packages)| {
         let manager = packages.manager;
         let keyring = String::from_utf8_lossy(&index[&repository.path(repository::KEY)]);
         let content = Content {
             manager,
-            sources: client_source(lock, repository, manager, url, &repo_config::keyring_path(manager))?,
+            sources: client_source(
+                lock,
+                repository,
+                manager,
+                url,
+                &repo_config::keyring_path(manager),
+            )?,
             keyring: Some(&keyring),
             direct_host: url.host_str().filter(|host| !host.contains(':')),
         };
@@ -84,7 +102,10 @@ pub fn config_maps(lock: &Lock, index: &Files, url: &Url, namespace: Option<&str
             &content.data(&repository.masks),
         )
     };
-    lock.stocked().filter(|(_, packages)| packages.for_driver).map(config_map).collect()
+    lock.stocked()
+        .filter(|(_, packages)| packages.for_driver)
+        .map(config_map)
+        .collect()
 }
 
 impl PackageSource {
@@ -104,8 +125,14 @@ impl PackageSource {
         } else {
             &site.apt_sources
         };
-        let is_bundled = |plan: &ResolvedChart| ours_to_give(plan) && lock.serves_driver(plan.target.os.as_ref());
-        let bundled = plans.iter().any(is_bundled).then(|| lock.package_index(around.repo_key)).transpose()?;
+        let is_bundled = |plan: &ResolvedChart| {
+            ours_to_give(plan) && lock.serves_driver(plan.target.os.as_ref())
+        };
+        let bundled = plans
+            .iter()
+            .any(is_bundled)
+            .then(|| lock.package_index(around.repo_key))
+            .transpose()?;
         findings.extend(repo_config::judge(plans, sources, is_bundled)?);
         let kind = match (bundled, &site.packages_url) {
             _ if !sources.is_empty() => Kind::Mirror(sources.clone()),
@@ -113,15 +140,23 @@ impl PackageSource {
             (Some(index), None) => Kind::Served(index, around.packages_ip),
             (None, _) => return Ok(None),
         };
-        Ok(Some(Self { lock: lock.clone(), namespace: around.namespace.into(), kind }))
+        Ok(Some(Self {
+            lock: lock.clone(),
+            namespace: around.namespace.into(),
+            kind,
+        }))
     }
 
     /// What the values of this plan's drivers must say, if they have a source.
     pub fn settings(&self, plan: &ResolvedChart) -> Option<RepoConfig> {
         let os = plan.target.os.as_ref();
-        let folder =
-            self.lock.repository(os).and_then(|repository| repository.folder.as_deref()).filter(|_| self.is_bundled());
-        let manager = repo_config::manager(plan).filter(|_| !self.is_bundled() || self.lock.serves_driver(os))?;
+        let folder = self
+            .lock
+            .repository(os)
+            .and_then(|repository| repository.folder.as_deref())
+            .filter(|_| self.is_bundled());
+        let manager = repo_config::manager(plan)
+            .filter(|_| !self.is_bundled() || self.lock.serves_driver(os))?;
         Some(repo_config::settings(manager, folder))
     }
 
@@ -138,7 +173,12 @@ impl PackageSource {
     }
 
     /// All but the ConfigMaps.
-    pub fn objects(&self, pods: &Pods, naming: &Naming, around: &Surroundings<'_>) -> Result<Vec<Value>> {
+    pub fn objects(
+        &self,
+        pods: &Pods,
+        naming: &Naming,
+        around: &Surroundings<'_>,
+    ) -> Result<Vec<Value>> {
         let key = own::secret(
             &self.namespace,
             REPO_KEY_SECRET,
@@ -155,25 +195,47 @@ impl PackageSource {
                 .hint("serve the folder that `extract` writes, and give `--packages-url`"));
         }
         let arches = self.lock.arches();
-        let replicas = around.nodes.iter().filter(|node| arches.iter().any(|arch| node.arch == arch.as_str())).count();
+        let replicas = around
+            .nodes
+            .iter()
+            .filter(|node| arches.iter().any(|arch| node.arch == arch.as_str()))
+            .count();
         // With no knowledge of the nodes, two is right for most clusters and harmless on one node.
-        let placement = Placement { replicas: if replicas == 1 { 1 } else { 2 }, arches: &arches, address };
+        let placement = Placement {
+            replicas: if replicas == 1 { 1 } else { 2 },
+            arches: &arches,
+            address,
+        };
         let image = naming.destination(&self.lock.own_image(Role::Packages)?.reference);
-        Ok([key].into_iter().chain(pods.package_server(&image, index, &placement)?).collect())
+        Ok([key]
+            .into_iter()
+            .chain(pods.package_server(&image, index, &placement)?)
+            .collect())
     }
 
     pub fn config_maps(&self, service_address: Option<IpAddr>) -> Result<Vec<Value>> {
         let namespace = Some(self.namespace.as_str());
         match &self.kind {
             Kind::Mirror(sources) => {
-                let data = Content::of_mirror(sources)
-                    .data(self.lock.repositories.iter().flat_map(|repository| &repository.masks));
-                Ok(vec![own::config_map(namespace, repo_config::CONFIG_MAP, &data)?])
+                let data = Content::of_mirror(sources).data(
+                    self.lock
+                        .repositories
+                        .iter()
+                        .flat_map(|repository| &repository.masks),
+                );
+                Ok(vec![own::config_map(
+                    namespace,
+                    repo_config::CONFIG_MAP,
+                    &data,
+                )?])
             }
             Kind::Hosted(index, url) => config_maps(&self.lock, index, url, namespace),
-            Kind::Served(index, chosen) => {
-                config_maps(&self.lock, index, &service_url(&self.namespace, service_address.or(*chosen))?, namespace)
-            }
+            Kind::Served(index, chosen) => config_maps(
+                &self.lock,
+                index,
+                &service_url(&self.namespace, service_address.or(*chosen))?,
+                namespace,
+            ),
         }
     }
 }

@@ -81,7 +81,10 @@ impl InstallPlan {
         let (lock, chart) = (&materials.lock, &materials.chart.chart);
         let usage = site.usage.clone().over(lock.gpu_operator.features.clone());
         let mut given = values::merged(&lock.gpu_operator.values, &site.values);
-        let reused_nfd = around.foreign_nfd.filter(|_| site.values["nfd"]["enabled"] != true).map(str::to_owned);
+        let reused_nfd = around
+            .foreign_nfd
+            .filter(|_| site.values["nfd"]["enabled"] != true)
+            .map(str::to_owned);
         if reused_nfd.is_some() {
             values::set(&mut given, &Key::dotted("nfd.enabled"), false.into());
         }
@@ -92,37 +95,63 @@ impl InstallPlan {
         }
         let upstream = usage.resolve(chart, &given, &lock.targets)?;
         let mut findings = upstream.findings();
-        findings.extend(reused_nfd.iter().map(|name| Finding::of("nfd-reused").with("name", name)));
         findings.extend(
-            crate::component::gpu_operator::checks::faults(&upstream.first).into_iter().filter(Finding::blocks),
+            reused_nfd
+                .iter()
+                .map(|name| Finding::of("nfd-reused").with("name", name)),
+        );
+        findings.extend(
+            crate::component::gpu_operator::checks::faults(&upstream.first)
+                .into_iter()
+                .filter(Finding::blocks),
         );
 
         let package_source = PackageSource::choose(lock, site, &upstream, around, &mut findings)?;
-        let kernels_are_fixed =
-            !upstream.first.builds_driver() || package_source.as_ref().is_some_and(PackageSource::is_bundled);
-        let (runtime, toolkit_findings) =
-            runtime::detect(around.nodes, site.runtime.as_deref().map(str::parse).transpose()?, &upstream.first);
+        let kernels_are_fixed = !upstream.first.builds_driver()
+            || package_source
+                .as_ref()
+                .is_some_and(PackageSource::is_bundled);
+        let (runtime, toolkit_findings) = runtime::detect(
+            around.nodes,
+            site.runtime.as_deref().map(str::parse).transpose()?,
+            &upstream.first,
+        );
         findings.extend(toolkit_findings);
 
         let naming = Naming {
-            location: site.pull_registry.as_ref().unwrap_or(&site.registry).clone(),
+            location: site
+                .pull_registry
+                .as_ref()
+                .unwrap_or(&site.registry)
+                .clone(),
             keep_paths: site.keep_paths,
         };
         naming.location.require_image_prefix()?;
         let mut objects = vec![own::namespace(around.namespace)?];
         let mut pull_secret = site.pull_secret.as_deref();
         let login = around.login.filter(|_| pull_secret.is_none());
-        let login = login.map(|(username, password)| own::docker_config(&naming.location.host, username, password));
+        let login = login.map(|(username, password)| {
+            own::docker_config(&naming.location.host, username, password)
+        });
         if let Some(config) = login.clone() {
-            objects.push(own::pull_secret(around.namespace, own::PULL_SECRET, config)?);
+            objects.push(own::pull_secret(
+                around.namespace,
+                own::PULL_SECRET,
+                config,
+            )?);
             pull_secret = Some(own::PULL_SECRET);
         }
         objects.extend(usage.config_maps(around.namespace)?);
 
-        let bundled: BTreeMap<Reference, Digest> =
-            lock.images.iter().map(|locked| (locked.reference.clone(), locked.top().digest)).collect();
+        let bundled: BTreeMap<Reference, Digest> = lock
+            .images
+            .iter()
+            .map(|locked| (locked.reference.clone(), locked.top().digest))
+            .collect();
         let rewritten = |plan: &ResolvedChart| {
-            let repo_config = package_source.as_ref().and_then(|source| source.settings(plan));
+            let repo_config = package_source
+                .as_ref()
+                .and_then(|source| source.settings(plan));
             rewrite::for_site(
                 plan,
                 &rewrite::Site {
@@ -136,19 +165,32 @@ impl InstallPlan {
         };
         let mut each = upstream.iter().map(rewritten).collect::<Result<Vec<_>>>()?;
         let plan = resolve::resolve(chart, &each[0], &upstream.first.target)?;
-        each.iter_mut()
-            .for_each(|values| rewrite::quote_driver_branch(values, &plan, Version::leading(&chart.version)));
+        each.iter_mut().for_each(|values| {
+            rewrite::quote_driver_branch(values, &plan, Version::leading(&chart.version))
+        });
         let pools = pools::of(&upstream, &each);
         let mut values = each.remove(0);
         if !pools.is_empty() {
-            values::set(&mut values, &Key::dotted(pools::DEFAULT_OBJECT), false.into());
+            values::set(
+                &mut values,
+                &Key::dotted(pools::DEFAULT_OBJECT),
+                false.into(),
+            );
         }
 
-        let operator_secrets = plan.effective["operator"]["imagePullSecrets"].as_array().into_iter().flatten();
+        let operator_secrets = plan.effective["operator"]["imagePullSecrets"]
+            .as_array()
+            .into_iter()
+            .flatten();
         let pods = Pods {
             namespace: around.namespace.into(),
-            pull_secrets: operator_secrets.filter_map(|name| name.as_str().map(str::to_owned)).collect(),
-            tolerations: plan.effective["daemonsets"]["tolerations"].as_array().cloned().unwrap_or_default(),
+            pull_secrets: operator_secrets
+                .filter_map(|name| name.as_str().map(str::to_owned))
+                .collect(),
+            tolerations: plan.effective["daemonsets"]["tolerations"]
+                .as_array()
+                .cloned()
+                .unwrap_or_default(),
             priority_class: Some(plan.text("daemonsets.priorityClassName").to_owned())
                 .filter(|class| !class.is_empty()),
         };
@@ -166,18 +208,32 @@ impl InstallPlan {
             objects.push(pods.dev_links(&agent)?);
         }
         let names = |(image, digest): (&Reference, &Digest)| {
-            [naming.destination(image), Reference { digest: Some(*digest), ..naming.relocate(image) }]
+            [
+                naming.destination(image),
+                Reference {
+                    digest: Some(*digest),
+                    ..naming.relocate(image)
+                },
+            ]
         };
         Ok(Self {
             needed_class: runtime::runtime_class(&plan)
                 .filter(|_| runtime::pods_need_class(&plan, runtime))
                 .map(str::to_owned),
             available: bundled.iter().flat_map(names).collect(),
-            test_image: lock.gpu_operator.test_image.as_ref().map(|image| naming.destination(image)),
+            test_image: lock
+                .gpu_operator
+                .test_image
+                .as_ref()
+                .map(|image| naming.destination(image)),
             package_source,
             nodes_were_checked: around.check_nodes && !around.nodes.is_empty(),
             plan,
-            coverage: Coverage { plans: upstream, kernels_are_fixed, name: materials.installed.name.clone() },
+            coverage: Coverage {
+                plans: upstream,
+                kernels_are_fixed,
+                name: materials.installed.name.clone(),
+            },
             usage,
             pools,
             login,
@@ -195,7 +251,16 @@ impl InstallPlan {
 
     /// With the repository ConfigMap, as far as it can be known before the cluster has given the Service an address.
     pub fn all_objects(&self) -> Result<Vec<Value>> {
-        let config_map = self.package_source.as_ref().map(|source| source.config_maps(None)).transpose()?;
-        Ok(self.objects.iter().cloned().chain(config_map.into_iter().flatten()).collect())
+        let config_map = self
+            .package_source
+            .as_ref()
+            .map(|source| source.config_maps(None))
+            .transpose()?;
+        Ok(self
+            .objects
+            .iter()
+            .cloned()
+            .chain(config_map.into_iter().flatten())
+            .collect())
     }
 }

@@ -29,16 +29,24 @@ pub fn of(plans: &ResolvedRelease, each: &[Value]) -> Vec<Pool> {
         return Vec::new();
     }
     let pool = |os: &&crate::catalog::Os| {
-        let (_, values) = plans.iter().zip(each).find(|(plan, _)| plan.target.os.as_ref() == Some(os))?;
+        let (_, values) = plans
+            .iter()
+            .zip(each)
+            .find(|(plan, _)| plan.target.os.as_ref() == Some(os))?;
         // Where one image serves every minor version, so does the pool.
         let tag = systems::tag(os, first.operator);
-        let is_alone = systems.iter().filter(|other| systems::tag(other, first.operator) == tag).count() == 1;
+        let is_alone = systems
+            .iter()
+            .filter(|other| systems::tag(other, first.operator) == tag)
+            .count()
+            == 1;
         let (label, version) = if is_alone && !tag.contains('.') {
             ("VERSION_ID.major", os.major())
         } else {
             ("VERSION_ID", os.version.as_str())
         };
-        let selector = json!({format!("{OS_LABEL}.ID"): os.id, format!("{OS_LABEL}.{label}"): version});
+        let selector =
+            json!({format!("{OS_LABEL}.ID"): os.id, format!("{OS_LABEL}.{label}"): version});
         Some(Pool {
             name: format!("gpubundle-{}", os.to_string().replace(['.', '_'], "-")),
             selector,
@@ -51,16 +59,22 @@ pub fn of(plans: &ResolvedRelease, each: &[Value]) -> Vec<Pool> {
 impl Pool {
     /// `rendered` is the chart with this pool's values.
     pub fn object(&self, rendered: Vec<Value>) -> Result<Value> {
-        let mut object = rendered.into_iter().find(|object| object["kind"] == "NVIDIADriver").ok_or_else(|| {
-            Error::failed("the chart renders no NVIDIADriver, which several systems need")
-                .hint("use NVIDIA's released chart, or pack for one OS")
-        })?;
+        let mut object = rendered
+            .into_iter()
+            .find(|object| object["kind"] == "NVIDIADriver")
+            .ok_or_else(|| {
+                Error::failed("the chart renders no NVIDIADriver, which several systems need")
+                    .hint("use NVIDIA's released chart, or pack for one OS")
+            })?;
         object["metadata"] = json!({"name": self.name});
         own::mark_ours(&mut object);
         // Older charts leave the pull secrets out.
         let own = json!({"nodeSelector": self.selector, "imagePullSecrets": self.values["driver"]["imagePullSecrets"], "default": null});
         values::merge(&mut object["spec"], &own);
-        object["spec"].as_object_mut().into_iter().for_each(|spec| spec.retain(|_, value| !value.is_null()));
+        object["spec"]
+            .as_object_mut()
+            .into_iter()
+            .for_each(|spec| spec.retain(|_, value| !value.is_null()));
         Ok(object)
     }
 }

@@ -44,7 +44,14 @@ pub fn resolve(chart: &Chart, values: &Value, target: &Target) -> Result<Resolve
     let effective = values::merged(&chart.defaults, &overrides);
     findings.extend(pins::stale(chart, &effective));
     let slots = slots::resolve(chart, &effective, &target, operator, &mut findings)?;
-    Ok(ResolvedChart { operator, target, overrides, effective, slots, findings })
+    Ok(ResolvedChart {
+        operator,
+        target,
+        overrides,
+        effective,
+        slots,
+        findings,
+    })
 }
 
 impl ResolvedChart {
@@ -53,7 +60,10 @@ impl ResolvedChart {
         let mut images = BTreeMap::<_, BTreeSet<_>>::new();
         for slot in &self.slots {
             for reference in &slot.pulls {
-                images.entry(reference.clone()).or_default().insert(slot.key.to_string());
+                images
+                    .entry(reference.clone())
+                    .or_default()
+                    .insert(slot.key.to_string());
             }
         }
         images
@@ -61,7 +71,9 @@ impl ResolvedChart {
 
     /// The component at `key`, if it is in use.
     pub fn active(&self, key: &str) -> Option<&Slot> {
-        self.slots.iter().find(|slot| !slot.pulls.is_empty() && slot.key == Key::dotted(key))
+        self.slots
+            .iter()
+            .find(|slot| !slot.pulls.is_empty() && slot.key == Key::dotted(key))
     }
 
     pub fn is_on(&self, key: &str) -> bool {
@@ -79,6 +91,9 @@ impl ResolvedChart {
 
     /// The components whose containers run a package manager.
     pub fn builders(&self) -> impl Iterator<Item = &Slot> {
-        ["driver", "gds", "gdrcopy"].into_iter().filter(|_| self.builds_driver()).filter_map(|key| self.active(key))
+        ["driver", "gds", "gdrcopy"]
+            .into_iter()
+            .filter(|_| self.builds_driver())
+            .filter_map(|key| self.active(key))
     }
 }

@@ -21,9 +21,16 @@ pub struct ResolvedRelease {
 
 impl ResolvedRelease {
     pub fn resolve(chart: &Chart, values: &Value, targets: &[Target]) -> Result<Self> {
-        let mut plans = targets.iter().map(|target| super::resolve(chart, values, target));
-        let first = plans.next().ok_or_else(|| Error::failed("internal error: there is no target"))??;
-        Ok(Self { first, others: plans.collect::<Result<_>>()? })
+        let mut plans = targets
+            .iter()
+            .map(|target| super::resolve(chart, values, target));
+        let first = plans
+            .next()
+            .ok_or_else(|| Error::failed("internal error: there is no target"))??;
+        Ok(Self {
+            first,
+            others: plans.collect::<Result<_>>()?,
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &ResolvedChart> {
@@ -48,7 +55,8 @@ impl ResolvedRelease {
 
     /// One for each architecture.
     pub fn on<'a>(&'a self, os: &'a Os) -> impl Iterator<Item = &'a ResolvedChart> {
-        self.iter().filter(move |plan| plan.target.os.as_ref() == Some(os))
+        self.iter()
+            .filter(move |plan| plan.target.os.as_ref() == Some(os))
     }
 
     pub fn findings(&self) -> Vec<Finding> {
@@ -63,6 +71,9 @@ impl ResolvedRelease {
 #[cfg(test)]
 impl From<ResolvedChart> for ResolvedRelease {
     fn from(first: ResolvedChart) -> Self {
-        Self { first, others: Vec::new() }
+        Self {
+            first,
+            others: Vec::new(),
+        }
     }
 }

@@ -69,25 +69,49 @@ impl Editor<'_> {
 
 pub fn for_site(plan: &ResolvedChart, site: &Site<'_>) -> Result<Value> {
     require_bundled(plan, site)?;
-    let mut editor = Editor { overrides: plan.overrides.clone(), effective: &plan.effective };
+    let mut editor = Editor {
+        overrides: plan.overrides.clone(),
+        effective: &plan.effective,
+    };
     for slot in &plan.slots {
         relocate(&mut editor, slot, site);
         if let Some((secret, key)) = site.pull_secret.zip(secrets_key(slot)) {
-            editor.add(&key, if slot.form == Form::Tagged { json!({"name": secret}) } else { secret.into() });
+            editor.add(
+                &key,
+                if slot.form == Form::Tagged {
+                    json!({"name": secret})
+                } else {
+                    secret.into()
+                },
+            );
         }
     }
-    if let Some(runtime) =
-        site.runtime.filter(|_| plan.active("toolkit").is_some() && !plan.is_on("cdi.nriPluginEnabled"))
+    if let Some(runtime) = site
+        .runtime
+        .filter(|_| plan.active("toolkit").is_some() && !plan.is_on("cdi.nriPluginEnabled"))
     {
-        for variable in runtime.env.iter().filter(|variable| plan.operator.within(variable.since, None)) {
-            editor.add(&Key::dotted("toolkit.env"), json!({"name": variable.name, "value": variable.value}));
+        for variable in runtime
+            .env
+            .iter()
+            .filter(|variable| plan.operator.within(variable.since, None))
+        {
+            editor.add(
+                &Key::dotted("toolkit.env"),
+                json!({"name": variable.name, "value": variable.value}),
+            );
         }
     }
     if let Some(config) = site.repo_config {
-        editor.set(&Key::dotted("driver.repoConfig.configMapName"), config.name.as_str());
+        editor.set(
+            &Key::dotted("driver.repoConfig.configMapName"),
+            config.name.as_str(),
+        );
         for component in plan.builders().filter_map(|slot| slot.rule) {
             for (name, value) in &config.env {
-                editor.add(&Key::dotted(&component.key).child("env"), json!({"name": name, "value": value}));
+                editor.add(
+                    &Key::dotted(&component.key).child("env"),
+                    json!({"name": name, "value": value}),
+                );
             }
         }
     }
@@ -100,20 +124,31 @@ pub fn quote_driver_branch(values: &mut Value, plan: &ResolvedChart, chart: Opti
     let printed_bare = plan.is_on("driver.nvidiaDriverCRD.enabled")
         && chart.is_some_and(|chart| chart < RULES.driver_crd_quotes_version);
     if printed_bare && version.parse::<f64>().is_ok() {
-        values::set(values, &Key::dotted("driver.version"), format!("\"{version}\"").into());
+        values::set(
+            values,
+            &Key::dotted("driver.version"),
+            format!("\"{version}\"").into(),
+        );
     }
 }
 
 /// The digest in the registry of an image that the values name by its upstream or its site name.
 fn bundled_digest(reference: &Reference, site: &Site<'_>) -> Option<Digest> {
-    let at_site =
-        |(upstream, digest): &(&Reference, &Digest)| in_registry(upstream, Some(**digest), site) == *reference;
-    site.bundled.get(reference).or_else(|| site.bundled.iter().find(at_site).map(|(_, digest)| digest)).copied()
+    let at_site = |(upstream, digest): &(&Reference, &Digest)| {
+        in_registry(upstream, Some(**digest), site) == *reference
+    };
+    site.bundled
+        .get(reference)
+        .or_else(|| site.bundled.iter().find(at_site).map(|(_, digest)| digest))
+        .copied()
 }
 
 /// Only one platform's manifest is pushed, so a pin to an index's digest moves to that manifest's.
 fn in_registry(upstream: &Reference, pushed: Option<Digest>, site: &Site<'_>) -> Reference {
-    Reference { digest: upstream.digest.map(|pinned| pushed.unwrap_or(pinned)), ..site.naming.relocate(upstream) }
+    Reference {
+        digest: upstream.digest.map(|pinned| pushed.unwrap_or(pinned)),
+        ..site.naming.relocate(upstream)
+    }
 }
 
 fn require_bundled(plan: &ResolvedChart, site: &Site<'_>) -> Result<()> {
@@ -126,19 +161,32 @@ fn require_bundled(plan: &ResolvedChart, site: &Site<'_>) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
-    Err(Error::new(Kind::Blocked, format!("these values need images that are not in the bundle:{}", missing.concat()))
-        .hint("install without those values, or give them to `pack` and make a new bundle"))
+    Err(Error::new(
+        Kind::Blocked,
+        format!(
+            "these values need images that are not in the bundle:{}",
+            missing.concat()
+        ),
+    )
+    .hint("install without those values, or give them to `pack` and make a new bundle"))
 }
 
 fn relocate(editor: &mut Editor<'_>, slot: &Slot, site: &Site<'_>) {
-    let already_there = slot.pulls.iter().any(|image| !site.bundled.contains_key(image));
+    let already_there = slot
+        .pulls
+        .iter()
+        .any(|image| !site.bundled.contains_key(image));
     if already_there {
         return;
     }
     let image = in_registry(&slot.named, bundled_digest(&slot.named, site), site);
     let name = format!("{}/{}", image.host, image.repository);
-    let pinned =
-        image.digest.map(|digest| image.tag.as_ref().map_or(digest.to_string(), |tag| format!("{tag}@{digest}")));
+    let pinned = image.digest.map(|digest| {
+        image
+            .tag
+            .as_ref()
+            .map_or(digest.to_string(), |tag| format!("{tag}@{digest}"))
+    });
     let version_key = match slot.form {
         Form::Whole => return editor.set(&slot.key, image.to_string()),
         Form::Tagged => {
@@ -168,9 +216,10 @@ fn secrets_key(slot: &Slot) -> Option<Key> {
         },
         // An unknown component most likely follows the operator's habit, or a subchart that of `helm create`.
         (None, Form::Triple) => Some(slot.key.child("imagePullSecrets")),
-        (None, Form::Tagged) => {
-            Some(Key(slot.key.0[..slot.key.0.len().saturating_sub(1)].to_vec()).child("imagePullSecrets"))
-        }
+        (None, Form::Tagged) => Some(
+            Key(slot.key.0[..slot.key.0.len().saturating_sub(1)].to_vec())
+                .child("imagePullSecrets"),
+        ),
         (None, Form::Whole) => None,
     }
 }

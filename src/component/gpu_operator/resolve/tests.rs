@@ -15,7 +15,11 @@ fn chart(version: &str) -> Chart {
 }
 
 fn target(os: &str, kernel: &str) -> Target {
-    Target { os: Some(os.parse().unwrap()), kernels: vec![kernel.parse().unwrap()], arch: Arch::Amd64 }
+    Target {
+        os: Some(os.parse().unwrap()),
+        kernels: vec![kernel.parse().unwrap()],
+        arch: Arch::Amd64,
+    }
 }
 
 fn try_plan(chart: &Chart, settings: &str) -> Result<ResolvedChart> {
@@ -33,26 +37,58 @@ fn images(plan: &ResolvedChart) -> BTreeSet<String> {
 }
 
 fn rewritten(plan: &ResolvedChart, runtime: &str, keep_paths: bool) -> Value {
-    let bundled = plan.images().into_keys().map(|image| (image, Digest::of("platform"))).collect();
-    let naming = Naming { location: "site.example/gpu".parse().unwrap(), keep_paths };
+    let bundled = plan
+        .images()
+        .into_keys()
+        .map(|image| (image, Digest::of("platform")))
+        .collect();
+    let naming = Naming {
+        location: "site.example/gpu".parse().unwrap(),
+        keep_paths,
+    };
     let (runtime, repo_config) = (
         Some(runtime.parse().unwrap()),
-        Some(&repo_config::settings(crate::catalog::systems::PackageManager::Apt, None)),
+        Some(&repo_config::settings(
+            crate::catalog::systems::PackageManager::Apt,
+            None,
+        )),
     );
-    for_site(plan, &Site { naming: &naming, bundled: &bundled, pull_secret: Some("login"), runtime, repo_config })
-        .unwrap()
+    for_site(
+        plan,
+        &Site {
+            naming: &naming,
+            bundled: &bundled,
+            pull_secret: Some("login"),
+            runtime,
+            repo_config,
+        },
+    )
+    .unwrap()
 }
 
 #[test]
 fn every_observed_case_is_covered_exactly() {
     let cases = std::fs::read_to_string("tests/data/observed-images.jsonl").unwrap();
     assert_eq!(cases.lines().count(), 55);
-    for case in cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for case in cases
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
         let text = |key: &str| case[key].as_str().unwrap();
-        let set = |key: &str| serde_json::from_value::<BTreeSet<String>>(case[key].clone()).unwrap();
-        let target = target(&format!("{}{}", text("os_id"), text("os_version")), text("kernel"));
+        let set =
+            |key: &str| serde_json::from_value::<BTreeSet<String>>(case[key].clone()).unwrap();
+        let target = target(
+            &format!("{}{}", text("os_id"), text("os_version")),
+            text("kernel"),
+        );
         let plan = resolve(&chart(text("operator")), &case["values"], &target).unwrap();
-        assert_eq!(images(&plan), &set("pulled") | &set("idle"), "{} {}", text("operator"), text("name"));
+        assert_eq!(
+            images(&plan),
+            &set("pulled") | &set("idle"),
+            "{} {}",
+            text("operator"),
+            text("name")
+        );
         assert!(!plan.findings.iter().any(Finding::blocks));
     }
 }
@@ -69,7 +105,11 @@ fn every_release_resolves_its_defaults_without_remark() {
         } else {
             8
         };
-        assert_eq!((images(&plan).len(), names(&plan.findings)), (expected, vec![]), "{version}");
+        assert_eq!(
+            (images(&plan).len(), names(&plan.findings)),
+            (expected, vec![]),
+            "{version}"
+        );
     }
 }
 
@@ -84,16 +124,36 @@ fn the_validator_follows_an_overridden_operator() {
 #[test]
 fn known_mistakes_are_found() {
     for (version, settings, expected) in [
-        ("v24.9.0", "operator.version=devel-ubi8", "operator-not-released"),
+        (
+            "v24.9.0",
+            "operator.version=devel-ubi8",
+            "operator-not-released",
+        ),
         ("v24.9.0", "operator.version=v1.11.1", "operator-too-old"),
         ("v24.9.0", "validator.version=v1.11.1", "operator-too-old"),
         ("v24.9.0", "validator.version=v24.6.2", "validator-differs"),
         ("v25.3.4", "operator.version=v25.10.1", "pairing-broken"),
-        ("v24.9.0", "hostPaths.driverInstallDir=/run/", "driver-install-dir"),
-        ("v24.9.0", "driver.usePrecompiled=true,gds.enabled=true", "precompiled-conflict"),
-        ("v26.7.0", "toolkit.version=v1.17.8-ubuntu20.04", "pin-stale"),
+        (
+            "v24.9.0",
+            "hostPaths.driverInstallDir=/run/",
+            "driver-install-dir",
+        ),
+        (
+            "v24.9.0",
+            "driver.usePrecompiled=true,gds.enabled=true",
+            "precompiled-conflict",
+        ),
+        (
+            "v26.7.0",
+            "toolkit.version=v1.17.8-ubuntu20.04",
+            "pin-stale",
+        ),
     ] {
-        assert_eq!(names(&plan(version, settings).findings), [expected], "{settings}");
+        assert_eq!(
+            names(&plan(version, settings).findings),
+            [expected],
+            "{settings}"
+        );
     }
     assert_eq!(
         plan("v24.9.0", "hostPaths.driverInstallDir=/run/").text("hostPaths.driverInstallDir"),
@@ -113,27 +173,42 @@ fn loosely_typed_values_read_like_clean_ones() {
     );
     assert_eq!(loose.overrides, clean.overrides);
     assert_eq!(
-        plan("v24.9.0", "toolkit.env[0].name=A,toolkit.env[0].value=true").overrides["toolkit"]["env"][0]["value"],
+        plan("v24.9.0", "toolkit.env[0].name=A,toolkit.env[0].value=true").overrides["toolkit"]["env"]
+            [0]["value"],
         "true"
     );
-    for settings in ["driver=5", "gds.enabled=maybe", "driver.version=565.57.01-rhel9.4", "toolkit.version=a b"] {
+    for settings in [
+        "driver=5",
+        "gds.enabled=maybe",
+        "driver.version=565.57.01-rhel9.4",
+        "toolkit.version=a b",
+    ] {
         assert!(try_plan(&chart("v24.9.0"), settings).is_err(), "{settings}");
     }
 }
 
 #[test]
 fn a_newer_chart_says_so_and_keeps_images_that_have_no_rule() {
-    let mut chart = Chart { version: "v27.3.0".into(), app_version: "v27.3.0".into(), ..chart("v26.7.0") };
-    chart.defaults["healer"] =
-        json!({"enabled": true, "repository": "nvcr.io/nvidia", "image": "healer", "version": "v1"});
-    chart.defaults["unused"] =
-        json!({"enabled": false, "repository": "nvcr.io/nvidia", "image": "unused", "version": "v1"});
-    chart.defaults["extraObjects"] = json!([{"kind": "Pod", "spec": {"containers": [{"image": "quay.io/a/b:1"}]}}]);
+    let mut chart = Chart {
+        version: "v27.3.0".into(),
+        app_version: "v27.3.0".into(),
+        ..chart("v26.7.0")
+    };
+    chart.defaults["healer"] = json!({"enabled": true, "repository": "nvcr.io/nvidia", "image": "healer", "version": "v1"});
+    chart.defaults["unused"] = json!({"enabled": false, "repository": "nvcr.io/nvidia", "image": "unused", "version": "v1"});
+    chart.defaults["extraObjects"] =
+        json!([{"kind": "Pod", "spec": {"containers": [{"image": "quay.io/a/b:1"}]}}]);
     let plan = try_plan(&chart, "").unwrap();
-    assert_eq!(names(&plan.findings), ["release-newer", "image-unknown", "image-unknown"]);
+    assert_eq!(
+        names(&plan.findings),
+        ["release-newer", "image-unknown", "image-unknown"]
+    );
     assert_eq!(images(&plan).len(), 10);
     let values = rewritten(&plan, "containerd", false);
-    assert_eq!(values["healer"], json!({"repository": "site.example/gpu", "imagePullSecrets": ["login"]}));
+    assert_eq!(
+        values["healer"],
+        json!({"repository": "site.example/gpu", "imagePullSecrets": ["login"]})
+    );
     assert_eq!(
         values["extraObjects"],
         json!([{"kind": "Pod", "spec": {"containers": [{"image": "site.example/gpu/b:1"}]}}])
@@ -143,16 +218,37 @@ fn a_newer_chart_says_so_and_keeps_images_that_have_no_rule() {
 #[test]
 fn sandbox_images_follow_the_mode() {
     let has = |version: &str, settings: &str, name: &str| {
-        images(&plan(version, &format!("sandboxWorkloads.enabled=true,{settings}")))
-            .iter()
-            .any(|image| image.contains(name))
+        images(&plan(
+            version,
+            &format!("sandboxWorkloads.enabled=true,{settings}"),
+        ))
+        .iter()
+        .any(|image| image.contains(name))
     };
-    assert!(has("v26.7.0", "sandboxWorkloads.mode=kata", "k8s-cc-manager"));
-    assert!(has("v26.7.0", "sandboxWorkloads.mode=kata", "nvidia-sandbox-device-plugin"));
+    assert!(has(
+        "v26.7.0",
+        "sandboxWorkloads.mode=kata",
+        "k8s-cc-manager"
+    ));
+    assert!(has(
+        "v26.7.0",
+        "sandboxWorkloads.mode=kata",
+        "nvidia-sandbox-device-plugin"
+    ));
     assert!(!has("v26.7.0", "sandboxWorkloads.mode=kata", "kubevirt"));
-    assert!(has("v24.9.0", "kataManager.enabled=true", "kata-gpu-artifacts"));
+    assert!(has(
+        "v24.9.0",
+        "kataManager.enabled=true",
+        "kata-gpu-artifacts"
+    ));
     assert!(!has("v24.9.0", "kataManager.enabled=false", "kata"));
-    assert!(try_plan(&chart("v24.9.0"), "sandboxWorkloads.enabled=true,vgpuManager.enabled=true").is_err());
+    assert!(
+        try_plan(
+            &chart("v24.9.0"),
+            "sandboxWorkloads.enabled=true,vgpuManager.enabled=true"
+        )
+        .is_err()
+    );
 }
 
 #[test]
@@ -162,11 +258,23 @@ fn rewriting_keeps_the_users_lists_and_moves_digest_pins() {
         Digest::of("index")
     );
     let values = rewritten(&plan("v24.9.0", &settings), "k3s", false);
-    assert_eq!(values["toolkit"]["env"][0], json!({"name": "CONTAINERD_SOCKET", "value": "/mine"}));
+    assert_eq!(
+        values["toolkit"]["env"][0],
+        json!({"name": "CONTAINERD_SOCKET", "value": "/mine"})
+    );
     assert_eq!(values["toolkit"]["env"].as_array().unwrap().len(), 2);
-    assert_eq!(values["operator"]["imagePullSecrets"], json!(["mine", "login"]));
-    assert_eq!(values["node-feature-discovery"]["imagePullSecrets"], json!([{"name": "login"}]));
-    assert_eq!(values["driver"]["version"], Digest::of("platform").to_string());
+    assert_eq!(
+        values["operator"]["imagePullSecrets"],
+        json!(["mine", "login"])
+    );
+    assert_eq!(
+        values["node-feature-discovery"]["imagePullSecrets"],
+        json!([{"name": "login"}])
+    );
+    assert_eq!(
+        values["driver"]["version"],
+        Digest::of("platform").to_string()
+    );
     assert_eq!(values["gds"]["env"][0]["name"], "APT_CONFIG");
 }
 
@@ -190,14 +298,32 @@ fn whatever_is_switched_on_is_pulled_from_the_site_after_rewriting() {
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..150 {
         let chart = Chart::from_catalog(versions[random.usize(..versions.len())]).unwrap();
-        let settings = switches.map(|key| format!("{key}={}", random.bool())).join(",");
+        let settings = switches
+            .map(|key| format!("{key}={}", random.bool()))
+            .join(",");
         let (before, keep_paths) = (try_plan(&chart, &settings).unwrap(), random.bool());
-        let after = resolve(&chart, &rewritten(&before, "rke2", keep_paths), &before.target).unwrap();
-        let naming = Naming { location: "site.example/gpu".parse().unwrap(), keep_paths };
-        let expected: BTreeSet<String> =
-            before.images().keys().map(|image| naming.destination(image).to_string()).collect();
+        let after = resolve(
+            &chart,
+            &rewritten(&before, "rke2", keep_paths),
+            &before.target,
+        )
+        .unwrap();
+        let naming = Naming {
+            location: "site.example/gpu".parse().unwrap(),
+            keep_paths,
+        };
+        let expected: BTreeSet<String> = before
+            .images()
+            .keys()
+            .map(|image| naming.destination(image).to_string())
+            .collect();
         assert_eq!(images(&after), expected, "{} {settings}", chart.version);
-        assert!(after.slots.iter().all(|slot| slot.named.host.as_str() == "site.example"));
+        assert!(
+            after
+                .slots
+                .iter()
+                .all(|slot| slot.named.host.as_str() == "site.example")
+        );
         refuse_collisions(before.images().keys(), keep_paths).unwrap();
     }
 }

@@ -17,7 +17,8 @@ use crate::text::yaml;
 
 const README_TEMPLATE: &str = include_str!("../../../../templates/render-readme.txt");
 /// The first line of every YAML file.
-const HEADING: &str = "# Written by `gpubundle install --render`, which replaces this file when it runs again.\n";
+const HEADING: &str =
+    "# Written by `gpubundle install --render`, which replaces this file when it runs again.\n";
 
 const VALUES: &str = "values.yaml";
 const MANIFESTS: &str = "manifests/gpubundle.yaml";
@@ -34,7 +35,12 @@ impl<'a> Folder<'a> {
     /// Fails if a file that every render of this bundle has would replace an input, or a file that is not ours.
     pub fn open(path: &'a Path, lock: &Lock, guard: Guard) -> Result<Self> {
         let folder = Self { path, guard };
-        for name in [VALUES, MANIFESTS, README, &lock.gpu_operator.chart.file_name()] {
+        for name in [
+            VALUES,
+            MANIFESTS,
+            README,
+            &lock.gpu_operator.chart.file_name(),
+        ] {
             folder.check(name, lock)?;
         }
         if lock.gpu_operator.test_image.is_some() {
@@ -62,12 +68,16 @@ impl<'a> Folder<'a> {
     }
 
     fn check(&self, name: &str, lock: &Lock) -> Result<()> {
-        self.guard.check(&self.path.join(name), "a file", |path| match name {
-            README => is_our_readme(path),
-            VALUES => has_heading(path) || (self.is_without_headings() && sets_operator_repository(path)),
-            MANIFESTS | DRIVERS | TEST_POD => has_heading(path) || holds_our_objects(path),
-            _ => self.is_our_chart(path, lock),
-        })
+        self.guard
+            .check(&self.path.join(name), "a file", |path| match name {
+                README => is_our_readme(path),
+                VALUES => {
+                    has_heading(path)
+                        || (self.is_without_headings() && sets_operator_repository(path))
+                }
+                MANIFESTS | DRIVERS | TEST_POD => has_heading(path) || holds_our_objects(path),
+                _ => self.is_our_chart(path, lock),
+            })
     }
 
     /// Whether this is a render by an older gpubundle, which wrote no heading.
@@ -78,7 +88,9 @@ impl<'a> Folder<'a> {
 
     /// Another bundle can have another chart of the same version. The README says which one came with it.
     fn is_our_chart(&self, path: &Path, lock: &Lock) -> bool {
-        let Ok(digest) = files::digest_of(path) else { return false };
+        let Ok(digest) = files::digest_of(path) else {
+            return false;
+        };
         let readme = files::start_text(&self.path.join(README));
         digest == lock.gpu_operator.chart.input.content.digest
             || readme.contains(&digest.to_string())
@@ -108,14 +120,26 @@ pub struct File {
 
 impl File {
     fn yaml(name: &'static str, documents: &[Value], mode: u32) -> Result<Self> {
-        Ok(Self { name, content: format!("{HEADING}{}", yaml::write_all(documents)?), mode })
+        Ok(Self {
+            name,
+            content: format!("{HEADING}{}", yaml::write_all(documents)?),
+            mode,
+        })
     }
 }
 
 /// All but the chart. Neither the pull secret nor the signing key is among them. The README says how to make the first.
-pub fn files(Rendered { design, pools, .. }: &Rendered, lock: &Lock, release: &str) -> Result<Vec<File>> {
+pub fn files(
+    Rendered { design, pools, .. }: &Rendered,
+    lock: &Lock,
+    release: &str,
+) -> Result<Vec<File>> {
     // The user's values may hold secrets, and each driver gets a copy of some. The manifests can have a Secret too.
-    let mut files = vec![File::yaml(VALUES, std::slice::from_ref(&design.values), PRIVATE)?];
+    let mut files = vec![File::yaml(
+        VALUES,
+        std::slice::from_ref(&design.values),
+        PRIVATE,
+    )?];
     // One file, so that rendering again leaves no object behind that is no longer wanted.
     let mut objects = design.all_objects()?;
     objects.retain(|object| object["kind"] != "Secret" || object["metadata"]["name"] == PACKAGES);
@@ -124,16 +148,29 @@ pub fn files(Rendered { design, pools, .. }: &Rendered, lock: &Lock, release: &s
         files.push(File::yaml(DRIVERS, pools, PRIVATE)?);
     }
     if let Some(image) = &design.test_image {
-        let pod = design.pods.test(image, "nvidia.com/gpu", design.needed_class.as_deref(), None)?;
+        let pod = design.pods.test(
+            image,
+            "nvidia.com/gpu",
+            design.needed_class.as_deref(),
+            None,
+        )?;
         files.push(File::yaml(TEST_POD, &[pod], PUBLIC)?);
     }
-    files.push(File { name: README, content: readme(design, lock, release, !pools.is_empty()), mode: PUBLIC });
+    files.push(File {
+        name: README,
+        content: readme(design, lock, release, !pools.is_empty()),
+        mode: PUBLIC,
+    });
     Ok(files)
 }
 
 fn readme(design: &InstallPlan, lock: &Lock, release: &str, has_drivers: bool) -> String {
     let mut secret = String::new();
-    if design.objects.iter().any(|object| object["metadata"]["name"] == PULL_SECRET) {
+    if design
+        .objects
+        .iter()
+        .any(|object| object["metadata"]["name"] == PULL_SECRET)
+    {
         secret = format!(
             "kubectl -n NAMESPACE create secret generic {PULL_SECRET} --type kubernetes.io/dockerconfigjson \
              --from-file .dockerconfigjson=LOGIN.json\n    "
@@ -143,7 +180,10 @@ fn readme(design: &InstallPlan, lock: &Lock, release: &str, has_drivers: bool) -
         .replace("SECRET", &secret)
         .replace("NAMESPACE", &design.pods.namespace)
         .replace("RELEASE", release)
-        .replace("DIGEST", &lock.gpu_operator.chart.input.content.digest.to_string())
+        .replace(
+            "DIGEST",
+            &lock.gpu_operator.chart.input.content.digest.to_string(),
+        )
         .replace("REGISTRY", &design.naming.location.to_string())
         .replace("CHART", &lock.gpu_operator.chart.file_name());
     if has_drivers {

@@ -13,8 +13,14 @@ use crate::text::join;
 
 /// What `--dry-run` prints. The values are left out, since they may hold secrets.
 pub fn summary(design: &InstallPlan) -> Result<(Value, String)> {
-    let (objects, workarounds) =
-        (design.all_objects()?.iter().map(describe).collect::<Vec<_>>(), workarounds::planned(design));
+    let (objects, workarounds) = (
+        design
+            .all_objects()?
+            .iter()
+            .map(describe)
+            .collect::<Vec<_>>(),
+        workarounds::planned(design),
+    );
     let images: Vec<_> = design.plan.images().into_keys().collect();
     let runtime = design.runtime.map(|runtime| runtime.name.as_str());
     let text = format!(
@@ -24,7 +30,10 @@ pub fn summary(design: &InstallPlan) -> Result<(Value, String)> {
         runtime.unwrap_or("containerd"),
         join(&images, "\n  "),
         join(workarounds.iter().map(Outcome::text), "\n"),
-        design.test_image.as_ref().map_or("none, so nothing would be proven".into(), ToString::to_string),
+        design.test_image.as_ref().map_or(
+            "none, so nothing would be proven".into(),
+            ToString::to_string
+        ),
     );
     let document = json!({
         "dry_run": true, "objects": objects, "operator": design.plan.operator, "runtime": runtime, "images": images,

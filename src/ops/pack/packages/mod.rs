@@ -38,7 +38,11 @@ impl std::str::FromStr for Choice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        if text.eq_ignore_ascii_case("none") { Ok(Self::Off) } else { crate::net::parse_url(text).map(Self::At) }
+        if text.eq_ignore_ascii_case("none") {
+            Ok(Self::Off)
+        } else {
+            crate::net::parse_url(text).map(Self::At)
+        }
     }
 }
 
@@ -68,10 +72,17 @@ pub struct Sources {
 impl Sources {
     pub fn keyring(&self, manager: PackageManager) -> Result<Keyring> {
         let mut keyring = Keyring::default();
-        for path in if manager == PackageManager::Apt { &self.apt_keyrings } else { &self.rpm_keys } {
+        for path in if manager == PackageManager::Apt {
+            &self.apt_keyrings
+        } else {
+            &self.rpm_keys
+        } {
             if keyring.add(&files::read(path, files::MAX_TEXT_BYTES)?) == 0 {
-                return Err(Error::usage(format!("{} holds no OpenPGP public key", path.display()))
-                    .hint("give a file as `gpg --export` writes it"));
+                return Err(Error::usage(format!(
+                    "{} holds no OpenPGP public key",
+                    path.display()
+                ))
+                .hint("give a file as `gpg --export` writes it"));
             }
         }
         Ok(keyring)
@@ -81,18 +92,33 @@ impl Sources {
     pub fn serve_driver(&self, plan: &ResolvedChart, selection: &Selection, kept: bool) -> bool {
         let has_source = match repo_config::manager(plan) {
             // Only where we know the archive do we know what the driver container asks of it.
-            Some(PackageManager::Apt) => {
-                plan.target.os.as_ref().and_then(systems::find).is_some_and(|system| !system.archive.is_empty())
+            Some(PackageManager::Apt) => plan
+                .target
+                .os
+                .as_ref()
+                .and_then(systems::find)
+                .is_some_and(|system| !system.archive.is_empty()),
+            Some(PackageManager::Dnf) => {
+                kept || !self.rpm_repos.is_empty() || !self.files.is_empty()
             }
-            Some(PackageManager::Dnf) => kept || !self.rpm_repos.is_empty() || !self.files.is_empty(),
             None => false,
         };
-        has_source && selection.profile.apt_sources.is_empty() && repo_config::users_config_map(plan).is_none()
+        has_source
+            && selection.profile.apt_sources.is_empty()
+            && repo_config::users_config_map(plan).is_none()
     }
 
-    pub fn host_packages(&self, plan: &ResolvedChart, selection: &Selection) -> Result<Vec<String>> {
-        let mut names: Vec<String> =
-            selection.profile.host_packages.iter().map(|name| name.trim().to_owned()).collect();
+    pub fn host_packages(
+        &self,
+        plan: &ResolvedChart,
+        selection: &Selection,
+    ) -> Result<Vec<String>> {
+        let mut names: Vec<String> = selection
+            .profile
+            .host_packages
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect();
         if self.host_prep {
             let usual = plan.target.os.iter().flat_map(|os| {
                 systems::find(os)

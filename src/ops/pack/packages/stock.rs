@@ -34,27 +34,48 @@ pub struct Work {
 
 /// An OS keeps its folder from bundle to bundle, because the site has its layers and its ConfigMap.
 fn blank(os: &Os, position: usize, earlier: Option<&Lock>) -> Repository {
-    let is_first =
-        position == 0 && earlier.is_none_or(|lock| lock.repositories.iter().all(|other| other.folder.is_some()));
-    let new =
-        Repository { os: os.clone(), folder: (!is_first).then(|| os.to_string()), masks: Vec::new(), packages: None };
-    earlier.and_then(|lock| lock.repository(Some(os))).cloned().unwrap_or(new)
+    let is_first = position == 0
+        && earlier.is_none_or(|lock| lock.repositories.iter().all(|other| other.folder.is_some()));
+    let new = Repository {
+        os: os.clone(),
+        folder: (!is_first).then(|| os.to_string()),
+        masks: Vec::new(),
+        packages: None,
+    };
+    earlier
+        .and_then(|lock| lock.repository(Some(os)))
+        .cloned()
+        .unwrap_or(new)
 }
 
 /// The sources with only those of the user's files that are for this target.
-fn sources_for(plan: &ResolvedChart, plans: &ResolvedRelease, sources: &Sources) -> Result<Sources> {
+fn sources_for(
+    plan: &ResolvedChart,
+    plans: &ResolvedRelease,
+    sources: &Sources,
+) -> Result<Sources> {
     let misfit = |path, plan: &ResolvedChart| {
-        local_package(path, systems::package_manager(plan.target.os.as_ref()?)?, plan.target.arch).err()
+        local_package(
+            path,
+            systems::package_manager(plan.target.os.as_ref()?)?,
+            plan.target.arch,
+        )
+        .err()
     };
     let mut files = Vec::new();
     for path in &sources.files {
         match misfit(path, plan) {
             None => files.push(path.clone()),
-            Some(error) if plans.iter().all(|other| misfit(path, other).is_some()) => return Err(error),
+            Some(error) if plans.iter().all(|other| misfit(path, other).is_some()) => {
+                return Err(error);
+            }
             Some(_) => {}
         }
     }
-    Ok(Sources { files, ..sources.clone() })
+    Ok(Sources {
+        files,
+        ..sources.clone()
+    })
 }
 
 fn merge(all: &mut Option<Packages>, found: &Packages) {
@@ -62,8 +83,12 @@ fn merge(all: &mut Option<Packages>, found: &Packages) {
     all.for_driver = found.for_driver;
     all.host_packages = unique([&all.host_packages[..], &found.host_packages].concat());
     all.snapshots.extend(found.snapshots.clone());
-    let new: Vec<_> =
-        found.files.iter().filter(|file| all.files.iter().all(|known| known.file != file.file)).cloned().collect();
+    let new: Vec<_> = found
+        .files
+        .iter()
+        .filter(|file| all.files.iter().all(|known| known.file != file.file))
+        .cloned()
+        .collect();
     all.files.extend(new);
 }
 
@@ -75,53 +100,107 @@ impl Stock {
                     .packages
                     .as_ref()
                     .map(|packages| locked::package_groups(lock, packages, &request.packages));
-                Ok(Work { repeat: groups.transpose()?.unwrap_or_default(), ..Work::default() })
+                Ok(Work {
+                    repeat: groups.transpose()?.unwrap_or_default(),
+                    ..Work::default()
+                })
             };
             let work = lock.repositories.iter().map(work).collect::<Result<_>>()?;
-            return Ok(Self { targets: lock.targets.clone(), repositories: lock.repositories.clone(), work });
+            return Ok(Self {
+                targets: lock.targets.clone(),
+                repositories: lock.repositories.clone(),
+                work,
+            });
         }
         let earlier = request.earlier();
-        let known: Vec<_> = plans.systems().into_iter().filter(|os| systems::package_manager(os).is_some()).collect();
-        let with_dnf = known.iter().filter(|os| systems::package_manager(os) == Some(PackageManager::Dnf));
+        let known: Vec<_> = plans
+            .systems()
+            .into_iter()
+            .filter(|os| systems::package_manager(os).is_some())
+            .collect();
+        let with_dnf = known
+            .iter()
+            .filter(|os| systems::package_manager(os) == Some(PackageManager::Dnf));
         if with_dnf.count() > 1 && !request.packages.rpm_repos.is_empty() {
-            return Err(Error::usage("`--rpm-repo` cannot tell which of several systems a repository is for")
-                .hint("pack for one OS that uses dnf"));
+            return Err(Error::usage(
+                "`--rpm-repo` cannot tell which of several systems a repository is for",
+            )
+            .hint("pack for one OS that uses dnf"));
         }
-        let repositories: Vec<_> =
-            known.iter().enumerate().map(|(position, os)| blank(os, position, earlier)).collect();
-        let mut stock =
-            Self { targets: Vec::new(), work: repositories.iter().map(|_| Work::default()).collect(), repositories };
+        let repositories: Vec<_> = known
+            .iter()
+            .enumerate()
+            .map(|(position, os)| blank(os, position, earlier))
+            .collect();
+        let mut stock = Self {
+            targets: Vec::new(),
+            work: repositories.iter().map(|_| Work::default()).collect(),
+            repositories,
+        };
         let mut absent = Vec::new();
         for plan in plans.iter() {
             let sources = sources_for(plan, plans, &request.packages)?;
-            let survey = Survey::run(&sources, plan, &request.selection, earlier, plans.is_mixed(), net).await?;
-            let kernels = survey.as_ref().map_or(&plan.target.kernels, |survey| &survey.kernels).clone();
-            stock.targets.push(Target { kernels, ..plan.target.clone() });
+            let survey = Survey::run(
+                &sources,
+                plan,
+                &request.selection,
+                earlier,
+                plans.is_mixed(),
+                net,
+            )
+            .await?;
+            let kernels = survey
+                .as_ref()
+                .map_or(&plan.target.kernels, |survey| &survey.kernels)
+                .clone();
+            stock.targets.push(Target {
+                kernels,
+                ..plan.target.clone()
+            });
             absent.extend(
                 survey
                     .iter()
                     .flat_map(|survey| survey.absent.clone())
                     .map(|(kernel, error)| (&plan.target, kernel, error)),
             );
-            if let Some(position) = known.iter().position(|os| plan.target.os.as_ref() == Some(os)) {
+            if let Some(position) = known
+                .iter()
+                .position(|os| plan.target.os.as_ref() == Some(os))
+            {
                 let packages = &mut stock.repositories[position].packages;
                 match &survey {
                     Some(survey) => merge(packages, &survey.locked),
                     // What an earlier bundle brought stays on offer to the hosts.
-                    None => packages.iter_mut().for_each(|packages| packages.for_driver = false),
+                    None => packages
+                        .iter_mut()
+                        .for_each(|packages| packages.for_driver = false),
                 }
                 stock.work[position].surveys.push(survey);
             }
         }
         for (target, kernel, error) in absent {
-            let has_none = target.among(&stock.targets).is_some_and(|target| target.kernels.is_empty());
-            if has_none || stock.targets.iter().all(|other| !other.kernels.contains(&kernel)) {
+            let has_none = target
+                .among(&stock.targets)
+                .is_some_and(|target| target.kernels.is_empty());
+            if has_none
+                || stock
+                    .targets
+                    .iter()
+                    .all(|other| !other.kernels.contains(&kernel))
+            {
                 return Err(error.context(target));
             }
-            ui::findings(&[Finding::of("kernel-elsewhere").with("kernel", kernel).with("target", target)], false)?;
+            ui::findings(
+                &[Finding::of("kernel-elsewhere")
+                    .with("kernel", kernel)
+                    .with("target", target)],
+                false,
+            )?;
         }
         for repository in &mut stock.repositories {
-            repository.packages.take_if(|packages| packages.files.is_empty());
+            repository
+                .packages
+                .take_if(|packages| packages.files.is_empty());
         }
         Ok(stock)
     }

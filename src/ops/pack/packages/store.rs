@@ -41,10 +41,19 @@ impl SelectedPackage {
     pub fn new(package: &Package, manager: PackageManager, group: &str) -> Option<Self> {
         let file = package.file.as_deref()?;
         let (origin, from) = match &file.place {
-            Place::Remote { root, path } => (net::public(&net::below(root, path)), From::Url(net::below(root, path))),
+            Place::Remote { root, path } => (
+                net::public(&net::below(root, path)),
+                From::Url(net::below(root, path)),
+            ),
             Place::Local(section, name) => (name.clone(), From::File(section.clone())),
         };
-        let input = Input { origin, content: Content { digest: file.digest, size: file.size } };
+        let input = Input {
+            origin,
+            content: Content {
+                digest: file.digest,
+                size: file.size,
+            },
+        };
         let (name, version) = (package.name.to_string(), package.version.to_string());
         Some(Self {
             locked: LockedPackage {
@@ -87,7 +96,11 @@ fn framing(position: usize, pick: &SelectedPackage, folder: Option<&str>) -> Res
         }
     }
     let mut header = bundle::header("package", pick.locked.input.content.size, false)?;
-    archive.append_data(&mut header, format!("{pool}{}", pick.locked.file), std::io::empty())?;
+    archive.append_data(
+        &mut header,
+        format!("{pool}{}", pick.locked.file),
+        std::io::empty(),
+    )?;
     Ok(archive.get_ref().clone())
 }
 
@@ -100,7 +113,16 @@ impl<'a> Store<'a> {
         folder: Option<&'a str>,
         keyring: &'a Keyring,
     ) -> Self {
-        Self { net, writer, journal, packages, folder, keyring, layers: Vec::new(), sections: BTreeMap::new() }
+        Self {
+            net,
+            writer,
+            journal,
+            packages,
+            folder,
+            keyring,
+            layers: Vec::new(),
+            sections: BTreeMap::new(),
+        }
     }
 
     pub fn section(&self, file: &str) -> Option<FileRange> {
@@ -109,17 +131,29 @@ impl<'a> Store<'a> {
 
     /// Adds, as one layer, those that no earlier layer has.
     pub async fn add(&mut self, mut picks: Vec<SelectedPackage>) -> Result<()> {
-        picks.retain(|pick| self.packages.files.iter().all(|known| known.file != pick.locked.file));
+        picks.retain(|pick| {
+            self.packages
+                .files
+                .iter()
+                .all(|known| known.file != pick.locked.file)
+        });
         picks.sort_by(|a, b| a.locked.file.cmp(&b.locked.file));
         picks.dedup_by(|a, b| a.locked.file == b.locked.file);
-        let Some(first) = picks.first() else { return Ok(()) };
+        let Some(first) = picks.first() else {
+            return Ok(());
+        };
         let frames = picks
             .iter()
             .enumerate()
             .map(|(position, pick)| framing(position, pick, self.folder))
             .collect::<Result<Vec<_>>>()?;
-        let padded = |pick: &SelectedPackage| entry_span(pick.locked.input.content.size) - entry_span(0);
-        let size = picks.iter().zip(&frames).map(|(pick, frame)| frame.len() as u64 + padded(pick)).sum::<u64>()
+        let padded =
+            |pick: &SelectedPackage| entry_span(pick.locked.input.content.size) - entry_span(0);
+        let size = picks
+            .iter()
+            .zip(&frames)
+            .map(|(pick, frame)| frame.len() as u64 + padded(pick))
+            .sum::<u64>()
             + TAR_TRAILER_BYTES;
         ui::step(format!(
             "Downloading {} for {} ({})",
@@ -134,9 +168,13 @@ impl<'a> Store<'a> {
         for (pick, frame) in picks.iter().zip(&frames) {
             let (offset, content) = (position + frame.len() as u64, pick.locked.input.content);
             layer.write_at(frame, position)?;
-            layer.write_at(&vec![0; (padded(pick) - content.size) as usize], offset + content.size)?;
+            layer.write_at(
+                &vec![0; (padded(pick) - content.size) as usize],
+                offset + content.size,
+            )?;
             let section = layer.slice(offset, content.size);
-            self.sections.insert(pick.locked.file.clone(), section.clone());
+            self.sections
+                .insert(pick.locked.file.clone(), section.clone());
             match &pick.from {
                 From::Url(url) => wanted.push(Wanted {
                     label: pick.locked.file.clone(),
@@ -157,18 +195,31 @@ impl<'a> Store<'a> {
         })?;
 
         let digest = self.writer.name_blob(layer)?;
-        self.layers.push(Descriptor::new(media::LAYER, digest, size));
+        self.layers
+            .push(Descriptor::new(media::LAYER, digest, size));
         for (SelectedPackage { locked, .. }, offset) in picks.into_iter().zip(offsets) {
-            let entry = self.describe(&locked).map_err(|error| error.context(&locked.input.origin))?;
-            self.packages.files.push(LockedPackage { stored: Some(Stored { layer: digest, offset }), entry, ..locked });
+            let entry = self
+                .describe(&locked)
+                .map_err(|error| error.context(&locked.input.origin))?;
+            self.packages.files.push(LockedPackage {
+                stored: Some(Stored {
+                    layer: digest,
+                    offset,
+                }),
+                entry,
+                ..locked
+            });
         }
         Ok(())
     }
 
     /// The index is made from the packages themselves, not from what upstream's said of them.
     fn describe(&mut self, package: &LockedPackage) -> Result<String> {
-        let (section, path, digest) =
-            (&self.sections[&package.file], format!("{POOL}/{}", package.file), package.input.content.digest);
+        let (section, path, digest) = (
+            &self.sections[&package.file],
+            format!("{POOL}/{}", package.file),
+            package.input.content.digest,
+        );
         if self.packages.manager == PackageManager::Apt {
             return deb::stanza(section.clone(), &path, digest);
         }

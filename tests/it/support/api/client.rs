@@ -9,8 +9,13 @@ use tokio::runtime::{Builder, Runtime};
 
 pub const TOKEN: &str = "admin-token";
 
-static RUNTIME: LazyLock<Runtime> =
-    LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap());
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap()
+});
 
 #[derive(Clone)]
 pub struct Client {
@@ -24,22 +29,43 @@ pub fn name(object: &Value) -> &str {
 
 impl Client {
     pub fn new(server: String) -> Self {
-        let builder = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(30));
-        Self { server, http: builder.tls_danger_accept_invalid_certs(true).build().unwrap() }
+        let builder = reqwest::Client::builder()
+            .no_proxy()
+            .timeout(Duration::from_secs(30));
+        Self {
+            server,
+            http: builder
+                .tls_danger_accept_invalid_certs(true)
+                .build()
+                .unwrap(),
+        }
     }
 
     /// The answer, or the reason why there is none.
     pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, String> {
-        let media_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-        let mut request = self.http.request(method, format!("{}{path}", self.server)).bearer_auth(TOKEN);
+        let media_type = if method == Method::PATCH {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let mut request = self
+            .http
+            .request(method, format!("{}{path}", self.server))
+            .bearer_auth(TOKEN);
         if let Some(body) = body {
-            request = request.header("content-type", media_type).body(body.to_string());
+            request = request
+                .header("content-type", media_type)
+                .body(body.to_string());
         }
         RUNTIME.block_on(async {
             let response = request.send().await.map_err(|error| error.to_string())?;
             let succeeded = response.status().is_success();
             let text = response.text().await.map_err(|error| error.to_string())?;
-            if succeeded { Ok(serde_json::from_str(&text).unwrap_or_default()) } else { Err(text) }
+            if succeeded {
+                Ok(serde_json::from_str(&text).unwrap_or_default())
+            } else {
+                Err(text)
+            }
         })
     }
 
@@ -48,7 +74,10 @@ impl Client {
     }
 
     pub fn list(&self, path: &str) -> Result<Vec<Value>, String> {
-        Ok(self.get(path)?["items"].as_array().cloned().unwrap_or_default())
+        Ok(self.get(path)?["items"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default())
     }
 
     /// etcd's count of all changes. Every list carries it, and this list is empty.
@@ -65,6 +94,10 @@ impl Client {
     }
 
     pub fn delete_at_once(&self, path: &str) -> Result<Value, String> {
-        self.send(Method::DELETE, path, Some(&json!({"gracePeriodSeconds": 0})))
+        self.send(
+            Method::DELETE,
+            path,
+            Some(&json!({"gracePeriodSeconds": 0})),
+        )
     }
 }

@@ -27,10 +27,13 @@ fn is_manual(object: &Value) -> bool {
 
 /// The node that the pod has or asks for, or else the first.
 fn place<'a>(pod: &Value, nodes: &'a [Value]) -> Option<&'a Value> {
-    let affinity = &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+    let affinity =
+        &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
     let asked = affinity["nodeSelectorTerms"][0]["matchFields"][0]["values"][0].as_str();
     let wanted = pod["spec"]["nodeName"].as_str().or(asked);
-    nodes.iter().find(|node| wanted.is_none_or(|wanted| wanted == name(node)))
+    nodes
+        .iter()
+        .find(|node| wanted.is_none_or(|wanted| wanted == name(node)))
 }
 
 fn status(pod: &Value, node: &Value) -> Value {
@@ -42,18 +45,29 @@ fn status(pod: &Value, node: &Value) -> Value {
         return json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [report]});
     }
     // Our probe answers through its termination message.
-    let gpus = if has_gpus(node) { vec!["2329"] } else { Vec::new() };
+    let gpus = if has_gpus(node) {
+        vec!["2329"]
+    } else {
+        Vec::new()
+    };
     let host = json!({"kernel": node["status"]["nodeInfo"]["kernelVersion"], "gpus": gpus, "secure_boot": false});
     report["ready"] = false.into();
-    report["state"] = json!({"terminated": {"exitCode": 0, "reason": "Completed", "message": host.to_string()}});
+    report["state"] =
+        json!({"terminated": {"exitCode": 0, "reason": "Completed", "message": host.to_string()}});
     json!({"phase": "Succeeded", "containerStatuses": [report]})
 }
 
 pub fn run_pods(client: &Client) -> Result<(), String> {
     let nodes = client.list("/api/v1/nodes")?;
     for pod in client.list("/api/v1/pods")? {
-        let Some(node) = place(&pod, &nodes) else { continue };
-        let path = format!("/api/v1/namespaces/{}/pods/{}", pod["metadata"]["namespace"].as_str().unwrap(), name(&pod));
+        let Some(node) = place(&pod, &nodes) else {
+            continue;
+        };
+        let path = format!(
+            "/api/v1/namespaces/{}/pods/{}",
+            pod["metadata"]["namespace"].as_str().unwrap(),
+            name(&pod)
+        );
         if !pod["metadata"]["deletionTimestamp"].is_null() {
             client.delete_at_once(&path)?;
             continue;
@@ -65,18 +79,30 @@ pub fn run_pods(client: &Client) -> Result<(), String> {
             let binding = json!({"metadata": {"name": name(&pod)}, "target": {"kind": "Node", "name": name(node)}});
             client.create(&format!("{path}/binding"), &binding)?;
         }
-        client.patch(&format!("{path}/status"), &json!({"status": status(&pod, node)}))?;
+        client.patch(
+            &format!("{path}/status"),
+            &json!({"status": status(&pod, node)}),
+        )?;
     }
     Ok(())
 }
 
 fn log(client: &Client, request: &str) -> Option<String> {
     let mut segments = request.split_once("/containerLogs/")?.1.split('/');
-    let pod = client.get(&format!("/api/v1/namespaces/{}/pods/{}", segments.next()?, segments.next()?)).ok()?;
+    let pod = client
+        .get(&format!(
+            "/api/v1/namespaces/{}/pods/{}",
+            segments.next()?,
+            segments.next()?
+        ))
+        .ok()?;
     if let Some(log) = pod["metadata"]["annotations"][LOG].as_str() {
         return Some(log.into());
     }
-    pod["spec"]["containers"][0]["image"].as_str()?.contains("cuda-sample").then(|| "Test PASSED\n".into())
+    pod["spec"]["containers"][0]["image"]
+        .as_str()?
+        .contains("cuda-sample")
+        .then(|| "Test PASSED\n".into())
 }
 
 /// Answers the API server's requests for logs, and gives the port.
@@ -84,8 +110,15 @@ pub fn serve_logs(client: Client, folder: &Folder, has_ended: Arc<AtomicBool>) -
     let chain = vec![CertificateDer::from_pem_file(folder.path("api.crt")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(folder.path("api.key")).unwrap();
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
-    let config = Arc::new(builder.with_no_client_auth().with_single_cert(chain, key).unwrap());
+    let builder = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap();
+    let config = Arc::new(
+        builder
+            .with_no_client_auth()
+            .with_single_cert(chain, key)
+            .unwrap(),
+    );
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let port = listener.local_addr().unwrap().port();
@@ -95,7 +128,10 @@ pub fn serve_logs(client: Client, folder: &Folder, has_ended: Arc<AtomicBool>) -
                 std::thread::sleep(Duration::from_millis(50));
                 continue;
             };
-            let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), socket);
+            let mut stream = rustls::StreamOwned::new(
+                rustls::ServerConnection::new(config.clone()).unwrap(),
+                socket,
+            );
             let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
             let request: String = lines.take_while(|line| !line.is_empty()).collect();
             let body = log(&client, &request).unwrap_or_default();

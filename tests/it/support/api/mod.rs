@@ -24,8 +24,7 @@ use client::{Client, TOKEN};
 pub const KERNEL: &str = "6.8.0-40-generic";
 /// The stand-in kubelet leaves alone a pod with this label, or on a node with it. The test then writes its status.
 pub const MANUAL: &str = "test.example/manual";
-const CONTROLLERS: &str =
-    "namespace,garbagecollector,serviceaccount,root-ca-cert-publisher,deployment,replicaset,daemonset,job,disruption";
+const CONTROLLERS: &str = "namespace,garbagecollector,serviceaccount,root-ca-cert-publisher,deployment,replicaset,daemonset,job,disruption";
 
 pub struct Api {
     pub client: Client,
@@ -54,7 +53,9 @@ impl Api {
 
     /// The same on Kubernetes 1.23.
     pub fn start_old() -> Self {
-        Self::start_from(std::env::var("GPUBUNDLE_TEST_OLD_KUBERNETES").expect("`tests/run` provides it") + "/")
+        Self::start_from(
+            std::env::var("GPUBUNDLE_TEST_OLD_KUBERNETES").expect("`tests/run` provides it") + "/",
+        )
     }
 
     fn start_from(programs: String) -> Self {
@@ -62,8 +63,15 @@ impl Api {
         let address = own_address();
         let listeners = [(); 3].map(|()| TcpListener::bind((address, 0)).unwrap());
         let [etcd, peer, server] = listeners.map(|listener| listener.local_addr().unwrap());
-        certificate(&folder, "api", &["-addext", &format!("subjectAltName=IP:{address}")]);
-        folder.write("tokens.csv", format!("{TOKEN},admin,admin,system:masters\n"));
+        certificate(
+            &folder,
+            "api",
+            &["-addext", &format!("subjectAltName=IP:{address}")],
+        );
+        folder.write(
+            "tokens.csv",
+            format!("{TOKEN},admin,admin,system:masters\n"),
+        );
         let kubeconfig = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
             "clusters": [{"name": "test", "cluster": {"server": format!("https://{server}"), "certificate-authority": folder.path("api.crt")}}],
@@ -96,23 +104,39 @@ impl Api {
             "--data-dir=etcd --unsafe-no-fsync --listen-client-urls=http://{etcd} --advertise-client-urls=http://{etcd} \
              --listen-peer-urls=http://{peer}"
         );
-        api.helpers.push(api.program("etcd").args(etcd_flags.split(' ')).start());
+        api.helpers
+            .push(api.program("etcd").args(etcd_flags.split(' ')).start());
         api.start_server();
         let controller_flags = format!(
             "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=api.crt \
              --controllers={CONTROLLERS} --kube-api-qps=200 --kube-api-burst=400"
         );
         let controllers = format!("{}kube-controller-manager", api.programs);
-        api.helpers.push(api.program(&controllers).args(controller_flags.split(' ')).start());
+        api.helpers.push(
+            api.program(&controllers)
+                .args(controller_flags.split(' '))
+                .start(),
+        );
         api.start_stand_ins();
-        eventually(|| api.client.get("/api/v1/namespaces/default/serviceaccounts/default").ok());
+        eventually(|| {
+            api.client
+                .get("/api/v1/namespaces/default/serviceaccounts/default")
+                .ok()
+        });
         api
     }
 
     fn program(&self, program: &str) -> Command {
-        let log = File::options().create(true).append(true).open(self.folder.path("log")).unwrap();
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.folder.path("log"))
+            .unwrap();
         let mut command = command(program);
-        command.current_dir(self.folder.path("")).stdout(log.try_clone().unwrap()).stderr(log);
+        command
+            .current_dir(self.folder.path(""))
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
         command
     }
 
@@ -136,9 +160,16 @@ impl Api {
     }
 
     pub fn start_server(&mut self) {
-        let mut server = self.program(&format!("{}kube-apiserver", self.programs)).args(&self.server_flags).start();
+        let mut server = self
+            .program(&format!("{}kube-apiserver", self.programs))
+            .args(&self.server_flags)
+            .start();
         eventually(|| {
-            assert!(server.0.try_wait().unwrap().is_none(), "{}", text(self.folder.path("log")));
+            assert!(
+                server.0.try_wait().unwrap().is_none(),
+                "{}",
+                text(self.folder.path("log"))
+            );
             std::thread::sleep(Duration::from_millis(200));
             self.client.get("/readyz").ok()
         });
@@ -156,8 +187,7 @@ impl Api {
         if gpus > 0 {
             resources["nvidia.com/gpu"] = gpus.to_string().into();
         }
-        let labels =
-            json!({"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"});
+        let labels = json!({"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"});
         let status = json!({
             "capacity": resources, "allocatable": resources,
             "conditions": [{"type": "Ready", "status": "True"}],
@@ -174,7 +204,8 @@ impl Api {
 
     /// New pods on this node stay pending, until `resume`.
     pub fn stall(&self, node: &str) {
-        self.kubectl(&format!("label --overwrite node {node} {MANUAL}=true")).ok();
+        self.kubectl(&format!("label --overwrite node {node} {MANUAL}=true"))
+            .ok();
     }
 
     pub fn resume(&self, node: &str) {
@@ -202,36 +233,56 @@ impl Api {
     /// `arguments` are separated by spaces.
     pub fn kubectl(&self, arguments: &str) -> Command {
         let mut command = command(format!("{}kubectl", self.programs));
-        command.args(arguments.split(' ')).env("KUBECONFIG", &self.kubeconfig).env("HOME", self.folder.path(""));
+        command
+            .args(arguments.split(' '))
+            .env("KUBECONFIG", &self.kubeconfig)
+            .env("HOME", self.folder.path(""));
         command
     }
 
     pub fn helm(&self, arguments: &[&str]) -> Command {
         let mut command = command("helm");
-        command.args(arguments).env("KUBECONFIG", &self.kubeconfig).env("HOME", self.folder.path(""));
+        command
+            .args(arguments)
+            .env("KUBECONFIG", &self.kubeconfig)
+            .env("HOME", self.folder.path(""));
         command
     }
 
     pub fn apply(&self, object: &Value) {
-        self.kubectl("apply -f -").feed(&object.to_string()).exits(0);
+        self.kubectl("apply -f -")
+            .feed(&object.to_string())
+            .exits(0);
     }
 
     /// Whether the object exists, and is not on its way out.
     pub fn has(&self, path: &str) -> bool {
-        self.client.get(path).is_ok_and(|object| object["metadata"]["deletionTimestamp"].is_null())
+        self.client
+            .get(path)
+            .is_ok_and(|object| object["metadata"]["deletionTimestamp"].is_null())
     }
 
     /// A user's pod with no controller, running on `node`. Gives its path.
     pub fn add_pod(&self, namespace: &str, name: &str, node: &str, gpus: u32) -> String {
-        let container =
-            json!({"name": "a", "image": "job.example/a:1", "resources": {"limits": {"nvidia.com/gpu": gpus}}});
+        let container = json!({"name": "a", "image": "job.example/a:1", "resources": {"limits": {"nvidia.com/gpu": gpus}}});
         let pod = json!({"metadata": {"name": name, "labels": {"job": name}}, "spec": {"nodeName": node, "containers": [container]}});
         let pods = format!("/api/v1/namespaces/{namespace}/pods");
         // A new namespace takes no pod until it has its service account.
-        eventually(|| self.client.get(&format!("/api/v1/namespaces/{namespace}/serviceaccounts/default")).ok());
+        eventually(|| {
+            self.client
+                .get(&format!(
+                    "/api/v1/namespaces/{namespace}/serviceaccounts/default"
+                ))
+                .ok()
+        });
         self.client.create(&pods, &pod).unwrap();
         let path = format!("{pods}/{name}");
-        eventually(|| self.client.get(&path).ok().filter(|pod| pod["status"]["phase"] == "Running"));
+        eventually(|| {
+            self.client
+                .get(&path)
+                .ok()
+                .filter(|pod| pod["status"]["phase"] == "Running")
+        });
         path
     }
 }
@@ -259,7 +310,12 @@ impl Drop for Api {
     fn drop(&mut self) {
         self.has_ended.store(true, Relaxed);
         if std::thread::panicking() {
-            eprintln!("{}", self.kubectl("get pods,nodes -A -o wide --show-labels").run().stdout);
+            eprintln!(
+                "{}",
+                self.kubectl("get pods,nodes -A -o wide --show-labels")
+                    .run()
+                    .stdout
+            );
         }
     }
 }

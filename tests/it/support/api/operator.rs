@@ -14,15 +14,30 @@ const FEATURE: &str = "feature.node.kubernetes.io/";
 
 /// The key in the ClusterPolicy, the DaemonSet, and its node label.
 const OPERANDS: [[&str; 3]; 3] = [
-    ["driver", "nvidia-driver-daemonset", "nvidia.com/gpu.deploy.driver"],
-    ["devicePlugin", "nvidia-device-plugin-daemonset", "nvidia.com/gpu.deploy.device-plugin"],
-    ["migManager", "nvidia-mig-manager", "nvidia.com/gpu.deploy.mig-manager"],
+    [
+        "driver",
+        "nvidia-driver-daemonset",
+        "nvidia.com/gpu.deploy.driver",
+    ],
+    [
+        "devicePlugin",
+        "nvidia-device-plugin-daemonset",
+        "nvidia.com/gpu.deploy.device-plugin",
+    ],
+    [
+        "migManager",
+        "nvidia-mig-manager",
+        "nvidia.com/gpu.deploy.mig-manager",
+    ],
 ];
 
 pub fn reconcile(client: &Client) -> Result<(), String> {
     let nodes = client.list("/api/v1/nodes")?;
     let sets = client.list("/apis/apps/v1/daemonsets")?;
-    if sets.iter().any(|set| name(set).contains("node-feature-discovery")) {
+    if sets
+        .iter()
+        .any(|set| name(set).contains("node-feature-discovery"))
+    {
         for node in &nodes {
             discover(client, node)?;
         }
@@ -32,7 +47,10 @@ pub fn reconcile(client: &Client) -> Result<(), String> {
         Err(answer) if answer.contains("NotFound") => return collect_garbage(client, &sets),
         Err(answer) => return Err(answer),
     };
-    for node in nodes.iter().filter(|node| node["metadata"]["labels"][format!("{FEATURE}pci-10de.present")] == "true") {
+    for node in nodes
+        .iter()
+        .filter(|node| node["metadata"]["labels"][format!("{FEATURE}pci-10de.present")] == "true")
+    {
         label(client, node)?;
     }
     for operand in &OPERANDS {
@@ -41,17 +59,24 @@ pub fn reconcile(client: &Client) -> Result<(), String> {
     if policy["status"]["state"] != "ready" {
         let class = json!({"metadata": {"name": "nvidia", "ownerReferences": [owner(&policy)]}, "handler": "nvidia"});
         drop(client.create("/apis/node.k8s.io/v1/runtimeclasses", &class));
-        client.patch(&format!("{POLICY}/status"), &json!({"status": {"state": "ready"}}))?;
+        client.patch(
+            &format!("{POLICY}/status"),
+            &json!({"status": {"state": "ready"}}),
+        )?;
     }
     Ok(())
 }
 
 /// The real collector does the same, but a new cluster's learns of the ClusterPolicy kind only after 30 seconds.
 fn collect_garbage(client: &Client, sets: &[Value]) -> Result<(), String> {
-    let is_orphan = |object: &Value| object["metadata"]["ownerReferences"][0]["kind"] == "ClusterPolicy";
+    let is_orphan =
+        |object: &Value| object["metadata"]["ownerReferences"][0]["kind"] == "ClusterPolicy";
     for set in sets.iter().filter(|set| is_orphan(set)) {
         let namespace = set["metadata"]["namespace"].as_str().unwrap();
-        client.delete_at_once(&format!("/apis/apps/v1/namespaces/{namespace}/daemonsets/{}", name(set)))?;
+        client.delete_at_once(&format!(
+            "/apis/apps/v1/namespaces/{namespace}/daemonsets/{}",
+            name(set)
+        ))?;
     }
     if is_orphan(&client.get(CLASS)?) {
         client.delete_at_once(CLASS)?;
@@ -62,7 +87,12 @@ fn collect_garbage(client: &Client, sets: &[Value]) -> Result<(), String> {
 /// The patch fails if the node has changed since it was read, so that a late round undoes nothing.
 fn patch_node(client: &Client, node: &Value, mut metadata: Value) -> Result<(), String> {
     metadata["resourceVersion"] = node["metadata"]["resourceVersion"].clone();
-    client.patch(&format!("/api/v1/nodes/{}", name(node)), &json!({"metadata": metadata})).map(drop)
+    client
+        .patch(
+            &format!("/api/v1/nodes/{}", name(node)),
+            &json!({"metadata": metadata}),
+        )
+        .map(drop)
 }
 
 fn discover(client: &Client, node: &Value) -> Result<(), String> {
@@ -79,14 +109,26 @@ fn discover(client: &Client, node: &Value) -> Result<(), String> {
         labels[format!("{FEATURE}pci-10de.present")] = "true".into();
         labels["nvidia.com/mig.capable"] = "true".into();
     }
-    let listed: Vec<_> = labels.as_object().unwrap().keys().map(|key| key.trim_start_matches(FEATURE)).collect();
-    patch_node(client, node, json!({"annotations": {list: listed.join(",")}, "labels": labels}))
+    let listed: Vec<_> = labels
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(|key| key.trim_start_matches(FEATURE))
+        .collect();
+    patch_node(
+        client,
+        node,
+        json!({"annotations": {list: listed.join(",")}, "labels": labels}),
+    )
 }
 
 /// A label that is there already is kept. No GPU is divided: each layout is reported as done.
 fn label(client: &Client, node: &Value) -> Result<(), String> {
     let present = &node["metadata"]["labels"];
-    let mut wanted = vec![("nvidia.com/gpu.present", "true"), ("nvidia.com/mig.config", "all-disabled")];
+    let mut wanted = vec![
+        ("nvidia.com/gpu.present", "true"),
+        ("nvidia.com/mig.config", "all-disabled"),
+    ];
     wanted.extend(OPERANDS.map(|[_, _, label]| (label, "true")));
     wanted.retain(|(key, _)| present[key].is_null());
     if present["nvidia.com/mig.config.state"] != "success" {
@@ -95,16 +137,27 @@ fn label(client: &Client, node: &Value) -> Result<(), String> {
     if wanted.is_empty() {
         return Ok(());
     }
-    patch_node(client, node, json!({"labels": wanted.into_iter().collect::<Value>()}))
+    patch_node(
+        client,
+        node,
+        json!({"labels": wanted.into_iter().collect::<Value>()}),
+    )
 }
 
 fn owner(policy: &Value) -> Value {
     json!({"apiVersion": "nvidia.com/v1", "kind": "ClusterPolicy", "name": name(policy), "uid": policy["metadata"]["uid"]})
 }
 
-fn deploy(client: &Client, policy: &Value, [key, app, label]: &[&str; 3], sets: &[Value]) -> Result<(), String> {
+fn deploy(
+    client: &Client,
+    policy: &Value,
+    [key, app, label]: &[&str; 3],
+    sets: &[Value],
+) -> Result<(), String> {
     let component = &policy["spec"][key];
-    let Some(namespace) = policy["metadata"]["annotations"]["meta.helm.sh/release-namespace"].as_str() else {
+    let Some(namespace) =
+        policy["metadata"]["annotations"]["meta.helm.sh/release-namespace"].as_str()
+    else {
         return Ok(());
     };
     if component["enabled"] == false {
@@ -112,7 +165,10 @@ fn deploy(client: &Client, policy: &Value, [key, app, label]: &[&str; 3], sets: 
     }
     let [repository, image, version] =
         ["repository", "image", "version"].map(|part| component[part].as_str().unwrap_or_default());
-    let config = component["config"]["name"].as_str().filter(|name| !name.is_empty()).unwrap_or("none");
+    let config = component["config"]["name"]
+        .as_str()
+        .filter(|name| !name.is_empty())
+        .unwrap_or("none");
     let pod = json!({
         "nodeSelector": {*label: "true"},
         "containers": [{"name": "main", "image": format!("{repository}/{image}:{version}")}],
@@ -124,9 +180,16 @@ fn deploy(client: &Client, policy: &Value, [key, app, label]: &[&str; 3], sets: 
         "spec": {"selector": {"matchLabels": {"app": app}}, "template": {"metadata": {"labels": {"app": app}}, "spec": pod}},
     });
     let path = format!("/apis/apps/v1/namespaces/{namespace}/daemonsets");
-    match sets.iter().find(|live| name(live) == *app && live["metadata"]["namespace"] == namespace) {
+    match sets
+        .iter()
+        .find(|live| name(live) == *app && live["metadata"]["namespace"] == namespace)
+    {
         None => client.create(&path, &set).map(drop),
-        Some(live) if live["metadata"]["annotations"]["test.example/pod"] == notes["test.example/pod"] => Ok(()),
+        Some(live)
+            if live["metadata"]["annotations"]["test.example/pod"] == notes["test.example/pod"] =>
+        {
+            Ok(())
+        }
         Some(_) => client.patch(&format!("{path}/{app}"), &set).map(drop),
     }
 }

@@ -39,7 +39,11 @@ impl Site {
         let mut world = World::new();
         world.set("--kernel", KERNEL);
         world.pack().ok();
-        Self { api, world, registry: Registry::new() }
+        Self {
+            api,
+            world,
+            registry: Registry::new(),
+        }
     }
 
     pub fn installed() -> Self {
@@ -53,7 +57,9 @@ impl Site {
         let temporary = self.world.folder.path("tmp");
         std::fs::create_dir_all(&temporary).unwrap();
         let mut command = self.api.gpubundle(arguments);
-        command.current_dir(self.world.folder.path("")).env("TMPDIR", temporary);
+        command
+            .current_dir(self.world.folder.path(""))
+            .env("TMPDIR", temporary);
         command
     }
 
@@ -63,7 +69,12 @@ impl Site {
 
     /// With no preflight, which most tests have no use for.
     pub fn install(&self, arguments: &[&str]) -> Command {
-        let mut command = self.gpubundle(&["install", "--no-preflight", "--registry", &self.registry_url()]);
+        let mut command = self.gpubundle(&[
+            "install",
+            "--no-preflight",
+            "--registry",
+            &self.registry_url(),
+        ]);
         command.args(arguments);
         command
     }
@@ -71,9 +82,21 @@ impl Site {
     /// Pushes the images, and installs the chart with plain Helm, as the release `by-hand`.
     pub fn install_by_hand(&self, arguments: &[&str]) {
         self.world.push(&self.registry).ok();
-        let install = ["install", "by-hand", &self.world.chart, "-n", "gpu-operator", "--create-namespace"];
+        let install = [
+            "install",
+            "by-hand",
+            &self.world.chart,
+            "-n",
+            "gpu-operator",
+            "--create-namespace",
+        ];
         self.api.helm(&install).args(arguments).ok();
-        eventually(|| self.api.label_of("gpu-2", "nvidia.com/gpu.present").as_str().map(drop));
+        eventually(|| {
+            self.api
+                .label_of("gpu-2", "nvidia.com/gpu.present")
+                .as_str()
+                .map(drop)
+        });
     }
 
     pub fn status(&self) -> Value {
@@ -88,7 +111,10 @@ impl Site {
 
     /// A real Helm, with a fault injected into `upgrade`.
     pub fn helm_that_fails(&self) -> String {
-        let path = self.world.folder.write("failing-helm", "#!/bin/sh\n[ $1 != upgrade ] && exec helm \"$@\"\n");
+        let path = self.world.folder.write(
+            "failing-helm",
+            "#!/bin/sh\n[ $1 != upgrade ] && exec helm \"$@\"\n",
+        );
         command("chmod").args(["+x", &path]).ok();
         path
     }
@@ -106,9 +132,16 @@ impl Site {
     }
 
     pub fn in_background(&self, command: &mut Command) -> Background {
-        let log = self.world.folder.path(&format!("log-{}", fastrand::u32(..)));
+        let log = self
+            .world
+            .folder
+            .path(&format!("log-{}", fastrand::u32(..)));
         let file = File::create(&log).unwrap();
-        let process = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).start();
+        let process = command
+            .stdin(Stdio::null())
+            .stdout(file.try_clone().unwrap())
+            .stderr(file)
+            .start();
         Background { process, log }
     }
 }
@@ -120,17 +153,26 @@ impl Background {
         eventually(|| {
             let has_ended = self.process.0.try_wait().unwrap().is_some();
             let log = text(&self.log);
-            assert!(log.contains(words) || !has_ended, "it ended before `{words}`:\n{log}");
+            assert!(
+                log.contains(words) || !has_ended,
+                "it ended before `{words}`:\n{log}"
+            );
             log.contains(words).then_some(())
         });
     }
 
     pub fn signal(&self, name: &str) {
-        command("kill").args(["-s", name, &self.process.0.id().to_string()]).ok();
+        command("kill")
+            .args(["-s", name, &self.process.0.id().to_string()])
+            .ok();
     }
 
     pub fn wait(mut self) -> Output {
         let status = eventually(|| self.process.0.try_wait().unwrap());
-        Output { status: status.code(), stdout: String::new(), stderr: text(&self.log) }
+        Output {
+            status: status.code(),
+            stdout: String::new(),
+            stderr: text(&self.log),
+        }
     }
 }

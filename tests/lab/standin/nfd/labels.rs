@@ -15,7 +15,11 @@ const GPU_LABEL: &str = "feature.node.kubernetes.io/pci-10de.present";
 const RECORD: &str = "nfd.node.kubernetes.io/feature-labels";
 
 fn with_prefix(key: &str) -> String {
-    if key.contains('/') { key.into() } else { format!("{PREFIX}{key}") }
+    if key.contains('/') {
+        key.into()
+    } else {
+        format!("{PREFIX}{key}")
+    }
 }
 
 /// Follows source/system, source/kernel and source/pci, as the GPU Operator's chart configures them.
@@ -23,11 +27,17 @@ pub fn of_host(os_release: &str, kernel: &str, gpus: usize) -> Labels {
     let mut labels = Labels::new();
     for line in os_release.lines() {
         if let Some((key @ ("ID" | "VERSION_ID"), value)) = line.split_once('=') {
-            labels.insert(format!("{PREFIX}system-os_release.{key}"), value.trim_matches('"').into());
+            labels.insert(
+                format!("{PREFIX}system-os_release.{key}"),
+                value.trim_matches('"').into(),
+            );
         }
     }
     let kernel = kernel.trim().replace('+', "_");
-    labels.insert(format!("{PREFIX}kernel-version.full"), kernel.trim_end_matches('_').into());
+    labels.insert(
+        format!("{PREFIX}kernel-version.full"),
+        kernel.trim_end_matches('_').into(),
+    );
     if gpus > 0 {
         labels.insert(GPU_LABEL.into(), "true".into());
     }
@@ -82,7 +92,11 @@ pub fn patch(node: &Value, wanted: &Labels) -> Option<Value> {
         }
     }
     listed.sort_unstable();
-    let record = if listed.is_empty() { None } else { Some(listed.join(",")) };
+    let record = if listed.is_empty() {
+        None
+    } else {
+        Some(listed.join(","))
+    };
     if changes.is_empty() && record.as_deref() == old_record {
         return None;
     }
@@ -100,9 +114,14 @@ mod tests {
         let patch = patch(&json!({}), &labels).unwrap_or_default();
         assert_eq!(
             annotation(&patch, RECORD),
-            Some("kernel-version.full,nvidia.com/mig.capable,pci-10de.present,system-os_release.ID")
+            Some(
+                "kernel-version.full,nvidia.com/mig.capable,pci-10de.present,system-os_release.ID"
+            )
         );
-        assert_eq!(label(&patch, "feature.node.kubernetes.io/kernel-version.full"), Some("6.8.0"));
+        assert_eq!(
+            label(&patch, "feature.node.kubernetes.io/kernel-version.full"),
+            Some("6.8.0")
+        );
     }
 
     #[test]
@@ -112,8 +131,7 @@ mod tests {
             "labels": {GPU_LABEL: "true", "feature.node.kubernetes.io/theirs": "true"},
             "annotations": {RECORD: "pci-10de.present"},
         }});
-        let of_another =
-            json!({"metadata": {"labels": {NODE_NAME_LABEL: "b"}}, "spec": {"labels": {GPU_LABEL: "true"}}});
+        let of_another = json!({"metadata": {"labels": {NODE_NAME_LABEL: "b"}}, "spec": {"labels": {GPU_LABEL: "true"}}});
         assert_eq!(
             patch(&node, &wanted(&node, &[of_another])),
             Some(json!({"metadata": {"labels": {GPU_LABEL: null}, "annotations": {RECORD: null}}}))

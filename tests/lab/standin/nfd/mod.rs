@@ -67,7 +67,13 @@ fn discover() -> Result<Labels> {
 
 async fn publish(api: &Api, found: &Labels) -> Result {
     let node_name = env::var("NODE_NAME")?;
-    let pod = api.get(&format!("/api/v1/namespaces/{}/pods/{}", api.namespace, env::var("POD_NAME")?)).await?;
+    let pod = api
+        .get(&format!(
+            "/api/v1/namespaces/{}/pods/{}",
+            api.namespace,
+            env::var("POD_NAME")?
+        ))
+        .await?;
     let mut owners = list(&pod["metadata"]["ownerReferences"]).to_vec();
     owners.push(json!({"apiVersion": "v1", "kind": "Pod", "name": name(&pod), "uid": pod["metadata"]["uid"]}));
     let mut feature = json!({
@@ -82,7 +88,9 @@ async fn publish(api: &Api, found: &Labels) -> Result {
     let Some(live) = api.find(&path).await? else {
         return api.create(&collection, &feature).await;
     };
-    if live["spec"]["labels"] == feature["spec"]["labels"] && live["metadata"]["ownerReferences"] == json!(owners) {
+    if live["spec"]["labels"] == feature["spec"]["labels"]
+        && live["metadata"]["ownerReferences"] == json!(owners)
+    {
         return Ok(());
     }
     feature["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();

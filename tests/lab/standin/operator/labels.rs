@@ -44,7 +44,10 @@ fn has_gpu(node: &Value) -> bool {
 pub fn os_tag(nodes: &[Value]) -> Option<String> {
     let first = nodes.iter().find(|node| has_gpu(node))?;
     let id = label(first, "feature.node.kubernetes.io/system-os_release.ID")?;
-    let version = label(first, "feature.node.kubernetes.io/system-os_release.VERSION_ID")?;
+    let version = label(
+        first,
+        "feature.node.kubernetes.io/system-os_release.VERSION_ID",
+    )?;
     Some(format!("{id}{version}"))
 }
 
@@ -67,7 +70,9 @@ pub fn patch(node: &Value, spec: &Value) -> Option<Value> {
     }
     // The version keeps this from overwriting a label that was set a moment ago.
     let version = &node["metadata"]["resourceVersion"];
-    Some(json!({"metadata": {"resourceVersion": version, "labels": labels, "annotations": annotations}}))
+    Some(
+        json!({"metadata": {"resourceVersion": version, "labels": labels, "annotations": annotations}}),
+    )
 }
 
 /// A null stands for a label that must be absent.
@@ -95,7 +100,11 @@ fn wanted_labels(node: &Value, spec: &Value) -> Map<String, Value> {
 
     let manager = &spec["migManager"];
     let has_layout = !label(node, MIG_CONFIG).unwrap_or_default().is_empty();
-    if is_mig_capable && !has_layout && manager["enabled"] != false && manager["config"]["default"] == "all-disabled" {
+    if is_mig_capable
+        && !has_layout
+        && manager["enabled"] != false
+        && manager["config"]["default"] == "all-disabled"
+    {
         labels.insert(MIG_CONFIG.into(), "all-disabled".into());
     }
     labels
@@ -113,13 +122,19 @@ mod tests {
         }}});
         let patch = patch(&node, &json!({})).unwrap_or_default();
         assert_eq!(label(&patch, "nvidia.com/gpu.deploy.driver"), Some("true"));
-        assert_eq!(patch["metadata"]["labels"].get("nvidia.com/gpu.deploy.device-plugin"), None);
+        assert_eq!(
+            patch["metadata"]["labels"].get("nvidia.com/gpu.deploy.device-plugin"),
+            None
+        );
     }
 
     #[test]
     fn a_node_that_loses_its_gpu_label_loses_its_operands() {
         let node = json!({"metadata": {"labels": {PRESENT: "true", "nvidia.com/gpu.deploy.driver": "false"}}});
         let patch = patch(&node, &json!({})).unwrap_or_default();
-        assert_eq!(patch["metadata"]["labels"], json!({PRESENT: "false", "nvidia.com/gpu.deploy.driver": null}));
+        assert_eq!(
+            patch["metadata"]["labels"],
+            json!({PRESENT: "false", "nvidia.com/gpu.deploy.driver": null})
+        );
     }
 }

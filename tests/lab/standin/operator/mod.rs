@@ -28,7 +28,10 @@ struct Operator {
 }
 
 pub async fn run() -> Result {
-    let mut operator = Operator { api: Api::new()?, evicting_since: BTreeMap::new() };
+    let mut operator = Operator {
+        api: Api::new()?,
+        evicting_since: BTreeMap::new(),
+    };
     repeat(Duration::from_secs(2), async || {
         // The real one is woken by its own changes, so an upgrade passes through its early states quickly.
         while operator.reconcile().await? {
@@ -42,15 +45,27 @@ pub async fn run() -> Result {
 impl Operator {
     /// Says whether a node's upgrade has moved on.
     async fn reconcile(&mut self) -> Result<bool> {
-        let Some(policy) = self.api.find(POLICY).await? else { return Ok(false) };
+        let Some(policy) = self.api.find(POLICY).await? else {
+            return Ok(false);
+        };
         if is_terminating(&policy) {
             return Ok(false);
         }
         if policy["status"]["state"] != "ready" {
-            self.api.merge(&format!("{POLICY}/status"), &json!({"status": {"state": "ready"}})).await?;
+            self.api
+                .merge(
+                    &format!("{POLICY}/status"),
+                    &json!({"status": {"state": "ready"}}),
+                )
+                .await?;
         }
         let class = operands::runtime_class(&policy);
-        self.create_or_update(RUNTIME_CLASSES, class, &self.api.list(RUNTIME_CLASSES).await?).await?;
+        self.create_or_update(
+            RUNTIME_CLASSES,
+            class,
+            &self.api.list(RUNTIME_CLASSES).await?,
+        )
+        .await?;
 
         let nodes = self.api.list(NODES).await?;
         for node in &nodes {
@@ -58,13 +73,20 @@ impl Operator {
                 self.api.patch_node(name(node), &patch).await?;
             }
         }
-        let Some(os) = labels::os_tag(&nodes) else { return Ok(false) };
-        let daemon_sets = self.api.list(&self.in_namespace("apis/apps/v1", "daemonsets")).await?;
+        let Some(os) = labels::os_tag(&nodes) else {
+            return Ok(false);
+        };
+        let daemon_sets = self
+            .api
+            .list(&self.in_namespace("apis/apps/v1", "daemonsets"))
+            .await?;
         self.deploy_operands(&policy, os, &daemon_sets).await?;
 
         let upgrade_policy = &policy["spec"]["driver"]["upgradePolicy"];
         match daemon_sets.iter().find(|set| name(set) == DRIVER) {
-            Some(driver) if upgrade_policy["autoUpgrade"] == true => self.upgrade(upgrade_policy, driver, &nodes).await,
+            Some(driver) if upgrade_policy["autoUpgrade"] == true => {
+                self.upgrade(upgrade_policy, driver, &nodes).await
+            }
             _ => Ok(false),
         }
     }
@@ -74,30 +96,49 @@ impl Operator {
     }
 
     async fn deploy_operands(&self, policy: &Value, os: String, live: &[Value]) -> Result {
-        let mut site = Site { policy, os, repo_files: Vec::new() };
+        let mut site = Site {
+            policy,
+            os,
+            repo_files: Vec::new(),
+        };
         let repo_config = text(&policy["spec"]["driver"]["repoConfig"]["configMapName"]);
         if !repo_config.is_empty() {
-            let Some(config_map) =
-                self.api.find(&self.in_namespace("api/v1", &format!("configmaps/{repo_config}"))).await?
+            let Some(config_map) = self
+                .api
+                .find(&self.in_namespace("api/v1", &format!("configmaps/{repo_config}")))
+                .await?
             else {
-                return Err(format!("ERROR: could not get ConfigMap {repo_config} from client").into());
+                return Err(
+                    format!("ERROR: could not get ConfigMap {repo_config} from client").into(),
+                );
             };
-            site.repo_files =
-                config_map["data"].as_object().into_iter().flat_map(|data| data.keys().cloned()).collect();
+            site.repo_files = config_map["data"]
+                .as_object()
+                .into_iter()
+                .flat_map(|data| data.keys().cloned())
+                .collect();
         }
         let collection = self.in_namespace("apis/apps/v1", "daemonsets");
         for operand in &OPERANDS {
             if policy["spec"][operand.key]["enabled"] != false {
-                self.create_or_update(&collection, operand.daemon_set(&site), live).await?;
+                self.create_or_update(&collection, operand.daemon_set(&site), live)
+                    .await?;
             } else if live.iter().any(|set| name(set) == operand.name) {
-                self.api.delete(&format!("{collection}/{}", operand.name)).await?;
+                self.api
+                    .delete(&format!("{collection}/{}", operand.name))
+                    .await?;
             }
         }
         Ok(())
     }
 
     /// Like the real one, this takes over an object of the same name that someone else made.
-    async fn create_or_update(&self, collection: &str, mut wanted: Value, live: &[Value]) -> Result {
+    async fn create_or_update(
+        &self,
+        collection: &str,
+        mut wanted: Value,
+        live: &[Value],
+    ) -> Result {
         let Some(found) = live.iter().find(|object| name(object) == name(&wanted)) else {
             return self.api.create(collection, &wanted).await;
         };
@@ -105,29 +146,51 @@ impl Operator {
             return Ok(());
         }
         wanted["metadata"]["resourceVersion"] = found["metadata"]["resourceVersion"].clone();
-        self.api.replace(&format!("{collection}/{}", name(found)), &wanted).await
+        self.api
+            .replace(&format!("{collection}/{}", name(found)), &wanted)
+            .await
     }
 
-    async fn upgrade(&mut self, policy: &Value, daemon_set: &Value, nodes: &[Value]) -> Result<bool> {
+    async fn upgrade(
+        &mut self,
+        policy: &Value,
+        daemon_set: &Value,
+        nodes: &[Value],
+    ) -> Result<bool> {
         let selector = format!("?labelSelector=app={DRIVER}");
-        let drivers = self.api.list(&(self.in_namespace("api/v1", "pods") + &selector)).await?;
+        let drivers = self
+            .api
+            .list(&(self.in_namespace("api/v1", "pods") + &selector))
+            .await?;
         // The real one also does nothing while a node lacks its driver pod.
         if daemon_set["status"]["desiredNumberScheduled"] != drivers.len() {
             return Ok(false);
         }
-        let revisions = self.api.list(&(self.in_namespace("apis/apps/v1", "controllerrevisions") + &selector)).await?;
-        let Some(newest) = revisions.iter().max_by_key(|revision| revision["revision"].as_u64()) else {
+        let revisions = self
+            .api
+            .list(&(self.in_namespace("apis/apps/v1", "controllerrevisions") + &selector))
+            .await?;
+        let Some(newest) = revisions
+            .iter()
+            .max_by_key(|revision| revision["revision"].as_u64())
+        else {
             return Ok(false);
         };
 
         let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
         let mut fleet = Vec::new();
         for node in nodes {
-            let Some(driver) = drivers.iter().find(|pod| pod["spec"]["nodeName"] == name(node)) else { continue };
+            let Some(driver) = drivers
+                .iter()
+                .find(|pod| pod["spec"]["nodeName"] == name(node))
+            else {
+                continue;
+            };
             let mut member = DriverNode {
                 node: node.clone(),
                 driver: driver.clone(),
-                is_current: label(driver, "controller-revision-hash") == label(newest, "controller-revision-hash"),
+                is_current: label(driver, "controller-revision-hash")
+                    == label(newest, "controller-revision-hash"),
                 pods: Vec::new(),
                 seconds_evicting: 0,
             };
@@ -154,19 +217,36 @@ impl Operator {
     async fn act(&self, node: &str, action: Action<'_>) -> Result {
         match action {
             Action::SetState(state) => {
-                log::plain(format!("Successfully changed node upgrade state label: node {node}, new state {state}"));
-                self.api.label_node(node, json!({upgrade::STATE: state})).await
+                log::plain(format!(
+                    "Successfully changed node upgrade state label: node {node}, new state {state}"
+                ));
+                self.api
+                    .label_node(node, json!({upgrade::STATE: state}))
+                    .await
             }
             Action::Annotate(key, value) => {
-                self.api.patch_node(node, &json!({"metadata": {"annotations": {key: value}}})).await
+                self.api
+                    .patch_node(node, &json!({"metadata": {"annotations": {key: value}}}))
+                    .await
             }
-            Action::Cordon => self.api.patch_node(node, &json!({"spec": {"unschedulable": true}})).await,
-            Action::Uncordon => self.api.patch_node(node, &json!({"spec": {"unschedulable": null}})).await,
+            Action::Cordon => {
+                self.api
+                    .patch_node(node, &json!({"spec": {"unschedulable": true}}))
+                    .await
+            }
+            Action::Uncordon => {
+                self.api
+                    .patch_node(node, &json!({"spec": {"unschedulable": null}}))
+                    .await
+            }
             Action::Delete(pod) => self.api.delete(&pod_path(pod)).await,
             Action::Evict(pod) => {
                 // A disruption budget may refuse. That must not hold up the other nodes.
                 if let Err(error) = self.api.evict(pod).await {
-                    log::plain(format!("error when evicting pods/{:?} (will retry): {error}", name(pod)));
+                    log::plain(format!(
+                        "error when evicting pods/{:?} (will retry): {error}",
+                        name(pod)
+                    ));
                 }
                 Ok(())
             }

@@ -33,13 +33,48 @@ pub struct Operand {
 }
 
 pub const OPERANDS: [Operand; 7] = [
-    Operand { key: "driver", name: DRIVER, deploy: "driver", pod: driver },
-    Operand { key: "toolkit", name: "nvidia-container-toolkit-daemonset", deploy: "container-toolkit", pod: toolkit },
-    Operand { key: "validator", name: "nvidia-operator-validator", deploy: "operator-validator", pod: validator },
-    Operand { key: "devicePlugin", name: "nvidia-device-plugin-daemonset", deploy: "device-plugin", pod: plugin },
-    Operand { key: "gfd", name: "gpu-feature-discovery", deploy: "gpu-feature-discovery", pod: feature_discovery },
-    Operand { key: "dcgmExporter", name: "nvidia-dcgm-exporter", deploy: "dcgm-exporter", pod: exporter },
-    Operand { key: "migManager", name: "nvidia-mig-manager", deploy: "mig-manager", pod: mig_manager },
+    Operand {
+        key: "driver",
+        name: DRIVER,
+        deploy: "driver",
+        pod: driver,
+    },
+    Operand {
+        key: "toolkit",
+        name: "nvidia-container-toolkit-daemonset",
+        deploy: "container-toolkit",
+        pod: toolkit,
+    },
+    Operand {
+        key: "validator",
+        name: "nvidia-operator-validator",
+        deploy: "operator-validator",
+        pod: validator,
+    },
+    Operand {
+        key: "devicePlugin",
+        name: "nvidia-device-plugin-daemonset",
+        deploy: "device-plugin",
+        pod: plugin,
+    },
+    Operand {
+        key: "gfd",
+        name: "gpu-feature-discovery",
+        deploy: "gpu-feature-discovery",
+        pod: feature_discovery,
+    },
+    Operand {
+        key: "dcgmExporter",
+        name: "nvidia-dcgm-exporter",
+        deploy: "dcgm-exporter",
+        pod: exporter,
+    },
+    Operand {
+        key: "migManager",
+        name: "nvidia-mig-manager",
+        deploy: "mig-manager",
+        pod: mig_manager,
+    },
 ];
 
 impl Site<'_> {
@@ -59,7 +94,11 @@ impl Operand {
         }
         let labels = json!({"app": self.name});
         // A driver pod is replaced only by the upgrade, one node at a time.
-        let strategy = if self.name == DRIVER { "OnDelete" } else { "RollingUpdate" };
+        let strategy = if self.name == DRIVER {
+            "OnDelete"
+        } else {
+            "RollingUpdate"
+        };
         let daemon_set = json!({
             "apiVersion": "apps/v1",
             "kind": "DaemonSet",
@@ -75,13 +114,14 @@ impl Operand {
 }
 
 fn runtime_class_name(policy: &Value) -> &str {
-    policy["spec"]["operator"]["runtimeClass"].as_str().unwrap_or("nvidia")
+    policy["spec"]["operator"]["runtimeClass"]
+        .as_str()
+        .unwrap_or("nvidia")
 }
 
 pub fn runtime_class(policy: &Value) -> Value {
     let name = runtime_class_name(policy);
-    let class =
-        json!({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": name}, "handler": name});
+    let class = json!({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": name}, "handler": name});
     owned(class, policy)
 }
 
@@ -107,20 +147,29 @@ fn driver(site: &Site) -> Value {
     if !image(component).contains("sha256:") {
         main["image"] = format!("{}-{}", image(component), site.os).into();
     }
-    let probe = ["sh", "-c", "nvidia-smi && touch /run/nvidia/validations/.driver-ctr-ready"];
-    main["startupProbe"] =
-        json!({"exec": {"command": probe}, "periodSeconds": 2, "failureThreshold": 600, "timeoutSeconds": 60});
+    let probe = [
+        "sh",
+        "-c",
+        "nvidia-smi && touch /run/nvidia/validations/.driver-ctr-ready",
+    ];
+    main["startupProbe"] = json!({"exec": {"command": probe}, "periodSeconds": 2, "failureThreshold": 600, "timeoutSeconds": 60});
     before_stop(&mut main, "rm -f /run/nvidia/validations/.driver-ctr-ready");
 
-    let manager = container("k8s-driver-manager", &component["manager"], "exec driver-manager uninstall_driver");
+    let manager = container(
+        "k8s-driver-manager",
+        &component["manager"],
+        "exec driver-manager uninstall_driver",
+    );
     let mut pod = pod(vec![manager], main);
     let config_map = text(&component["repoConfig"]["configMapName"]);
     if !config_map.is_empty() {
-        push(&mut pod["volumes"], json!({"name": config_map, "configMap": {"name": config_map}}));
+        push(
+            &mut pod["volumes"],
+            json!({"name": config_map, "configMap": {"name": config_map}}),
+        );
     }
     for file in &site.repo_files {
-        let mount =
-            json!({"name": config_map, "mountPath": format!("/etc/apt/sources.list.d/{file}"), "subPath": file});
+        let mount = json!({"name": config_map, "mountPath": format!("/etc/apt/sources.list.d/{file}"), "subPath": file});
         push(&mut pod["containers"][0]["volumeMounts"], mount);
     }
     pod
@@ -129,31 +178,62 @@ fn driver(site: &Site) -> Value {
 /// It has no readiness probe, so it is Ready five seconds before it begins.
 fn toolkit(site: &Site) -> Value {
     let component = site.component("toolkit");
-    let mut main = container("nvidia-container-toolkit-ctr", component, "sleep 5; exec nvidia-toolkit");
-    set_variable(&mut main, "CONTAINERD_RUNTIME_CLASS", runtime_class_name(site.policy));
+    let mut main = container(
+        "nvidia-container-toolkit-ctr",
+        component,
+        "sleep 5; exec nvidia-toolkit",
+    );
+    set_variable(
+        &mut main,
+        "CONTAINERD_RUNTIME_CLASS",
+        runtime_class_name(site.policy),
+    );
     let mut pod = pod(vec![validation(site, "driver")], main);
     pod["hostPID"] = true.into();
     pod["terminationGracePeriodSeconds"] = 30.into();
-    mount_host_folder(&mut pod, "toolkit-install-dir", "/usr/local/nvidia", "/usr/local/nvidia");
+    mount_host_folder(
+        &mut pod,
+        "toolkit-install-dir",
+        "/usr/local/nvidia",
+        "/usr/local/nvidia",
+    );
 
     // The folders of containerd's file and socket are mounted, and the variables are changed to match.
     for (variable, default, volume) in [
-        ("CONTAINERD_CONFIG", "/etc/containerd/config.toml", "config-dir"),
-        ("CONTAINERD_SOCKET", "/run/containerd/containerd.sock", "sock-dir"),
+        (
+            "CONTAINERD_CONFIG",
+            "/etc/containerd/config.toml",
+            "config-dir",
+        ),
+        (
+            "CONTAINERD_SOCKET",
+            "/run/containerd/containerd.sock",
+            "sock-dir",
+        ),
     ] {
-        let given = list(&component["env"]).iter().find(|entry| entry["name"] == variable);
+        let given = list(&component["env"])
+            .iter()
+            .find(|entry| entry["name"] == variable);
         let on_host = Path::new(given.map_or(default, |entry| text(&entry["value"])));
         let folder = on_host.parent().unwrap_or(on_host).to_string_lossy();
         let file = on_host.file_name().unwrap_or_default().display();
         mount_host_folder(&mut pod, volume, &folder, &format!("/runtime/{volume}"));
-        set_variable(&mut pod["containers"][0], variable, &format!("/runtime/{volume}/{file}"));
+        set_variable(
+            &mut pod["containers"][0],
+            variable,
+            &format!("/runtime/{volume}/{file}"),
+        );
     }
     pod
 }
 
 fn validator(site: &Site) -> Value {
     let script = "echo all validations are successful; exec idle";
-    let mut main = container("nvidia-operator-validator", site.component("validator"), script);
+    let mut main = container(
+        "nvidia-operator-validator",
+        site.component("validator"),
+        script,
+    );
     before_stop(&mut main, "rm -f /run/nvidia/validations/*-ready");
     let mut toolkit_validation = validation(site, "toolkit");
     set_variable(&mut toolkit_validation, "NVIDIA_VISIBLE_DEVICES", "all");
@@ -168,8 +248,17 @@ fn plugin(site: &Site) -> Value {
     mount_host_folder(&mut pod, "device-plugin", sockets, sockets);
     // The real one has all of the node under /host.
     mount_host_folder(&mut pod, "host-sys", "/sys", "/host/sys");
-    mount_host_folder(&mut pod, "host-run-nvidia", "/run/nvidia", "/host/run/nvidia");
-    mount_config(&mut pod, site.component("devicePlugin"), "/available-configs");
+    mount_host_folder(
+        &mut pod,
+        "host-run-nvidia",
+        "/run/nvidia",
+        "/host/run/nvidia",
+    );
+    mount_config(
+        &mut pod,
+        site.component("devicePlugin"),
+        "/available-configs",
+    );
     pod
 }
 
@@ -217,7 +306,9 @@ fn pod(init_containers: Vec<Value>, main: Value) -> Value {
 
 fn container(name: &str, component: &Value, script: &str) -> Value {
     let mut variables = list(&component["env"]).to_vec();
-    variables.push(json!({"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}));
+    variables.push(
+        json!({"name": "NODE_NAME", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}),
+    );
     json!({
         "name": name,
         "image": image(component),
@@ -230,8 +321,16 @@ fn container(name: &str, component: &Value, script: &str) -> Value {
 
 fn image(component: &Value) -> String {
     let version = text(&component["version"]);
-    let separator = if version.starts_with("sha256:") { '@' } else { ':' };
-    format!("{}/{}{separator}{version}", text(&component["repository"]), text(&component["image"]))
+    let separator = if version.starts_with("sha256:") {
+        '@'
+    } else {
+        ':'
+    };
+    format!(
+        "{}/{}{separator}{version}",
+        text(&component["repository"]),
+        text(&component["image"])
+    )
 }
 
 fn before_stop(container: &mut Value, script: &str) {
@@ -246,8 +345,14 @@ fn set_variable(container: &mut Value, name: &str, value: &str) {
 }
 
 fn mount_host_folder(pod: &mut Value, volume: &str, on_host: &str, in_container: &str) {
-    push(&mut pod["volumes"], json!({"name": volume, "hostPath": {"path": on_host}}));
-    push(&mut pod["containers"][0]["volumeMounts"], json!({"name": volume, "mountPath": in_container}));
+    push(
+        &mut pod["volumes"],
+        json!({"name": volume, "hostPath": {"path": on_host}}),
+    );
+    push(
+        &mut pod["containers"][0]["volumeMounts"],
+        json!({"name": volume, "mountPath": in_container}),
+    );
 }
 
 /// Mounts the ConfigMap that the component names, if it names one.
@@ -256,8 +361,14 @@ fn mount_config(pod: &mut Value, component: &Value, in_container: &str) {
     if config_map.is_empty() {
         return;
     }
-    push(&mut pod["volumes"], json!({"name": "config", "configMap": {"name": config_map}}));
-    push(&mut pod["containers"][0]["volumeMounts"], json!({"name": "config", "mountPath": in_container}));
+    push(
+        &mut pod["volumes"],
+        json!({"name": "config", "configMap": {"name": config_map}}),
+    );
+    push(
+        &mut pod["containers"][0]["volumeMounts"],
+        json!({"name": "config", "mountPath": in_container}),
+    );
 }
 
 /// Starts the array if there is none.

@@ -98,7 +98,11 @@ fn free_slots(fleet: &[DriverNode], policy: &Value) -> usize {
         0 => fleet.len(),
         most => (most as usize).saturating_sub(in_progress),
     };
-    if most_unavailable < fleet.len() { slots.min(most_unavailable - unavailable) } else { slots }
+    if most_unavailable < fleet.len() {
+        slots.min(most_unavailable - unavailable)
+    } else {
+        slots
+    }
 }
 
 /// A number, or a percentage of `total` that is rounded up.
@@ -112,19 +116,28 @@ fn scaled(limit: &Value, total: usize) -> usize {
 
 fn is_ready(pod: &Value) -> bool {
     let statuses = list(&pod["status"]["containerStatuses"]);
-    pod["status"]["phase"] == "Running" && !statuses.is_empty() && statuses.iter().all(|status| status["ready"] == true)
+    pod["status"]["phase"] == "Running"
+        && !statuses.is_empty()
+        && statuses.iter().all(|status| status["ready"] == true)
 }
 
 fn keeps_restarting(pod: &Value) -> bool {
-    let mut statuses =
-        list(&pod["status"]["initContainerStatuses"]).iter().chain(list(&pod["status"]["containerStatuses"]));
-    statuses.any(|status| status["ready"] != true && status["restartCount"].as_u64() > Some(MOST_RESTARTS))
+    let mut statuses = list(&pod["status"]["initContainerStatuses"])
+        .iter()
+        .chain(list(&pod["status"]["containerStatuses"]));
+    statuses.any(|status| {
+        status["ready"] != true && status["restartCount"].as_u64() > Some(MOST_RESTARTS)
+    })
 }
 
 /// The rules of `kubectl drain`, which the real one uses.
 fn may_evict(pod: &Value, rules: &Value) -> bool {
-    let controller = list(&pod["metadata"]["ownerReferences"]).iter().find(|owner| owner["controller"] == true);
-    let has_empty_dir = list(&pod["spec"]["volumes"]).iter().any(|volume| !volume["emptyDir"].is_null());
+    let controller = list(&pod["metadata"]["ownerReferences"])
+        .iter()
+        .find(|owner| owner["controller"] == true);
+    let has_empty_dir = list(&pod["spec"]["volumes"])
+        .iter()
+        .any(|volume| !volume["emptyDir"].is_null());
     if has_empty_dir && rules["deleteEmptyDir"] != true {
         return false;
     }
@@ -153,7 +166,9 @@ impl DriverNode {
 
     fn is_node_ready(&self) -> bool {
         let conditions = list(&self.node["status"]["conditions"]);
-        !conditions.iter().any(|condition| condition["type"] == "Ready" && condition["status"] != "True")
+        !conditions
+            .iter()
+            .any(|condition| condition["type"] == "Ready" && condition["status"] != "True")
     }
 
     fn is_requested(&self) -> bool {
@@ -202,12 +217,20 @@ impl DriverNode {
         if is_overdue || !gpu_pods.iter().all(|pod| may_evict(pod, rules)) {
             return vec![SetState(FAILED)];
         }
-        gpu_pods.into_iter().filter(|pod| !is_terminating(pod)).map(Evict).collect()
+        gpu_pods
+            .into_iter()
+            .filter(|pod| !is_terminating(pod))
+            .map(Evict)
+            .collect()
     }
 
     fn restart_driver(&self) -> Vec<Action<'_>> {
         if !self.is_current {
-            return if is_terminating(&self.driver) { Vec::new() } else { vec![Delete(&self.driver)] };
+            return if is_terminating(&self.driver) {
+                Vec::new()
+            } else {
+                vec![Delete(&self.driver)]
+            };
         }
         if is_ready(&self.driver) {
             return vec![SetState(VALIDATION_REQUIRED)];
@@ -219,7 +242,10 @@ impl DriverNode {
     }
 
     fn validate(&self, now: u64) -> Vec<Action<'_>> {
-        let Some(validator) = self.pods.iter().find(|pod| label(pod, "app") == Some("nvidia-operator-validator"))
+        let Some(validator) = self
+            .pods
+            .iter()
+            .find(|pod| label(pod, "app") == Some("nvidia-operator-validator"))
         else {
             return Vec::new();
         };
@@ -230,7 +256,9 @@ impl DriverNode {
         }
         match annotation(&self.node, VALIDATION_START).and_then(|start| start.parse::<u64>().ok()) {
             None => vec![Annotate(VALIDATION_START, Some(now.to_string()))],
-            Some(start) if now > start + VALIDATION_SECONDS => vec![SetState(FAILED), Annotate(VALIDATION_START, None)],
+            Some(start) if now > start + VALIDATION_SECONDS => {
+                vec![SetState(FAILED), Annotate(VALIDATION_START, None)]
+            }
             Some(_) => Vec::new(),
         }
     }
@@ -262,20 +290,43 @@ mod tests {
     }
 
     fn by_default(fleet: &[DriverNode]) -> Vec<(&str, Action<'_>)> {
-        decide(fleet, &json!({"maxParallelUpgrades": 1, "maxUnavailable": "25%"}), 0)
+        decide(
+            fleet,
+            &json!({"maxParallelUpgrades": 1, "maxUnavailable": "25%"}),
+            0,
+        )
     }
 
     #[test]
     fn nodes_start_one_at_a_time_unless_the_policy_allows_more() {
         let fleet = [member("a", UPGRADE_REQUIRED), member("b", UPGRADE_REQUIRED)];
         assert_eq!(by_default(&fleet), [("a", SetState(CORDON_REQUIRED))]);
-        assert_eq!(decide(&fleet, &json!({"maxParallelUpgrades": 0, "maxUnavailable": "50%"}), 0).len(), 1);
-        assert_eq!(decide(&fleet, &json!({"maxParallelUpgrades": 0, "maxUnavailable": 2}), 0).len(), 2);
+        assert_eq!(
+            decide(
+                &fleet,
+                &json!({"maxParallelUpgrades": 0, "maxUnavailable": "50%"}),
+                0
+            )
+            .len(),
+            1
+        );
+        assert_eq!(
+            decide(
+                &fleet,
+                &json!({"maxParallelUpgrades": 0, "maxUnavailable": 2}),
+                0
+            )
+            .len(),
+            2
+        );
     }
 
     #[test]
     fn a_failed_node_keeps_its_old_pod_and_holds_up_the_rest() {
-        assert_eq!(by_default(&[member("a", FAILED), member("b", UPGRADE_REQUIRED)]), []);
+        assert_eq!(
+            by_default(&[member("a", FAILED), member("b", UPGRADE_REQUIRED)]),
+            []
+        );
     }
 
     #[test]
@@ -285,7 +336,8 @@ mod tests {
             "status": {"phase": "Running"},
         });
         let mut managed = bare.clone();
-        managed["metadata"] = json!({"ownerReferences": [{"kind": "ReplicaSet", "controller": true}]});
+        managed["metadata"] =
+            json!({"ownerReferences": [{"kind": "ReplicaSet", "controller": true}]});
         let mut with_empty_dir = managed.clone();
         with_empty_dir["spec"]["volumes"] = json!([{"emptyDir": {}}]);
 
@@ -302,7 +354,8 @@ mod tests {
     fn the_eleventh_restart_fails_the_node() {
         let mut fleet = [member("a", POD_RESTART_REQUIRED)];
         fleet[0].is_current = true;
-        fleet[0].driver["status"]["containerStatuses"][0] = json!({"ready": false, "restartCount": 10});
+        fleet[0].driver["status"]["containerStatuses"][0] =
+            json!({"ready": false, "restartCount": 10});
         assert_eq!(by_default(&fleet), []);
         fleet[0].driver["status"]["containerStatuses"][0]["restartCount"] = 11.into();
         assert_eq!(by_default(&fleet), [("a", SetState(FAILED))]);
@@ -313,11 +366,17 @@ mod tests {
         let mut fleet = [member("a", DONE)];
         fleet[0].node["spec"] = json!({"unschedulable": true});
         let noted = Annotate(WAS_CORDONED, Some("true".into()));
-        assert_eq!(by_default(&fleet), [("a", noted), ("a", SetState(UPGRADE_REQUIRED))]);
+        assert_eq!(
+            by_default(&fleet),
+            [("a", noted), ("a", SetState(UPGRADE_REQUIRED))]
+        );
 
         fleet[0].node["metadata"] =
             json!({"name": "a", "labels": {STATE: FAILED}, "annotations": {WAS_CORDONED: "true"}});
         fleet[0].is_current = true;
-        assert_eq!(by_default(&fleet), [("a", SetState(DONE)), ("a", Annotate(WAS_CORDONED, None))]);
+        assert_eq!(
+            by_default(&fleet),
+            [("a", SetState(DONE)), ("a", Annotate(WAS_CORDONED, None))]
+        );
     }
 }

@@ -25,7 +25,9 @@ pub fn version(file: &Table) -> i64 {
 /// Makes the table if it is absent.
 fn table<'a>(parent: &'a mut Table, key: &str) -> Result<&'a mut Table> {
     let value = parent.entry(key).or_insert(Table::new().into());
-    value.as_table_mut().ok_or_else(|| format!("{key} is not a table").into())
+    value
+        .as_table_mut()
+        .ok_or_else(|| format!("{key} is not a table").into())
 }
 
 /// The section that has the handlers, and names the default one.
@@ -47,7 +49,8 @@ pub fn add_runtimes(file: &mut Table, runtime: &Runtime) -> Result {
     let handlers = table(section, "runtimes")?;
     // A dump of containerd's settings has this handler, even if the file does not.
     let runc = table(handlers, "runc")?;
-    runc.entry("runtime_type").or_insert("io.containerd.runc.v2".into());
+    runc.entry("runtime_type")
+        .or_insert("io.containerd.runc.v2".into());
     let runc = runc.clone();
     for (name_ending, program_ending) in MODES {
         let mut handler = runc.clone();
@@ -79,8 +82,15 @@ mod tests {
 
     #[test]
     fn both_versions_gain_the_handler_and_lose_it_again() -> Result {
-        let runtime = Runtime { name: "nvidia".into(), program: "/toolkit/runtime".into(), is_default: true };
-        for (version, plugin) in [(2, "io.containerd.grpc.v1.cri"), (3, "io.containerd.cri.v1.runtime")] {
+        let runtime = Runtime {
+            name: "nvidia".into(),
+            program: "/toolkit/runtime".into(),
+            is_default: true,
+        };
+        for (version, plugin) in [
+            (2, "io.containerd.grpc.v1.cri"),
+            (3, "io.containerd.cri.v1.runtime"),
+        ] {
             let original: Table = format!(
                 "version = {version}
                  [plugins.'{plugin}'.containerd.runtimes.runc]

@@ -31,16 +31,31 @@ struct Options {
 
 /// The first of these variables that is set.
 fn setting(variables: &[&str], default: &str) -> String {
-    variables.iter().find_map(|variable| env::var(variable).ok()).unwrap_or(default.into())
+    variables
+        .iter()
+        .find_map(|variable| env::var(variable).ok())
+        .unwrap_or(default.into())
 }
 
 pub async fn run() -> Result {
-    let as_default = setting(&["NVIDIA_RUNTIME_SET_AS_DEFAULT", "CONTAINERD_SET_AS_DEFAULT"], "true");
+    let as_default = setting(
+        &["NVIDIA_RUNTIME_SET_AS_DEFAULT", "CONTAINERD_SET_AS_DEFAULT"],
+        "true",
+    );
     let options = Options {
-        config: setting(&["RUNTIME_CONFIG", "CONTAINERD_CONFIG"], "/etc/containerd/config.toml"),
-        socket: setting(&["RUNTIME_SOCKET", "CONTAINERD_SOCKET"], "/run/containerd/containerd.sock"),
+        config: setting(
+            &["RUNTIME_CONFIG", "CONTAINERD_CONFIG"],
+            "/etc/containerd/config.toml",
+        ),
+        socket: setting(
+            &["RUNTIME_SOCKET", "CONTAINERD_SOCKET"],
+            "/run/containerd/containerd.sock",
+        ),
         runtime: Runtime {
-            name: setting(&["NVIDIA_RUNTIME_NAME", "CONTAINERD_RUNTIME_CLASS"], "nvidia"),
+            name: setting(
+                &["NVIDIA_RUNTIME_NAME", "CONTAINERD_RUNTIME_CLASS"],
+                "nvidia",
+            ),
             program: setting(&["ROOT"], "/usr/local/nvidia") + "/toolkit/nvidia-container-runtime",
             is_default: !matches!(as_default.as_str(), "false" | "0"),
         },
@@ -67,8 +82,13 @@ async fn set_up_and_clean_up(options: &Options) -> Result {
 }
 
 fn install(program: &str) -> Result {
-    let (folder, _) = program.rsplit_once('/').ok_or("the runtime has no folder")?;
-    logrus("info", format!("Installing NVIDIA container toolkit to '{folder}'"));
+    let (folder, _) = program
+        .rsplit_once('/')
+        .ok_or("the runtime has no folder")?;
+    logrus(
+        "info",
+        format!("Installing NVIDIA container toolkit to '{folder}'"),
+    );
     fs::create_dir_all(folder)?;
     for (_, suffix) in config::MODES {
         // containerd may be running the old copy.
@@ -79,19 +99,28 @@ fn install(program: &str) -> Result {
     Ok(())
 }
 
-async fn reconfigure(stage: &str, options: &Options, change: fn(&mut Table, &Runtime) -> Result) -> Result {
+async fn reconfigure(
+    stage: &str,
+    options: &Options,
+    change: fn(&mut Table, &Runtime) -> Result,
+) -> Result {
     logrus("info", format!("Starting '{stage}' for nvidia-toolkit"));
     let mut file = match fs::read_to_string(&options.config) {
         Ok(content) => content.parse()?,
         Err(error) if error.kind() == ErrorKind::NotFound => Table::new(),
         Err(error) => return Err(error.into()),
     };
-    logrus("info", format!("Using config version {}", config::version(&file)));
+    logrus(
+        "info",
+        format!("Using config version {}", config::version(&file)),
+    );
     change(&mut file, &options.runtime)?;
     logrus("info", format!("Flushing config to {}", options.config));
     fs::write(&options.config, file.to_string())?;
     if let Err(error) = restart_containerd(&options.socket).await {
-        return Err(format!("unable to {stage} runtime: unable to restart containerd: {error}").into());
+        return Err(
+            format!("unable to {stage} runtime: unable to restart containerd: {error}").into(),
+        );
     }
     logrus("info", format!("Completed '{stage}' for nvidia-toolkit"));
     Ok(())
@@ -102,10 +131,16 @@ async fn restart_containerd(socket: &str) -> Result {
     let mut attempt = 1;
     while let Err(error) = hang_up(socket).await {
         if attempt == ATTEMPTS {
-            logrus("warning", format!("Max retries reached {ATTEMPTS}/{ATTEMPTS}, aborting"));
+            logrus(
+                "warning",
+                format!("Max retries reached {ATTEMPTS}/{ATTEMPTS}, aborting"),
+            );
             return Err(error);
         }
-        logrus("warning", format!("Error signaling containerd, attempt {attempt}/{ATTEMPTS}: {error}"));
+        logrus(
+            "warning",
+            format!("Error signaling containerd, attempt {attempt}/{ATTEMPTS}: {error}"),
+        );
         tokio::time::sleep(BACKOFF).await;
         attempt += 1;
     }
@@ -124,7 +159,11 @@ async fn hang_up(socket: &str) -> Result {
             return Err(format!("unable to dial: dial unix {socket}: connect: {words}").into());
         }
     };
-    let pid = connection.peer_cred()?.pid().and_then(Pid::from_raw).ok_or("containerd's process cannot be seen")?;
+    let pid = connection
+        .peer_cred()?
+        .pid()
+        .and_then(Pid::from_raw)
+        .ok_or("containerd's process cannot be seen")?;
     kill_process(pid, Signal::HUP)?;
     Ok(())
 }
