@@ -32,7 +32,7 @@ impl BundleArgs {
         let key = self
             .key
             .as_deref()
-            .map(|path| files::parse(path, PublicKey::parse))
+            .map(|path| files::parse_unicode(path, PublicKey::parse))
             .transpose()?;
         let mut bundle = Bundle::open(path, key.as_ref())?;
         key.iter().for_each(|key| {

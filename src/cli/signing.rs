@@ -32,7 +32,7 @@ pub struct SignArgs {
 }
 
 pub fn read_key(path: &Path) -> Result<PrivateKey> {
-    files::parse(path, PrivateKey::parse)
+    files::parse_unicode(path, PrivateKey::parse)
 }
 
 pub fn keygen(args: &KeygenArgs) -> Result<()> {

@@ -63,6 +63,14 @@ pub fn parse<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T
         .map_err(|error| error.context(path.display()))
 }
 
+/// Works like `parse`, for a file whose encoding must not be guessed: a password, a key or a list of checksums.
+pub fn parse_unicode<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let bytes = read(path, MAX_TEXT_BYTES)?;
+    text::decode_unicode(&bytes)
+        .and_then(|text| parser(&text))
+        .map_err(|error| error.context(path.display()))
+}
+
 /// Up to `length` bytes from the start, to tell what kind of file this is. Empty if it is no file that can be read.
 pub fn start_of(path: &Path, length: u64) -> Vec<u8> {
     let mut start = Vec::new();

@@ -23,6 +23,15 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// Decodes UTF-8, or the encoding that a byte order mark names. It never guesses, so it suits passwords and keys.
+pub fn decode_unicode(bytes: &[u8]) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed || text.contains('\0') {
+        return Err(Error::usage("it is not a text file").hint("save it as UTF-8"));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// Points a parse error at a character that looks right on screen, if the text has one outside comments.
 pub fn blame_lookalike(error: Error, text: &str) -> Error {
     let lookalikes = [
