@@ -11,4 +11,5 @@ mod lease;
 mod logins;
 mod preflight;
 mod released;
+mod steps;
 mod uninstall;

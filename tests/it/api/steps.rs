@@ -1,0 +1,1 @@
+//! A dry run lists every write of the real run.
