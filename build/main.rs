@@ -1,5 +1,8 @@
 //! The build script. It links the binary statically, and turns the catalogues into types that the compiler checks.
 
+// A build script talks to cargo through stdout.
+#![allow(clippy::print_stdout)]
+
 mod findings;
 mod messages;
 mod static_link;

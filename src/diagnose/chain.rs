@@ -3,7 +3,8 @@
 use super::support_bundle::{SupportBundle, Text};
 use super::{signatures, workload};
 use crate::component::gpu_operator::readiness;
-use crate::component::gpu_operator::readiness::{Expected, NotReady, is_operand};
+use crate::component::gpu_operator::readiness::{Expected, is_operand};
+use crate::facts::NotReady;
 use crate::facts::host::NodeRole;
 use crate::facts::{Node, Owner, Pod, Snapshot};
 use crate::finding::Finding;

@@ -1,7 +1,11 @@
 //! What we need to know of nodes, pods and workloads.
 
+pub mod cluster;
 pub mod host;
 pub mod nfd;
+mod not_ready;
+
+pub use not_ready::NotReady;
 
 use std::collections::BTreeMap;
 

@@ -1,8 +1,9 @@
 //! Which nodes must be told to divide their GPUs, and when. No I/O.
 
 use super::plan::InstallPlan;
-use crate::component::gpu_operator::readiness::{NotReady, gpu_nodes, is_operand};
+use crate::component::gpu_operator::readiness::{gpu_nodes, is_operand};
 use crate::error::{Error, Result};
+use crate::facts::NotReady;
 use crate::facts::{Node, Snapshot};
 use crate::format::mig::{CONFIG_LABEL, DISABLED, Layout, NAME_PREFIX, STATE_LABEL};
 
