@@ -21,13 +21,17 @@ fn substitute(node: &mut Value, arguments: &Value) {
                 *node = arguments[name].clone();
             }
         }
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| substitute(item, arguments)),
-        Value::Object(map) => map.retain(|_, value| {
-            substitute(value, arguments);
-            !value.is_null()
-        }),
+        Value::Array(items) => {
+            for item in items {
+                substitute(item, arguments);
+            }
+        }
+        Value::Object(map) => {
+            for value in map.values_mut() {
+                substitute(value, arguments);
+            }
+            map.retain(|_, value| !value.is_null());
+        }
         _ => {}
     }
 }

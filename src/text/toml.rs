@@ -1,128 +1,157 @@
-//! TOML as people type it: keys in any case, a lone item for a list, numbers for text.
+//! Reads TOML as people type it: keys in any case, a lone item for a list, numbers for text.
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use toml::de::{DeTable, DeValue};
 
 use super::{blame_lookalike, excerpt, nearest, yaml};
 use crate::error::{Error, Result};
+use crate::messages::t;
 
+/// Describes one kind of TOML file.
 pub struct Schema {
-    /// Such as `profile`.
+    /// Messages call the file by this name, such as `profile`.
     pub name: &'static str,
     pub format: u32,
     pub keys: &'static [&'static str],
-    /// For text that is not TOML.
+    /// This hint is given for text that is not TOML.
     pub hint: &'static str,
 }
 
-/// `T` must have a default for every key.
+/// What becomes of a number.
+#[derive(Clone, Copy)]
+enum Numbers {
+    /// It keeps its spelling, so that `driver = 550` reads as if it had quotes.
+    AsText,
+    AsNumbers,
+}
+
+/// Parses a file of this schema. `T` must have a default for every key.
 pub fn parse<T: DeserializeOwned>(text: &str, schema: &Schema) -> Result<T> {
-    let line = |offset: usize| format!("line {}", text[..offset].matches('\n').count() + 1);
     let table = DeTable::parse(text).map_err(|error| {
-        let error = Error::usage(format!(
-            "{}: {}",
-            line(error.span().unwrap_or_default().start),
-            error.message()
-        ));
-        blame_lookalike(error.hint(schema.hint), text)
+        let line = line_at(text, error.span().unwrap_or_default().start);
+        let invalid = Error::usage(error.message()).context(line);
+        blame_lookalike(invalid.hint(schema.hint).because(error), text)
     })?;
-    let mut fields = serde_json::Map::new();
+    let mut fields = Map::new();
     for (key, value) in table.get_ref() {
-        let at_line = |error: Error| error.context(line(key.span().start));
-        let name = canonical(key.get_ref(), schema.keys).map_err(at_line)?;
-        let value = to_json(value.get_ref(), name != "values");
-        if name == "format"
-            && value.as_str().and_then(|text| text.parse().ok()) != Some(schema.format)
-        {
-            let message = format!(
-                "this gpubundle reads {} format {}, not {value}",
-                schema.name, schema.format
-            );
-            return Err(at_line(Error::usage(message).hint("update gpubundle")));
-        }
-        if fields
-            .insert(name.into(), reading::<T>(name, value).map_err(at_line)?)
-            .is_some()
-        {
-            return Err(at_line(
-                Error::usage(format!("`{name}` is given twice")).hint("keep one"),
-            ));
-        }
+        add_field::<T>(&mut fields, key.get_ref(), value.get_ref(), schema)
+            .map_err(|error| error.context(line_at(text, key.span().start)))?;
     }
     Ok(serde_json::from_value(fields.into())?)
 }
 
-/// The first way to read `value` that the field takes. Each field is tried alone, so that a mistake gets its own line.
-fn reading<T: DeserializeOwned>(name: &str, value: Value) -> Result<Value> {
-    let mut readings = vec![value.clone()];
-    if let Some(text) = value.as_str().map(|text| text.trim().to_lowercase()) {
-        readings.extend([
-            json!([value]),
-            json!(text),
-            yaml::parse(&text).unwrap_or_default(),
-        ]);
-    }
-    let mut complaints = Vec::new();
-    for reading in readings.into_iter().filter(|reading| !reading.is_null()) {
-        match serde_json::from_value::<T>(json!({name: reading})) {
-            Ok(_) => return Ok(reading),
-            Err(error) => complaints.push(error.to_string()),
-        }
-    }
-    let telling = complaints
-        .iter()
-        .find(|complaint| !complaint.starts_with("invalid type"))
-        .or(complaints.first());
-    Err(Error::usage(format!(
-        "`{name}`: {}",
-        telling.cloned().unwrap_or_default()
-    )))
+fn line_at(text: &str, offset: usize) -> String {
+    t!(text_line, line = text[..offset].matches('\n').count() + 1)
 }
 
-fn canonical(key: &str, keys: &'static [&'static str]) -> Result<&'static str> {
-    let plain = key.trim().to_lowercase().replace('-', "_");
-    let known = keys
-        .iter()
-        .find(|known| **known == plain || **known == format!("{plain}s"));
-    known.copied().ok_or_else(|| {
-        Error::usage(format!("unknown key `{}`", excerpt(key))).hint(format!(
-            "did you mean `{}`?",
-            nearest(key, keys.iter().copied()).unwrap_or_default()
-        ))
-    })
-}
-
-/// With `as_text`, numbers keep their spelling, so that `driver = 550` reads as if it had quotes.
-fn to_json(value: &DeValue<'_>, as_text: bool) -> Value {
-    let number = |digits: String| {
-        if as_text {
-            digits.into()
-        } else {
-            serde_json::from_str(&digits).unwrap_or(digits.into())
-        }
+fn add_field<T: DeserializeOwned>(
+    fields: &mut Map<String, Value>,
+    key: &str,
+    value: &DeValue<'_>,
+    schema: &Schema,
+) -> Result<()> {
+    let name = canonical_key(key, schema.keys)?;
+    let numbers = if name == "values" {
+        Numbers::AsNumbers
+    } else {
+        Numbers::AsText
     };
+    let value = to_json(value, numbers);
+    if name == "format" {
+        require_format(&value, schema)?;
+    }
+    let value = accepted_form::<T>(name, value)?;
+    if fields.insert(name.into(), value).is_some() {
+        return Err(Error::usage(t!(text_key_twice, name)).hint(t!(text_key_twice_hint)));
+    }
+    Ok(())
+}
+
+fn require_format(found: &Value, schema: &Schema) -> Result<()> {
+    if found.as_str().and_then(|text| text.parse().ok()) == Some(schema.format) {
+        return Ok(());
+    }
+    let message = t!(
+        text_format_unknown,
+        kind = schema.name,
+        format = schema.format,
+        found
+    );
+    Err(Error::usage(message).hint(t!(text_format_unknown_hint)))
+}
+
+/// Returns the first form of `value` that the field takes. Each field is tried alone, so that a mistake gets its own line.
+fn accepted_form<T: DeserializeOwned>(name: &str, value: Value) -> Result<Value> {
+    let mut forms = vec![value.clone()];
+    if let Some(text) = value.as_str() {
+        let plain = text.trim().to_lowercase();
+        forms.push(json!([value]));
+        forms.push(json!(plain));
+        forms.push(yaml::parse(&plain).unwrap_or_default());
+    }
+    let mut reasons = Vec::new();
+    for form in forms.into_iter().filter(|form| !form.is_null()) {
+        match serde_json::from_value::<T>(json!({name: form})) {
+            Ok(_) => return Ok(form),
+            Err(error) => reasons.push(error.to_string()),
+        }
+    }
+    // A form of the wrong type says least about the mistake. serde has no typed error for that.
+    let specific = reasons
+        .iter()
+        .find(|reason| !reason.starts_with("invalid type"));
+    let reason = specific.or(reasons.first()).cloned().unwrap_or_default();
+    Err(Error::usage(t!(text_value_invalid, name, reason)))
+}
+
+/// Returns the known key that `key` stands for, whatever its case, hyphens or number.
+fn canonical_key(key: &str, keys: &'static [&'static str]) -> Result<&'static str> {
+    let plain = key.trim().to_lowercase().replace('-', "_");
+    let plural = format!("{plain}s");
+    if let Some(known) = keys
+        .iter()
+        .find(|known| **known == plain || **known == plural)
+    {
+        return Ok(known);
+    }
+    let nearest = nearest(key, keys.iter().copied()).unwrap_or_default();
+    Err(Error::usage(t!(text_key_unknown, key = excerpt(key)))
+        .hint(t!(text_key_unknown_hint, nearest)))
+}
+
+fn to_json(value: &DeValue<'_>, numbers: Numbers) -> Value {
     match value {
         DeValue::String(text) => text.as_ref().into(),
-        DeValue::Integer(integer) => number(integer.to_string()),
-        DeValue::Float(float) => number(float.as_str().to_owned()),
+        DeValue::Integer(integer) => number_to_json(&integer.to_string(), numbers),
+        DeValue::Float(float) => number_to_json(float.as_str(), numbers),
         DeValue::Boolean(on) => (*on).into(),
         DeValue::Datetime(moment) => moment.to_string().into(),
         DeValue::Array(items) => items
             .iter()
-            .map(|item| to_json(item.get_ref(), as_text))
+            .map(|item| to_json(item.get_ref(), numbers))
             .collect(),
-        DeValue::Table(table) => table
-            .iter()
-            .map(|(key, item)| {
-                (
-                    key.get_ref().to_string(),
-                    to_json(
-                        item.get_ref(),
-                        yaml::TEXT_KEYS.contains(&key.get_ref().as_ref()),
-                    ),
-                )
-            })
-            .collect(),
+        DeValue::Table(table) => table_to_json(table),
     }
+}
+
+fn number_to_json(digits: &str, numbers: Numbers) -> Value {
+    match numbers {
+        Numbers::AsText => digits.into(),
+        Numbers::AsNumbers => serde_json::from_str(digits).unwrap_or_else(|_| digits.into()),
+    }
+}
+
+fn table_to_json(table: &DeTable<'_>) -> Value {
+    let mut map = Map::new();
+    for (key, item) in table {
+        let key: &str = key.get_ref();
+        let numbers = if yaml::TEXT_KEYS.contains(&key) {
+            Numbers::AsText
+        } else {
+            Numbers::AsNumbers
+        };
+        map.insert(key.to_owned(), to_json(item.get_ref(), numbers));
+    }
+    map.into()
 }

@@ -1,4 +1,4 @@
-//! YAML as Helm reads it (version 1.1, so `no` is false), held as a JSON tree.
+//! Reads YAML as Helm does (version 1.1, so `no` is false) into a JSON tree, and writes it.
 
 use std::fmt;
 
@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_saphyr::{DuplicateKeyPolicy, Options};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 
 /// The deepest nesting that is read, in YAML and in `--set`.
 pub const MAX_DEPTH: usize = 64;
@@ -27,14 +28,15 @@ fn options() -> Options {
 }
 
 fn invalid(error: serde_saphyr::Error) -> Error {
-    Error::usage(format!("invalid YAML: {error}"))
+    Error::usage(t!(text_yaml_invalid, error)).because(error)
 }
 
+/// Parses one document into `T`.
 pub fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str_with_options(text, options()).map_err(invalid)
 }
 
-/// Every document of a stream that is not empty.
+/// Parses a stream, and returns the documents that are not empty.
 pub fn parse_all(text: &str) -> Result<Vec<Value>> {
     let documents: Vec<Value> =
         serde_saphyr::from_str_multiple_with_options(text, options()).map_err(invalid)?;
@@ -44,7 +46,7 @@ pub fn parse_all(text: &str) -> Result<Vec<Value>> {
         .collect())
 }
 
-/// One document, in which numbers under `TEXT_KEYS` keep their spelling.
+/// Parses one document. Numbers under `TEXT_KEYS` keep their spelling.
 pub fn parse(text: &str) -> Result<Value> {
     let mut tree: Value = parse_as(text)?;
     if has_numeric_text(&tree) {
@@ -56,18 +58,17 @@ pub fn parse(text: &str) -> Result<Value> {
     Ok(tree)
 }
 
+/// Writes the documents as one stream.
 pub fn write_all(documents: &[Value]) -> Result<String> {
-    Ok(documents
-        .iter()
-        .map(write)
-        .collect::<Result<Vec<_>>>()?
-        .join("---\n"))
+    let texts: Vec<String> = documents.iter().map(write).collect::<Result<_>>()?;
+    Ok(texts.join("---\n"))
 }
 
+/// Writes one document.
 pub fn write(value: &impl Serialize) -> Result<String> {
     let options = serde_saphyr::ser_options! { no_lang_directive: true };
     serde_saphyr::to_string_with_options(value, options)
-        .map_err(|error| Error::failed(format!("cannot write YAML: {error}")))
+        .map_err(|error| Error::failed(t!(text_yaml_unwritable, error)).because(error))
 }
 
 fn is_numeric_text(key: &str, value: &Value) -> bool {
@@ -84,7 +85,7 @@ fn has_numeric_text(tree: &Value) -> bool {
     }
 }
 
-/// A second pass over a document, guided by the tree from the first.
+/// Reads a document a second time, and puts the spelling of each number under `TEXT_KEYS` into the tree.
 struct Respell<'a>(&'a mut Value);
 
 impl<'de> DeserializeSeed<'de> for Respell<'_> {
@@ -120,8 +121,10 @@ impl<'de> Visitor<'de> for Respell<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        for item in self.0.as_array_mut().into_iter().flatten() {
-            items.next_element_seed(Respell(item))?;
+        if let Value::Array(known) = self.0 {
+            for item in known {
+                items.next_element_seed(Respell(item))?;
+            }
         }
         while items.next_element::<Value>()?.is_some() {}
         Ok(())

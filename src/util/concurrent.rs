@@ -1,4 +1,4 @@
-//! A bounded number of futures at a time.
+//! Runs a bounded number of futures at a time.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt};
 
 use crate::error::{Error, Result};
 
-/// The results are in the order of `items`.
+/// Runs `job` on each item, at most `jobs` at once. Returns the results in the order of `items`.
 pub async fn each<I, T>(
     jobs: usize,
     items: impl IntoIterator<Item = I>,
@@ -16,9 +16,10 @@ pub async fn each<I, T>(
         .into_iter()
         .enumerate()
         .map(async |(position, item)| Ok::<_, Error>((position, job(item).await?)));
-    let done: Result<BTreeMap<usize, T>> = futures::stream::iter(numbered)
+    // `buffered` would keep the order, but would start no new job while the oldest one is slow.
+    let done: BTreeMap<usize, T> = futures::stream::iter(numbered)
         .buffer_unordered(jobs)
         .try_collect()
-        .await;
-    done.map(|done| done.into_values().collect())
+        .await?;
+    Ok(done.into_values().collect())
 }

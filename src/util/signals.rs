@@ -1,4 +1,4 @@
-//! Stopping in good order.
+//! Turns signals into futures, so that a command can stop in good order.
 
 use futures::future::OptionFuture;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -17,7 +17,7 @@ pub fn interrupted() -> Result<impl Future<Output = ()>> {
     })
 }
 
-/// As `interrupted`, and for SIGHUP too, which a dropped SSH session sends.
+/// Works like `interrupted`, and for SIGHUP too, which a dropped SSH session sends.
 pub fn stop_requested() -> Result<impl Future<Output = ()>> {
     let interruption = interrupted()?;
     let mut hangup = if ignores_hangup() {
@@ -33,7 +33,7 @@ pub fn stop_requested() -> Result<impl Future<Output = ()>> {
     })
 }
 
-/// Under `nohup`, the work must outlive the SSH session.
+/// Tells whether we run under `nohup`, where the work must outlive the SSH session.
 fn ignores_hangup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let Some(mask) = status.lines().find_map(|line| line.strip_prefix("SigIgn:")) else {

@@ -1,0 +1,104 @@
+//! Turns the bytes of a file into text whose lines end in `\n`.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::error::{Error, Result};
+use crate::messages::t;
+
+/// With this hint, the detector reads as GB18030 all that is valid GB18030 and not valid UTF-8.
+///
+/// With no hint, it takes a third of the files that have two Chinese characters for Korean, Russian or the like. The
+/// price is that Latin-1 which happens to be valid GB18030, such as a lone `Müller`, is read as Chinese.
+const TOP_LEVEL_DOMAIN: &[u8] = b"cn";
+
+/// Decodes a file that someone typed or pasted. A byte order mark names the encoding; without one, it is guessed.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    decode_as(
+        detector.guess(Some(TOP_LEVEL_DOMAIN), Utf8Detection::Allow),
+        bytes,
+    )
+}
+
+/// Decodes UTF-8, or the encoding that a byte order mark names. It never guesses, so it suits passwords and keys.
+pub fn decode_unicode(bytes: &[u8]) -> Result<String> {
+    decode_as(UTF_8, bytes)
+}
+
+/// Decodes `bytes` as `encoding`, unless a byte order mark names another.
+fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Result<String> {
+    let (text, _, is_malformed) = encoding.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(Error::usage(t!(text_not_text)).hint(t!(text_not_text_hint)));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::{GB18030, WINDOWS_1252};
+
+    use super::*;
+
+    fn saved_and_read(text: &str, encoding: &'static Encoding) -> String {
+        decode(&encoding.encode(text).0).unwrap()
+    }
+
+    #[test]
+    fn files_read_the_same_however_they_were_saved() {
+        let marked = "\u{feff}# 驱动\r\na\r\n";
+        let little_endian: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big_endian: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for saved in [
+            marked.as_bytes(),
+            "# 驱动\ra\r".as_bytes(),
+            &little_endian,
+            &big_endian,
+        ] {
+            assert_eq!(decode(saved).unwrap(), "# 驱动\na\n");
+            assert_eq!(decode_unicode(saved).unwrap(), "# 驱动\na\n");
+        }
+        let gbk = encoding_rs::GBK.encode("# 驱动\na\n").0;
+        assert_eq!(decode(&gbk).unwrap(), "# 驱动\na\n");
+        assert!(decode_unicode(&gbk).is_err());
+    }
+
+    #[test]
+    fn a_program_and_damaged_unicode_are_refused() {
+        for bytes in [&b"\x7fELF\0\0"[..], b"\xef\xbb\xbfa\xff", b"\xff\xfea"] {
+            assert_eq!(decode(bytes).unwrap_err().message, "it is not a text file");
+        }
+    }
+
+    #[test]
+    fn a_few_chinese_characters_are_enough() {
+        let words = "配 王芳 李娜 刘洋 赵玥 朱镕基 机房 测试 驱动 研发部 一号机 機房 顯卡 𠮷田 㐀㐁 ① ： 驱动😀";
+        for word in words.split(' ') {
+            for text in [
+                format!("# {word}\na: 1\n"),
+                format!("name: {word}\n"),
+                format!("name = \"GPU{word}\""),
+            ] {
+                assert_eq!(saved_and_read(&text, GB18030), text);
+                assert_eq!(saved_and_read(&text, UTF_8), text);
+            }
+        }
+    }
+
+    #[test]
+    fn latin_1_is_read_when_it_cannot_be_gb18030() {
+        for text in ["name: café\n", "# René\n", "owner: Müller\nsite: café\n"] {
+            assert_eq!(saved_and_read(text, WINDOWS_1252), text);
+        }
+    }
+
+    /// This is a known limit. See `TOP_LEVEL_DOMAIN`.
+    #[test]
+    fn latin_1_that_is_valid_gb18030_is_misread_as_chinese() {
+        assert_eq!(WINDOWS_1252.encode("Müller").0, GB18030.encode("M黮ler").0);
+        assert_eq!(saved_and_read("Müller", WINDOWS_1252), "M黮ler");
+        assert_eq!(saved_and_read("Müller", UTF_8), "Müller");
+    }
+}
