@@ -247,7 +247,7 @@ pub(super) fn write_end(
     let end = [signed.unwrap_or_default(), TRAILER.into()].concat();
     let size = lock_end + end.len() as u64;
     volume.write_all_at(&end, lock_end)?;
-    volume.settle(size)?;
+    volume.truncate_and_sync(size)?;
     Ok(size)
 }
 

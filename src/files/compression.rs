@@ -7,15 +7,16 @@ use liblzma::stream::{CONCATENATED, Stream};
 /// `xz -9` needs 65 MiB to unpack.
 const MAX_XZ_MEMORY: u64 = 128 << 20;
 
+/// Returns a reader of the unpacked bytes. A source that is not compressed is passed through.
 pub fn decompress<'a>(source: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let mut source = BufReader::with_capacity(128 << 10, source);
     Ok(match source.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(source)?),
-        [0xfd, b'7', b'z', ..] => Box::new(liblzma::bufread::XzDecoder::new_stream(
-            source,
-            Stream::new_stream_decoder(MAX_XZ_MEMORY, CONCATENATED)?,
-        )),
+        [0xfd, b'7', b'z', ..] => {
+            let stream = Stream::new_stream_decoder(MAX_XZ_MEMORY, CONCATENATED)?;
+            Box::new(liblzma::bufread::XzDecoder::new_stream(source, stream))
+        }
         _ => Box::new(source),
     })
 }

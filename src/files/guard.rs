@@ -9,16 +9,16 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 
-const NEXT_STEP: &str = "write to another name or folder, or move that file away";
-
+/// Knows the files that a command reads, and keeps its outputs off them and off other people's files.
 pub struct Guard {
     inputs: Vec<PathBuf>,
     new_key: Option<PathBuf>,
 }
 
 impl Guard {
-    /// `inputs` are the files that the command reads. Those that do not exist are ignored.
+    /// Makes a guard for a command that reads `inputs`. Those that do not exist are ignored.
     pub fn new(inputs: Vec<PathBuf>) -> Self {
         Self {
             inputs,
@@ -28,8 +28,10 @@ impl Guard {
 
     /// Also protects the place of a key that the command may have yet to make.
     pub fn with_key(mut self, key: Option<&Path>) -> Self {
-        self.inputs.extend(key.map(Path::to_owned));
-        self.new_key = key.map(Path::to_owned);
+        if let Some(key) = key {
+            self.inputs.push(key.to_owned());
+            self.new_key = Some(key.to_owned());
+        }
         self
     }
 
@@ -50,13 +52,10 @@ impl Guard {
         let existing = match fs_err::metadata(&place) {
             Ok(existing) => existing,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            Err(error) => return Err(Error::from(error).or_hint("check the path")),
+            Err(error) => return Err(Error::from(error).or_hint(t!(files_path_hint))),
         };
         if !existing.is_file() {
-            return Err(
-                Error::usage(format!("{} is not an ordinary file", output.display()))
-                    .hint(NEXT_STEP),
-            );
+            return Err(in_the_way(t!(files_not_ordinary, path = output.display())));
         }
         for input in &self.inputs {
             if input
@@ -71,14 +70,14 @@ impl Guard {
         if is_placeholder || is_ours(&place) {
             return Ok(());
         }
-        let message = format!(
-            "will not replace {}: it is not {kind} that gpubundle wrote",
-            output.display()
-        );
-        Err(Error::usage(message).hint(NEXT_STEP))
+        Err(in_the_way(t!(
+            files_not_ours,
+            path = output.display(),
+            kind
+        )))
     }
 
-    /// As `check`, for a file that is written in place. Writing to a link would change the file behind it.
+    /// Works like `check`, for a file that is written in place. Writing to a link would change the file behind it.
     pub fn check_in_place(
         &self,
         output: &Path,
@@ -86,15 +85,10 @@ impl Guard {
         is_ours: impl FnOnce(&Path) -> bool,
     ) -> Result<()> {
         self.check(output, kind, is_ours)?;
-        if output
-            .symlink_metadata()
-            .is_ok_and(|existing| existing.is_symlink() || existing.nlink() > 1)
+        if let Ok(existing) = output.symlink_metadata()
+            && (existing.is_symlink() || existing.nlink() > 1)
         {
-            let message = format!(
-                "will not write to {}: it is a link to another file",
-                output.display()
-            );
-            return Err(Error::usage(message).hint(NEXT_STEP));
+            return Err(in_the_way(t!(files_is_link, path = output.display())));
         }
         Ok(())
     }
@@ -103,28 +97,32 @@ impl Guard {
 /// Fails if anything has this name. A new key replaces nothing, and least of all an older key.
 pub fn require_free(path: &Path) -> Result<()> {
     if resolve_folders(path)?.symlink_metadata().is_ok() {
-        return Err(Error::failed(format!("{} exists already", path.display()))
-            .hint("choose another name for the key"));
+        return Err(Error::failed(t!(files_key_exists, path = path.display()))
+            .hint(t!(files_key_exists_hint)));
     }
     Ok(())
 }
 
+fn in_the_way(message: String) -> Error {
+    Error::usage(message).hint(t!(files_in_the_way_hint))
+}
+
 fn replaces_input(output: &Path, input: &Path) -> Error {
-    let mut message = format!(
-        "will not replace {}: it is an input of this command",
-        output.display()
-    );
-    if output != input {
-        message += &format!(", given as {}", input.display());
-    }
-    Error::usage(message).hint("write to another name or folder")
+    let path = output.display();
+    let message = if output == input {
+        t!(files_is_input, path)
+    } else {
+        t!(files_is_input_as, path, input = input.display())
+    };
+    Error::usage(message).hint(t!(files_is_input_hint))
 }
 
 fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
     one.dev() == other.dev() && one.ino() == other.ino()
 }
 
-/// Where `path` will lead once its missing folders are made. `new/../key` names no file now, but would then.
+/// Returns where `path` will lead once its missing folders are made. `new/../key` names no file yet, but would
+/// then.
 fn resolve_folders(path: &Path) -> Result<PathBuf> {
     let mut resolved = PathBuf::new();
     for component in std::path::absolute(path)?.components() {

@@ -7,7 +7,12 @@ use super::compression::decompress;
 use super::range::FileRange;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::messages::t;
 
+/// Holds the contents of files, by path.
+type Contents = BTreeMap<String, Vec<u8>>;
+
+/// Returns an entry's path, with no `./` before it and no slash at either end.
 pub fn entry_path<R: Read>(entry: &tar::Entry<'_, R>) -> String {
     String::from_utf8_lossy(&entry.path_bytes())
         .trim_start_matches("./")
@@ -29,51 +34,61 @@ pub fn with_program<T>(
             return consume(&mut entry);
         }
     }
-    Err(Error::failed(format!(
-        "the archive holds no program called `{name}`"
-    )))
+    Err(Error::failed(t!(files_no_program, name)))
 }
 
-/// The files that `wanted` picks, as a container would see them once the layers and their whiteouts are applied.
+/// Returns the files that `wanted` selects, as a container would see them once the layers and their whiteouts are applied.
 pub fn read_files(
     layers: impl IntoIterator<Item = impl Read>,
     limit: u64,
     wanted: impl Fn(&str) -> bool,
-) -> Result<BTreeMap<String, Vec<u8>>> {
-    let mut visible = BTreeMap::<String, Vec<u8>>::new();
+) -> Result<Contents> {
+    let mut visible = Contents::new();
     for mut layer in layers {
-        let mut added = BTreeMap::new();
-        let mut room =
-            limit.saturating_sub(visible.values().map(|content| content.len() as u64).sum());
-        let source = BufReader::with_capacity(128 << 10, decompress(&mut layer)?);
-        for entry in tar::Archive::new(source).entries()? {
-            let mut entry = entry?;
-            let path = entry_path(&entry);
-            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-            if name == ".wh..wh..opq" {
-                visible.retain(|other, _| !other.starts_with(folder));
-            } else if let Some(removed) = name.strip_prefix(".wh.") {
-                let removed = format!("{folder}{removed}");
-                visible.retain(|other, _| {
-                    !other
-                        .strip_prefix(&removed)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-                });
-            } else if wanted(&path) {
-                visible.remove(&path);
-                if entry.header().entry_type().is_file() {
-                    let content = files::read_limited(&mut entry, room)
-                        .map_err(|error| error.context(&path))?;
-                    room -= content.len() as u64;
-                    added.insert(path, content);
-                }
-            }
-        }
+        apply_layer(&mut visible, &mut layer, limit, &wanted)?;
         // A layer that streams from a registry is checked at its end.
         std::io::copy(&mut layer, &mut std::io::sink())?;
-        visible.append(&mut added);
     }
     Ok(visible)
+}
+
+fn apply_layer(
+    visible: &mut Contents,
+    layer: impl Read,
+    limit: u64,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<()> {
+    // A whiteout hides only the files of lower layers, so this layer's own are kept apart.
+    let mut added = Contents::new();
+    let used = visible.values().map(|content| content.len() as u64).sum();
+    let mut room = limit.saturating_sub(used);
+    let source = BufReader::with_capacity(128 << 10, decompress(layer)?);
+    for entry in tar::Archive::new(source).entries()? {
+        let mut entry = entry?;
+        let path = entry_path(&entry);
+        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        if name == ".wh..wh..opq" {
+            visible.retain(|other, _| !other.starts_with(folder));
+        } else if let Some(removed) = name.strip_prefix(".wh.") {
+            let removed = format!("{folder}{removed}");
+            visible.retain(|other, _| !is_at_or_below(other, &removed));
+        } else if wanted(&path) {
+            visible.remove(&path);
+            if entry.header().entry_type().is_file() {
+                let content =
+                    files::read_limited(&mut entry, room).map_err(|error| error.context(&path))?;
+                room -= content.len() as u64;
+                added.insert(path, content);
+            }
+        }
+    }
+    visible.append(&mut added);
+    Ok(())
+}
+
+fn is_at_or_below(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 #[cfg(test)]

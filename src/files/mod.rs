@@ -1,4 +1,4 @@
-//! Reading the files that users name, and writing files without harm to others.
+//! Reads the files that users name, within limits, and writes files without harm to others.
 
 pub mod compression;
 mod guard;
@@ -11,6 +11,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::Digest;
 use crate::text;
 pub use guard::{Guard, require_free};
@@ -19,43 +20,44 @@ pub use replace::{PRIVATE, PROGRAM, PUBLIC, write, write_from};
 /// The largest profile, values file, lock or certificate file.
 pub const MAX_TEXT_BYTES: u64 = 4 << 20;
 
+/// Reads `source` to its end, and fails if it has more than `limit` bytes.
 pub fn read_limited(source: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
-        return Err(Error::failed(format!(
-            "it is larger than the limit of {}",
-            text::size(limit)
-        ))
-        .hint("check that this is the right file"));
+        let message = t!(files_too_large, limit = text::size(limit));
+        return Err(Error::failed(message).hint(t!(files_too_large_hint)));
     }
+
     Ok(bytes)
 }
 
+/// Reads a file of at most `limit` bytes. Errors name the file.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     read_limited(fs_err::File::open(path)?.into_file(), limit)
         .map_err(|error| error.context(path.display()))
 }
 
-/// Whether stdin has something to read, or has ended, within a second. A script may have left it open and unused.
+/// Tells whether stdin has something to read, or has ended, within a second. A script may have left it open and
+/// unused.
 pub fn stdin_speaks() -> bool {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
-    poll(
-        &mut [PollFd::new(&std::io::stdin(), PollFlags::IN)],
-        Some(&Timespec {
-            tv_sec: 1,
-            tv_nsec: 0,
-        }),
-    ) != Ok(0)
+    let timeout = Timespec {
+        tv_sec: 1,
+        tv_nsec: 0,
+    };
+    let stdin = std::io::stdin();
+    poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&timeout)) != Ok(0)
 }
 
+/// Reads text that someone pasted or piped in. Its encoding may be guessed.
 pub fn read_stdin(limit: u64) -> Result<String> {
     read_limited(std::io::stdin(), limit)
         .and_then(|bytes| text::decode(&bytes))
         .map_err(|error| error.context("stdin"))
 }
 
-/// Reads a text file and parses it; errors name the file.
+/// Reads and parses a file that someone typed. Its encoding may be guessed. Errors name the file.
 pub fn parse<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read(path, MAX_TEXT_BYTES)?;
     text::decode(&bytes)
@@ -71,7 +73,8 @@ pub fn parse_unicode<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> 
         .map_err(|error| error.context(path.display()))
 }
 
-/// Up to `length` bytes from the start, to tell what kind of file this is. Empty if it is no file that can be read.
+/// Returns up to `length` bytes from the start, to tell what kind of file this is. Returns none if it is no file
+/// that can be read.
 pub fn start_of(path: &Path, length: u64) -> Vec<u8> {
     let mut start = Vec::new();
     // Opening a pipe would wait for its writer.
@@ -83,15 +86,17 @@ pub fn start_of(path: &Path, length: u64) -> Vec<u8> {
     start
 }
 
-/// As `start_of`, for a text file.
+/// Works like `start_of`, for a text file.
 pub fn start_text(path: &Path) -> String {
     String::from_utf8_lossy(&start_of(path, 64 << 10)).into_owned()
 }
 
+/// Hashes a whole file.
 pub fn digest_of(path: &Path) -> Result<Digest> {
     Ok(Digest::of_reader(fs_err::File::open(path)?)?.0)
 }
 
+/// Removes a file, and does not mind if there is none.
 pub fn remove_if_present(path: &Path) -> Result<()> {
     match fs_err::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
@@ -99,20 +104,21 @@ pub fn remove_if_present(path: &Path) -> Result<()> {
     }
 }
 
+/// Returns the folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|parent| !parent.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
 }
 
-/// `bundle.tar` and `.lock` give `bundle.tar.lock`.
+/// Appends to a name: `bundle.tar` and `.lock` give `bundle.tar.lock`.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
 }
 
-/// The name alone: a lock must not depend on, or reveal, where a file lay.
+/// Returns the name alone, because a lock must not depend on, or reveal, where a file lay.
 pub fn name_of(path: &Path) -> String {
     path.file_name()
         .unwrap_or_default()
@@ -120,7 +126,7 @@ pub fn name_of(path: &Path) -> String {
         .into_owned()
 }
 
-/// A file's name, without its folder, as one word of a command that is printed for the user to copy.
+/// Quotes a file's name, given without its folder, as one word of a command that is printed for the user to copy.
 pub fn for_shell(name: &str) -> String {
     // A leading dash would make a flag of it, and tar takes what is before a colon for a host.
     let name = if name.starts_with('-') || name.contains(':') {

@@ -1,4 +1,4 @@
-//! A stretch of a volume, read and written in place. Clones are independent, so threads can share a bundle.
+//! A range of bytes in a file, which is read and written in place.
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use fs_err::File;
 
 use super::split::SplitFile;
 
+/// Reading it consumes it from the front. Clones are independent, so threads can share a bundle.
 #[derive(Clone)]
 pub struct FileRange {
     pub volume: Arc<SplitFile>,
@@ -15,6 +16,7 @@ pub struct FileRange {
 }
 
 impl FileRange {
+    /// Returns the range that covers all of `file`.
     pub fn whole(file: File) -> io::Result<Self> {
         Ok(Self {
             length: file.metadata()?.len(),
@@ -23,14 +25,14 @@ impl FileRange {
         })
     }
 
-    /// A copy of `source` in a file that has no name.
+    /// Copies `source` into a file that has no name.
     pub fn temporary(mut source: impl Read) -> io::Result<Self> {
         let mut file = File::from_parts(tempfile::tempfile()?, std::env::temp_dir());
         io::copy(&mut source, &mut file)?;
         Self::whole(file)
     }
 
-    /// Up to `length` bytes from `start`.
+    /// Returns up to `length` bytes from `start`.
     pub fn slice(&self, start: u64, length: u64) -> Self {
         let start = start.min(self.length);
         Self {
@@ -40,12 +42,14 @@ impl FileRange {
         }
     }
 
+    /// Reads the whole range into memory.
     pub fn to_vec(&self) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; usize::try_from(self.length).map_err(io::Error::other)?];
         self.clone().read_exact(&mut bytes)?;
         Ok(bytes)
     }
 
+    /// Writes `bytes` at `position`, which counts from the start of the range.
     pub fn write_at(&self, bytes: &[u8], position: u64) -> io::Result<()> {
         self.volume.write_all_at(bytes, self.offset + position)
     }

@@ -8,11 +8,14 @@ use std::path::Path;
 
 use super::folder_of;
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::Digest;
 
 /// The mode of a file that may hold secrets.
 pub const PRIVATE: u32 = 0o600;
+/// The mode of a file that anyone may read.
 pub const PUBLIC: u32 = 0o644;
+/// The mode of a file that anyone may run.
 pub const PROGRAM: u32 = 0o755;
 
 /// Writes beside `path` and renames. So the file gets `mode` whatever it replaces, and a link is replaced and not
@@ -20,9 +23,10 @@ pub const PROGRAM: u32 = 0o755;
 pub fn write_from(path: &Path, source: impl Read, mode: u32) -> Result<()> {
     fs_err::create_dir_all(folder_of(path))?;
     replace(path, source, mode)
-        .map_err(|error| Error::from(error).context(format!("cannot write {}", path.display())))
+        .map_err(|error| Error::from(error).context(t!(files_cannot_write, path = path.display())))
 }
 
+/// Works like `write_from`, for a file that anyone may read.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write_from(path, content.as_ref(), PUBLIC)
 }

@@ -1,31 +1,42 @@
-//! One file, or a row of equal parts that is read and written as one.
+//! Reads and writes a row of equal parts as one file. A plain file is a row of one.
 
 use std::io;
 use std::os::unix::fs::FileExt as _;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fs_err::os::unix::fs::FileExt;
 use fs_err::{File, OpenOptions};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::files;
+use crate::messages::t;
 
+/// A part's number has three digits.
 pub const MAX_PARTS: usize = 999;
 
+/// Holds the open parts. All but the last have the same size.
 pub struct SplitFile {
     parts: Mutex<Vec<Arc<File>>>,
     part_bytes: u64,
-    /// What further parts are named after, if they may be made.
+    /// Further parts are named after this. Without it, none may be made.
     stem: Option<PathBuf>,
 }
 
-/// Counted from 0: the first is `FILE.001`.
+/// The share of a range that lies in one part.
+struct Piece {
+    file: Arc<File>,
+    offset: u64,
+    length: u64,
+}
+
+/// Returns the path of a part. The index counts from 0, and the first part is `FILE.001`.
 pub fn part_path(stem: &Path, index: usize) -> PathBuf {
     files::with_suffix(stem, &format!(".{:03}", index + 1))
 }
 
 impl SplitFile {
+    /// Wraps a file that is not split.
     pub fn single(file: File) -> Self {
         Self {
             parts: Mutex::new(vec![Arc::new(file)]),
@@ -34,61 +45,45 @@ impl SplitFile {
         }
     }
 
+    /// Joins `parts` of `part_bytes` each. With a `stem`, writing past their end makes more.
     pub fn split(parts: Vec<File>, part_bytes: u64, stem: Option<&Path>) -> Self {
-        // Every part stays open, and the usual limit is 1024 files.
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        setrlimit(
-            Resource::Nofile,
-            Rlimit {
-                current: maximum,
-                maximum,
-            },
-        )
-        .ok();
-        let parts = Mutex::new(parts.into_iter().map(Arc::new).collect());
+        raise_open_file_limit();
         Self {
-            parts,
+            parts: Mutex::new(parts.into_iter().map(Arc::new).collect()),
             part_bytes: part_bytes.max(1),
             stem: stem.map(Path::to_owned),
         }
     }
 
+    /// Returns the parts that are open, in order.
     pub fn files(&self) -> Vec<Arc<File>> {
-        self.parts
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.lock_parts().clone()
     }
 
-    /// The part that holds `offset`, the offset in it, and how many of `length` bytes lie there.
-    fn locate(&self, offset: u64, length: u64) -> io::Result<(Arc<File>, u64, u64)> {
-        let (index, within) = (
-            (offset / self.part_bytes) as usize,
-            offset % self.part_bytes,
-        );
-        let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
+    fn lock_parts(&self) -> MutexGuard<'_, Vec<Arc<File>>> {
+        self.parts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Returns the first piece of a range. It makes the parts up to that one, if need be.
+    fn first_piece(&self, offset: u64, length: u64) -> io::Result<Piece> {
+        let index = (offset / self.part_bytes) as usize;
+        let mut parts = self.lock_parts();
         while parts.len() <= index {
-            let stem = self.stem.as_ref().filter(|_| index < MAX_PARTS);
-            let stem = stem
-                .ok_or_else(|| io::Error::other(format!("there can be no part {}", index + 1)))?;
-            let path = part_path(stem, parts.len());
-            parts.push(Arc::new(
-                OpenOptions::new()
-                    .read(true)
-                    .write(true)
-                    .create(true)
-                    .truncate(false)
-                    .open(path)?,
-            ));
+            let path = match &self.stem {
+                Some(stem) if index < MAX_PARTS => part_path(stem, parts.len()),
+                _ => return Err(io::Error::other(t!(files_no_such_part, number = index + 1))),
+            };
+            parts.push(Arc::new(open_or_create(&path)?));
         }
-        Ok((
-            parts[index].clone(),
-            within,
-            length.min(self.part_bytes - within),
-        ))
+        let offset = offset % self.part_bytes;
+        Ok(Piece {
+            file: parts[index].clone(),
+            offset,
+            length: length.min(self.part_bytes - offset),
+        })
     }
 
-    /// Calls `act` with each part's share of a stretch: the file, the offset in it, and the length.
+    /// Calls `act` with each part's share of a range: the file, the offset in it, and the length.
     pub fn each_piece(
         &self,
         mut offset: u64,
@@ -97,46 +92,72 @@ impl SplitFile {
     ) -> io::Result<()> {
         let end = offset + length;
         while offset < end {
-            let (file, within, count) = self.locate(offset, end - offset)?;
-            act(&file, within, count)?;
-            offset += count;
+            let piece = self.first_piece(offset, end - offset)?;
+            act(&piece.file, piece.offset, piece.length)?;
+            offset += piece.length;
         }
         Ok(())
     }
 
+    /// Reads from `offset`, at most to the end of the part that holds it.
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         if buffer.is_empty() {
             return Ok(0);
         }
-        let (file, within, count) = self.locate(offset, buffer.len() as u64)?;
-        let read = file.file().read_at(&mut buffer[..count as usize], within);
+        let Piece {
+            file,
+            offset,
+            length,
+        } = self.first_piece(offset, buffer.len() as u64)?;
+        let read = file.file().read_at(&mut buffer[..length as usize], offset);
         read.map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("cannot read {}: {error}", file.path().display()),
-            )
+            let message = t!(files_cannot_read, path = file.path().display(), error);
+            io::Error::new(error.kind(), message)
         })
     }
 
+    /// Writes `bytes` at `offset`, across as many parts as they take.
     pub fn write_all_at(&self, mut bytes: &[u8], offset: u64) -> io::Result<()> {
-        self.each_piece(offset, bytes.len() as u64, |file, within, count| {
-            let piece;
-            (piece, bytes) = bytes.split_at(count as usize);
-            file.write_all_at(piece, within)
+        self.each_piece(offset, bytes.len() as u64, |file, offset, length| {
+            let (piece, rest) = bytes.split_at(length as usize);
+            bytes = rest;
+            file.write_all_at(piece, offset)
         })
     }
 
-    /// Ends it at `length`, drops the parts past that, and waits for the disk.
-    pub fn settle(&self, length: u64) -> io::Result<()> {
-        self.each_piece(0, length, |file, _, count| {
-            file.set_len(count).and_then(|()| file.sync_all())
+    /// Ends the file at `length`, removes the parts past that, and waits for the disk.
+    pub fn truncate_and_sync(&self, length: u64) -> io::Result<()> {
+        self.each_piece(0, length, |file, _, length| {
+            file.set_len(length)?;
+            file.sync_all()
         })?;
-        let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parts = self.lock_parts();
         let needed = (length.div_ceil(self.part_bytes) as usize).min(parts.len());
-        parts
-            .drain(needed..)
-            .try_for_each(|spare| fs_err::remove_file(spare.path()))
+        for spare in parts.drain(needed..) {
+            fs_err::remove_file(spare.path())?;
+        }
+        Ok(())
     }
+}
+
+/// Opens a file for reading and writing, and keeps what an earlier run left in it.
+pub fn open_or_create(path: &Path) -> io::Result<File> {
+    OpenOptions::new()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+}
+
+/// Every part stays open, and the usual limit is 1024 files.
+fn raise_open_file_limit() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let limit = Rlimit {
+        current: maximum,
+        maximum,
+    };
+    setrlimit(Resource::Nofile, limit).ok();
 }
 
 #[cfg(test)]
@@ -151,7 +172,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(8);
         for _ in 0..20 {
             let folder = tempfile::tempdir().unwrap();
-            let (stem, part_bytes) = (folder.path().join("a"), random.u64(10..60));
+            let stem = folder.path().join("a");
+            let part_bytes = random.u64(10..60);
             let volume = Arc::new(SplitFile::split(Vec::new(), part_bytes, Some(&stem)));
             let mut model = vec![0; 200];
             for _ in 0..10 {
@@ -163,7 +185,7 @@ mod tests {
                     .unwrap();
             }
             model.truncate(random.usize(1..=200));
-            volume.settle(model.len() as u64).unwrap();
+            volume.truncate_and_sync(model.len() as u64).unwrap();
             let mut read = Vec::new();
             FileRange {
                 volume,
