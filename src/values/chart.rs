@@ -1,4 +1,4 @@
-//! A chart, as far as its values go.
+//! Describes a chart by its versions and default values, whether they come from its archive or from the catalog.
 
 use serde_json::{Value, json};
 
@@ -10,13 +10,14 @@ use crate::catalog::{Version, releases};
 pub struct Chart {
     pub version: String,
     pub app_version: String,
-    /// Its values.yaml, over those of its subcharts.
+    /// This is its values.yaml, merged over those of its subcharts.
     pub defaults: Value,
-    /// False for the excerpt in vendor-manifests/, which has only the keys that decide images.
+    /// It is false for the excerpt in vendor-manifests/, which has only the keys that decide images.
     pub complete: bool,
 }
 
 impl Chart {
+    /// Returns the excerpt of a GPU Operator release's chart, if the catalog has that release.
     pub fn from_catalog(version: Version) -> Option<Self> {
         let mut defaults = json!({});
         for (key, value) in releases::defaults(version)? {

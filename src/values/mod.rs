@@ -1,4 +1,4 @@
-//! Helm values as a tree: keys, look-ups and merging.
+//! Holds Helm values as a JSON tree, and looks up, sets and merges them as Helm does.
 
 mod chart;
 pub mod secrets;
@@ -9,9 +9,11 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{blame_lookalike, yaml};
 pub use chart::Chart;
 
+/// One step down the tree: into a map by name, or into a list by index.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
     Name(String),
@@ -23,6 +25,7 @@ pub enum Step {
 pub struct Key(pub Vec<Step>);
 
 impl Key {
+    /// Makes a key of names alone, such as `driver.version`.
     pub fn dotted(text: &str) -> Self {
         Self(
             text.split('.')
@@ -31,14 +34,17 @@ impl Key {
         )
     }
 
+    /// Returns the key of the entry `name` below this one.
     pub fn child(&self, name: &str) -> Self {
         self.then(Step::Name(name.into()))
     }
 
+    /// Returns the key that is one `step` below this one.
     pub fn then(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }
 
+    /// Returns the name that ends the key, or an empty text if an index ends it.
     pub fn last_name(&self) -> &str {
         match self.0.last() {
             Some(Step::Name(name)) => name,
@@ -49,44 +55,49 @@ impl Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .iter()
-            .enumerate()
-            .try_for_each(|(position, step)| match step {
-                Step::Name(name) => write!(f, "{}{name}", if position == 0 { "" } else { "." }),
-                Step::Index(index) => write!(f, "[{index}]"),
-            })
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Name(name) if position == 0 => write!(f, "{name}")?,
+                Step::Name(name) => write!(f, ".{name}")?,
+                Step::Index(index) => write!(f, "[{index}]")?,
+            }
+        }
+        Ok(())
     }
 }
 
 /// Reads a values file.
 pub fn parse(text: &str) -> Result<Value> {
-    match yaml::parse(text)
-        .map_err(|error| blame_lookalike(error, text).or_hint("mend that line"))?
-    {
+    let tree = yaml::parse(text)
+        .map_err(|error| blame_lookalike(error, text).or_hint(t!(values_invalid_hint)))?;
+    match tree {
         Value::Null => Ok(json!({})),
-        tree @ Value::Object(_) => Ok(tree),
-        _ => Err(blame_lookalike(
-            Error::usage("it does not hold Helm values")
-                .hint("the top level must be `key: value` lines"),
-            text,
-        )),
+        Value::Object(_) => Ok(tree),
+        _ => {
+            let error = Error::usage(t!(values_not_a_map)).hint(t!(values_not_a_map_hint));
+            Err(blame_lookalike(error, text))
+        }
     }
 }
 
-/// Null where there is nothing.
+/// Returns the value at `key`, which is null where there is nothing.
 pub fn get<'a>(tree: &'a Value, key: &Key) -> &'a Value {
-    key.0.iter().fold(tree, |node, step| match step {
-        Step::Name(name) => &node[name],
-        Step::Index(index) => &node[index],
-    })
+    let mut node = tree;
+    for step in &key.0 {
+        node = match step {
+            Step::Name(name) => &node[name],
+            Step::Index(index) => &node[index],
+        };
+    }
+    node
 }
 
+/// Returns the string at a dotted key, or an empty one.
 pub fn text<'a>(tree: &'a Value, key: &str) -> &'a str {
     get(tree, &Key::dotted(key)).as_str().unwrap_or_default()
 }
 
-/// Truth as in a Helm template.
+/// Tells whether the value at a dotted key is true in a Helm template.
 pub fn is_on(tree: &Value, key: &str) -> bool {
     match get(tree, &Key::dotted(key)) {
         Value::Null => false,
@@ -96,9 +107,17 @@ pub fn is_on(tree: &Value, key: &str) -> bool {
     }
 }
 
-/// Creates whatever leads to `key`, replacing anything of another shape.
+/// Sets the value at `key`. It creates whatever leads there, and replaces anything of another shape.
 pub fn set(tree: &mut Value, key: &Key, value: Value) {
-    let place = key.0.iter().fold(tree, |node, step| match step {
+    let mut node = tree;
+    for step in &key.0 {
+        node = make_child(node, step);
+    }
+    *node = value;
+}
+
+fn make_child<'a>(node: &'a mut Value, step: &Step) -> &'a mut Value {
+    match step {
         Step::Name(name) => {
             if !node.is_object() {
                 *node = json!({});
@@ -106,30 +125,31 @@ pub fn set(tree: &mut Value, key: &Key, value: Value) {
             &mut node[name]
         }
         Step::Index(index) => {
-            let mut items = if let Value::Array(items) = node.take() {
-                items
-            } else {
-                Vec::new()
+            let mut items = match node.take() {
+                Value::Array(items) => items,
+                _ => Vec::new(),
             };
             items.resize(items.len().max(index + 1), Value::Null);
             *node = items.into();
             &mut node[index]
         }
-    });
-    *place = value;
+    }
 }
 
-/// Maps merge; anything else replaces. A null is kept, since it tells Helm to drop the chart's default.
+/// Merges `over` into `base`. Maps merge, and anything else replaces. A null is kept, since it tells Helm to drop
+/// the chart's default.
 pub fn merge(base: &mut Value, over: &Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
-            over.iter()
-                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (base, over) => *base = over.clone(),
     }
 }
 
+/// Works like `merge`, on a copy of `base`.
 pub fn merged(base: &Value, over: &Value) -> Value {
     let mut tree = base.clone();
     merge(&mut tree, over);
@@ -142,12 +162,20 @@ pub fn walk<'a>(tree: &'a Value, visit: &mut impl FnMut(&Key, &'a Value) -> bool
         if !visit(key, node) {
             return;
         }
-        for (name, child) in node.as_object().into_iter().flatten() {
-            descend(child, &key.child(name), visit);
-        }
-        for (index, child) in node.as_array().into_iter().flatten().enumerate() {
-            descend(child, &key.then(Step::Index(index)), visit);
+        match node {
+            Value::Object(map) => {
+                for (name, child) in map {
+                    descend(child, &key.child(name), visit);
+                }
+            }
+            Value::Array(items) => {
+                for (index, child) in items.iter().enumerate() {
+                    descend(child, &key.then(Step::Index(index)), visit);
+                }
+            }
+            _ => {}
         }
     }
+
     descend(tree, &Key::default(), visit);
 }

@@ -1,13 +1,14 @@
 //! Keeps the secrets of Helm values out of logs, and out of bundles, which many people handle on their way in.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::redact;
 use crate::text::redact::Place;
-use crate::text::{join, unique};
 
-/// Whether some word of `text` is a URL with a login in it.
+/// Tells whether some word of `text` is a URL with a login in it.
 pub fn has_url_login(text: &str) -> bool {
     text.split("://").skip(1).any(|rest| {
         rest.split(['/', ' ', '\n'])
@@ -16,12 +17,12 @@ pub fn has_url_login(text: &str) -> bool {
     })
 }
 
-/// Whether a URL in `text` has a login, or a token in its path or query.
+/// Tells whether a URL in `text` has a login, or a token in its path or query.
 pub fn has_url_secret(text: &str) -> bool {
     has_url_login(text) || redact::has_secret(text)
 }
 
-/// A value's key as `--set` takes it, such as `driver.env[0].value`.
+/// Writes a value's key as `--set` takes it, such as `driver.env[0].value`.
 fn set_key(path: &[Place]) -> String {
     let mut key = String::new();
     for place in path {
@@ -43,20 +44,21 @@ fn set_key(path: &[Place]) -> String {
     key
 }
 
-/// Guards the lock. The values may come from an earlier lock, whose maker knew fewer names of secrets.
+/// Fails if the values hold a secret, which the lock would store. They may come from an earlier lock, whose maker
+/// knew fewer names of secrets.
 pub fn refuse_in_values(tree: &Value) -> Result<()> {
     let secrets = redact::tree(&mut tree.clone());
-    let keys = unique(secrets.iter().map(|secret| set_key(&secret.path)));
-    let what = match &keys[..] {
-        [] => return Ok(()),
-        [key] => format!("the value `{key}` looks like a secret"),
-        _ => format!("the values `{}` look like secrets", join(&keys, "`, `")),
-    };
-    let emptied = join(keys.iter().map(|key| format!("--set '{key}='")), " ");
-    Err(Error::usage(format!("{what}, and values are stored in the bundle")).hint(format!(
-        "leave secrets out here, and give them to `install -f` inside the air gap. \
-         If they come from an earlier lock, pack with `--since`, not `--locked`, and add `{emptied}`"
-    )))
+    let keys = secrets
+        .iter()
+        .map(|secret| set_key(&secret.path))
+        .unique()
+        .collect_vec();
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let message = t!(values_secret, count = keys.len(), keys = keys.join("`, `"));
+    let flags = keys.iter().map(|key| format!("--set '{key}='")).join(" ");
+    Err(Error::usage(message).hint(t!(values_secret_hint, flags)))
 }
 
 /// Takes the values' secrets, and whatever else looks like one, out of a message that may quote them.
@@ -110,8 +112,8 @@ mod tests {
     #[test]
     fn secrets_are_refused_without_being_quoted() {
         for values in with_secrets() {
-            let refusal = refuse_in_values(&values).expect_err(&values.to_string());
-            assert!(!refusal.to_string().contains("hunter22"), "{refusal}");
+            let error = refuse_in_values(&values).expect_err(&values.to_string());
+            assert!(!error.to_string().contains("hunter22"), "{error}");
             assert!(
                 !redact(&format!("cannot patch {values}"), &values).contains("hunter22"),
                 "{values}"
@@ -120,7 +122,7 @@ mod tests {
     }
 
     #[test]
-    fn the_hint_of_a_refusal_is_printed_whole_and_works() {
+    fn the_hint_is_printed_whole_and_works() {
         for mut values in with_secrets() {
             let hint = refuse_in_values(&values).unwrap_err().hint.unwrap();
             assert_eq!(redact::secrets(&hint), hint);

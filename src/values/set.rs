@@ -1,4 +1,4 @@
-//! Helm's `--set` syntax: `a.b=1,list[0].name=x,items={p,q},dotted\.key=y`.
+//! Parses Helm's `--set` syntax: `a.b=1,list[0].name=x,items={p,q},dotted\.key=y`.
 
 use std::iter::Peekable;
 use std::str::{Chars, FromStr};
@@ -7,19 +7,22 @@ use serde_json::Value;
 
 use super::{Key, Step};
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{excerpt, yaml};
 use crate::values;
 
 const MAX_INDEX: usize = 1000;
 
+/// The keys and values of one `--set`, in order.
 #[derive(Debug, Clone)]
 pub struct Assignments(Vec<(Key, Value)>);
 
 impl Assignments {
+    /// Sets each value in `tree`.
     pub fn apply(&self, tree: &mut Value) {
-        self.0
-            .iter()
-            .for_each(|(key, value)| values::set(tree, key, value.clone()));
+        for (key, value) in &self.0 {
+            values::set(tree, key, value.clone());
+        }
     }
 }
 
@@ -30,8 +33,8 @@ impl FromStr for Assignments {
         let mut input = text.chars().peekable();
         let mut assignments = Vec::new();
         while input.peek().is_some() {
-            let key = key(&mut input, assignments.last().map(|(key, _)| key))?;
-            let value = value(&mut input, &key)?;
+            let key = read_key(&mut input, assignments.last().map(|(key, _)| key))?;
+            let value = read_value(&mut input, &key)?;
             assignments.push((key, value));
         }
         Ok(Self(assignments))
@@ -41,15 +44,19 @@ impl FromStr for Assignments {
 type Input<'a> = Peekable<Chars<'a>>;
 
 fn invalid(what: String) -> Error {
-    Error::usage(what).hint(r"write KEY=VALUE, and a comma inside a value as `\,`")
+    Error::usage(what).hint(t!(values_set_hint))
 }
 
 /// Reads up to the first unescaped character of `stops`, and says which it was.
-fn until(input: &mut Input<'_>, stops: &str) -> (String, Option<char>) {
+fn read_until(input: &mut Input<'_>, stops: &str) -> (String, Option<char>) {
     let mut text = String::new();
     while let Some(c) = input.next() {
         match c {
-            '\\' => text.extend(input.next()),
+            '\\' => {
+                if let Some(escaped) = input.next() {
+                    text.push(escaped);
+                }
+            }
             c if stops.contains(c) => return (text, Some(c)),
             c => text.push(c),
         }
@@ -57,88 +64,81 @@ fn until(input: &mut Input<'_>, stops: &str) -> (String, Option<char>) {
     (text, None)
 }
 
-/// `previous` is the key of the assignment before the comma.
-fn key(input: &mut Input<'_>, previous: Option<&Key>) -> Result<Key> {
+/// Reads a key and its `=`. `previous` is the key of the assignment before the comma.
+fn read_key(input: &mut Input<'_>, previous: Option<&Key>) -> Result<Key> {
     let mut steps = Vec::new();
     loop {
-        let (name, mut stop) = until(input, ".[=,");
+        let (name, mut stop) = read_until(input, ".[=,");
         if name.trim().is_empty() {
-            return Err(invalid("a key is empty".into()));
+            return Err(invalid(t!(values_set_empty_key)));
         }
         steps.push(Step::Name(name.trim().into()));
         while stop == Some('[') {
-            let index = until(input, "]")
-                .0
-                .parse()
-                .ok()
-                .filter(|index| *index <= MAX_INDEX);
-            steps.push(Step::Index(index.ok_or_else(|| {
-                invalid(format!("an index must be from 0 to {MAX_INDEX}"))
-            })?));
+            steps.push(Step::Index(read_index(input)?));
             stop = input.next();
         }
+        if steps.len() > yaml::MAX_DEPTH {
+            return Err(invalid(t!(values_set_too_deep, limit = yaml::MAX_DEPTH)));
+        }
         match stop {
-            _ if steps.len() > yaml::MAX_DEPTH => {
-                return Err(invalid(format!(
-                    "a key has more than {} parts",
-                    yaml::MAX_DEPTH
-                )));
-            }
             Some('=') => return Ok(Key(steps)),
             Some('.') => {}
-            // It is not quoted, as it may be the rest of a password that has a comma.
-            _ if let Some(previous) = previous => {
-                return Err(invalid(format!(
-                    "the key that follows `{previous}` has no value"
-                )));
-            }
-            _ => {
-                return Err(invalid(format!(
-                    "`{}` has no value",
-                    excerpt(&Key(steps).to_string())
-                )));
-            }
+            _ => return Err(no_value(&Key(steps), previous)),
         }
     }
 }
 
-fn value(input: &mut Input<'_>, key: &Key) -> Result<Value> {
+fn read_index(input: &mut Input<'_>) -> Result<usize> {
+    let (digits, _) = read_until(input, "]");
+    match digits.parse() {
+        Ok(index) if index <= MAX_INDEX => Ok(index),
+        _ => Err(invalid(t!(values_set_index, limit = MAX_INDEX))),
+    }
+}
+
+fn no_value(key: &Key, previous: Option<&Key>) -> Error {
+    match previous {
+        // The key is not quoted, as it may be the rest of a password that has a comma.
+        Some(previous) => invalid(t!(values_set_no_value_after, previous)),
+        None => invalid(t!(values_set_no_value, key = excerpt(&key.to_string()))),
+    }
+}
+
+/// Reads a scalar or a list in braces, and the comma after it.
+fn read_value(input: &mut Input<'_>, key: &Key) -> Result<Value> {
     if input.next_if_eq(&'{').is_none() {
-        return Ok(typed(until(input, ",").0, key));
+        let (text, _) = read_until(input, ",");
+        return Ok(scalar(text, key));
     }
     let mut items = Vec::new();
     loop {
-        let (item, stop) = until(input, ",}");
-        if !item.is_empty() || !items.is_empty() || stop == Some(',') {
-            items.push(typed(item, key));
+        let (item, stop) = read_until(input, ",}");
+        let is_empty_list = item.is_empty() && items.is_empty() && stop != Some(',');
+        if !is_empty_list {
+            items.push(scalar(item, key));
         }
         match stop {
             Some(',') => {}
             Some(_) => break,
-            None => {
-                return Err(invalid(format!(
-                    "the list for `{key}` has no closing brace"
-                )));
-            }
+            None => return Err(invalid(t!(values_set_open_list, key))),
         }
     }
     input.next_if_eq(&',');
     Ok(items.into())
 }
 
-fn typed(text: String, key: &Key) -> Value {
+/// Gives a scalar its type. A version, and a number with a leading zero, stay text.
+fn scalar(text: String, key: &Key) -> Value {
+    let is_text =
+        yaml::TEXT_KEYS.contains(&key.last_name()) || (text.starts_with('0') && text != "0");
     match text.to_lowercase().as_str() {
         "null" => Value::Null,
         "true" => true.into(),
         "false" => false.into(),
-        _ if yaml::TEXT_KEYS.contains(&key.last_name())
-            || (text.starts_with('0') && text != "0") =>
-        {
-            text.into()
-        }
-        _ => text
-            .parse::<i64>()
-            .map_or_else(|_| text.into(), Value::from),
+        _ => match text.parse::<i64>() {
+            Ok(number) if !is_text => number.into(),
+            _ => text.into(),
+        },
     }
 }
 
@@ -183,10 +183,10 @@ mod tests {
 
     #[test]
     fn what_follows_a_comma_in_a_password_is_not_quoted() {
-        let refusal = tree("db.password=first,second").unwrap_err().to_string();
-        assert!(
-            refusal.contains("db.password") && !refusal.contains("second"),
-            "{refusal}"
+        let error = tree("db.password=first,second").unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            r"the key that follows `db.password` has no value; write KEY=VALUE, and a comma inside a value as `\,`"
         );
     }
 
@@ -201,7 +201,8 @@ mod tests {
         };
         let escape = |text: &str| text.chars().flat_map(|c| ['\\', c]).collect::<String>();
         for _ in 0..2000 {
-            let (name, text) = (word(), word());
+            let name = word();
+            let text = word();
             assert_eq!(
                 tree(&format!("{}={}", escape(&name), escape(&text))).unwrap(),
                 json!({&name: &text})
