@@ -1,13 +1,14 @@
-//! A packaged chart: its metadata, default values and CRDs.
+//! Reads a packaged chart of the GPU Operator: its metadata, default values and CRDs.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{self, Read};
 
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::files::compression::decompress;
 use crate::files::layers::entry_path;
+use crate::messages::t;
 use crate::text;
 use crate::text::yaml;
 use crate::values;
@@ -18,110 +19,44 @@ pub const MAX_BYTES: u64 = 8 << 20;
 const MAX_UNPACKED_BYTES: u64 = 16 << 20;
 const NFD: &str = "node-feature-discovery";
 
+/// A packaged chart, both as it was read and unpacked.
 pub struct Archive {
     pub bytes: Vec<u8>,
     pub chart: Chart,
-    /// Chart.yaml.
+    /// This is its Chart.yaml.
     pub metadata: Value,
     files: Files,
 }
 
-/// By path below the chart's folder. Packaged subcharts are unpacked in place.
+/// Holds files by their path below the chart's folder. Packaged subcharts are unpacked in place.
 type Files = BTreeMap<String, Vec<u8>>;
 
-fn not_a_chart(reason: impl std::fmt::Display) -> Error {
-    Error::failed(format!("it is not a GPU Operator chart: {reason}"))
-        .hint("use NVIDIA's gpu-operator-VERSION.tgz, and download it again if it is one")
-}
-
-fn unpack(bytes: &[u8], prefix: &str, files: &mut Files, room: &mut u64) -> Result<()> {
-    let unreadable = |_| not_a_chart("the archive cannot be read");
-    let mut archive = tar::Archive::new(
-        decompress(bytes)
-            .map_err(unreadable)?
-            .take(MAX_UNPACKED_BYTES * 2),
-    );
-    for entry in archive.entries().map_err(unreadable)? {
-        let mut entry = entry.map_err(unreadable)?;
-        let path = entry_path(&entry);
-        let Some((folder, inner)) = path
-            .split_once('/')
-            .filter(|_| entry.header().entry_type().is_file())
-        else {
-            continue;
-        };
-        *room = room.checked_sub(entry.size()).ok_or_else(|| {
-            not_a_chart(format!(
-                "it unpacks to more than the limit of {}",
-                text::size(MAX_UNPACKED_BYTES)
-            ))
-        })?;
-        let mut content = Vec::new();
-        entry.read_to_end(&mut content).map_err(unreadable)?;
-        match prefix {
-            "" if inner.starts_with("charts/") && inner.ends_with(".tgz") => {
-                unpack(&content, "charts/", files, room)?
-            }
-            "" => drop(files.insert(inner.into(), content)),
-            _ => drop(files.insert(format!("{prefix}{folder}/{inner}"), content)),
-        }
-    }
-    // Reading to the end checks gzip's own checksum.
-    std::io::copy(&mut archive.into_inner(), &mut std::io::sink())
-        .map(drop)
-        .map_err(unreadable)
-}
-
-fn read(files: &Files, path: &str) -> Result<Value> {
-    let content = files
-        .get(path)
-        .ok_or_else(|| not_a_chart(format!("it has no {path}")))?;
-    text::decode(content)
-        .and_then(|text| values::parse(&text))
-        .map_err(|error| not_a_chart(format!("{path}: {}", error.message)))
-}
-
 impl Archive {
+    /// Unpacks a chart, and fails unless it is a whole chart of the GPU Operator.
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
-        let mut files = Files::new();
-        unpack(&bytes, "", &mut files, &mut MAX_UNPACKED_BYTES.clone())?;
-        let metadata = read(&files, "Chart.yaml")?;
-        let mut defaults = json!({});
-        for subchart in files
-            .keys()
-            .filter_map(|path| path.strip_prefix("charts/")?.strip_suffix("/values.yaml"))
-            .filter(|name| !name.contains('/'))
-        {
-            let mut own = read(&files, &format!("charts/{subchart}/values.yaml"))?;
-            // A subchart's tag defaults to its own appVersion, which the merged values would not show.
-            if own["image"].is_object() && values::text(&own, "image.tag").is_empty() {
-                own["image"]["tag"] =
-                    read(&files, &format!("charts/{subchart}/Chart.yaml"))?["appVersion"].clone();
-            }
-            defaults[subchart] = own;
-        }
-        values::merge(&mut defaults, &read(&files, "values.yaml")?);
-        let field = |name: &str| values::text(&metadata, name).to_owned();
-        if field("version").is_empty() || values::text(&defaults, "operator.repository").is_empty()
-        {
-            return Err(not_a_chart(format!(
-                "`{}` has no version or no `operator.repository`",
-                text::excerpt(&field("name"))
-            )));
-        }
-        if values::is_on(&defaults, "nfd.enabled")
-            && !files.contains_key(&format!("charts/{NFD}/Chart.yaml"))
-        {
-            return Err(not_a_chart(format!(
-                "its dependency {NFD} is not inside it"
-            )));
-        }
+        let mut unpacker = Unpacker {
+            files: Files::new(),
+            room: MAX_UNPACKED_BYTES,
+        };
+        unpacker.unpack(&bytes, Level::Chart)?;
+        let files = unpacker.files;
+        let metadata = read_yaml(&files, "Chart.yaml")?;
         let chart = Chart {
-            version: field("version"),
-            app_version: field("appVersion"),
-            defaults,
+            version: values::text(&metadata, "version").to_owned(),
+            app_version: values::text(&metadata, "appVersion").to_owned(),
+            defaults: default_values(&files)?,
             complete: true,
         };
+        if chart.version.is_empty()
+            || values::text(&chart.defaults, "operator.repository").is_empty()
+        {
+            let name = text::excerpt(values::text(&metadata, "name"));
+            return Err(not_a_chart(t!(chart_not_the_operator, name)));
+        }
+        let has_nfd = files.contains_key(&format!("charts/{NFD}/Chart.yaml"));
+        if values::is_on(&chart.defaults, "nfd.enabled") && !has_nfd {
+            return Err(not_a_chart(t!(chart_dependency_missing, name = NFD)));
+        }
         Ok(Self {
             bytes,
             chart,
@@ -130,29 +65,114 @@ impl Archive {
         })
     }
 
+    /// Returns the chart's CRDs, and those of Node Feature Discovery if `with_nfd` is set.
+    #[expect(
+        clippy::fn_params_excessive_bools,
+        reason = "callers pass the value of `nfd.enabled`"
+    )]
     pub fn crds(&self, with_nfd: bool) -> Result<Vec<Value>> {
-        let wanted = |path: &str| {
-            path.starts_with("crds/")
-                || (with_nfd && path.starts_with(&format!("charts/{NFD}/crds/")))
-        };
+        let nfd_folder = format!("charts/{NFD}/crds/");
         let mut crds = Vec::new();
-        for (path, content) in self
-            .files
-            .iter()
-            .filter(|(path, _)| wanted(path) && path.ends_with(".yaml"))
-        {
-            let documents = text::decode(content).and_then(|text| yaml::parse_all(&text));
-            for document in documents.map_err(|error| error.context(path))? {
-                if !is_object(&document) {
-                    return Err(not_a_chart(format!(
-                        "{path} has a document that is not a Kubernetes object"
-                    )));
-                }
-                crds.push(document);
+        for (path, content) in &self.files {
+            let is_wanted =
+                path.starts_with("crds/") || (with_nfd && path.starts_with(&nfd_folder));
+            if !is_wanted || !path.ends_with(".yaml") {
+                continue;
             }
+            let documents = text::decode_unicode(content)
+                .and_then(|text| yaml::parse_all(&text))
+                .map_err(|error| error.context(path))?;
+            if !documents.iter().all(is_object) {
+                return Err(not_a_chart(t!(chart_not_an_object, path)));
+            }
+            crds.extend(documents);
         }
         Ok(crds)
     }
+}
+
+/// Says whether an archive is the chart's own, or that of a subchart inside it.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Chart,
+    Subchart,
+}
+
+struct Unpacker {
+    files: Files,
+    /// So many more bytes may be unpacked.
+    room: u64,
+}
+
+impl Unpacker {
+    fn unpack(&mut self, bytes: &[u8], level: Level) -> Result<()> {
+        let plain = decompress(bytes).map_err(unreadable)?;
+        let mut archive = tar::Archive::new(plain.take(MAX_UNPACKED_BYTES * 2));
+        for entry in archive.entries().map_err(unreadable)? {
+            let mut entry = entry.map_err(unreadable)?;
+            let path = entry_path(&entry);
+            let Some((_, inner)) = path.split_once('/') else {
+                continue;
+            };
+            if !entry.header().entry_type().is_file() {
+                continue;
+            }
+            if entry.size() > self.room {
+                let limit = text::size(MAX_UNPACKED_BYTES);
+                return Err(not_a_chart(t!(chart_too_large, limit)));
+            }
+            self.room -= entry.size();
+            let mut content = Vec::new();
+            entry.read_to_end(&mut content).map_err(unreadable)?;
+            if level == Level::Subchart {
+                self.files.insert(format!("charts/{path}"), content);
+            } else if inner.starts_with("charts/") && inner.ends_with(".tgz") {
+                self.unpack(&content, Level::Subchart)?;
+            } else {
+                self.files.insert(inner.into(), content);
+            }
+        }
+        // Reading to the end checks gzip's own checksum.
+        io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(unreadable)?;
+        Ok(())
+    }
+}
+
+fn not_a_chart(reason: String) -> Error {
+    Error::failed(t!(chart_invalid, reason)).hint(t!(chart_invalid_hint))
+}
+
+fn unreadable(error: io::Error) -> Error {
+    not_a_chart(t!(chart_unreadable)).because(error)
+}
+
+fn read_yaml(files: &Files, path: &str) -> Result<Value> {
+    let Some(content) = files.get(path) else {
+        return Err(not_a_chart(t!(chart_file_missing, path)));
+    };
+    text::decode_unicode(content)
+        .and_then(|text| values::parse(&text))
+        .map_err(|error| not_a_chart(format!("{path}: {}", error.message)).because(error))
+}
+
+/// Merges the chart's values.yaml over those of its subcharts.
+fn default_values(files: &Files) -> Result<Value> {
+    let subcharts = files
+        .keys()
+        .filter_map(|path| path.strip_prefix("charts/")?.strip_suffix("/values.yaml"))
+        .filter(|name| !name.contains('/'));
+    let mut defaults = json!({});
+    for subchart in subcharts {
+        let mut own = read_yaml(files, &format!("charts/{subchart}/values.yaml"))?;
+        // A subchart's tag defaults to its own appVersion, which the merged values would not show.
+        if own["image"].is_object() && values::text(&own, "image.tag").is_empty() {
+            let metadata = read_yaml(files, &format!("charts/{subchart}/Chart.yaml"))?;
+            own["image"]["tag"] = metadata["appVersion"].clone();
+        }
+        defaults[subchart] = own;
+    }
+    values::merge(&mut defaults, &read_yaml(files, "values.yaml")?);
+    Ok(defaults)
 }
 
 fn is_object(document: &Value) -> bool {

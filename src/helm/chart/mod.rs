@@ -1,15 +1,16 @@
-//! Getting a chart, and reading its archive.
+//! Gets a chart from a file, a URL or a Helm repository, and reads its archive.
 
 mod archive;
 mod repository;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use url::Url;
 
 use crate::error::{Error, Result};
 use crate::files;
+use crate::messages::t;
 use crate::net;
 use crate::net::Net;
 pub use archive::{Archive, MAX_BYTES};
@@ -34,6 +35,7 @@ impl FromStr for FileOrUrl {
     }
 }
 
+/// A chart, with the file name or URL that a lock records for it.
 pub struct Fetched {
     pub origin: String,
     pub archive: Archive,
@@ -48,25 +50,28 @@ impl Fetched {
     }
 }
 
+/// Reads or downloads the chart that `--chart` names.
 pub async fn load(source: &FileOrUrl, net: &Net) -> Result<Fetched> {
     match source {
-        FileOrUrl::File(path) if path.is_dir() => Err(Error::usage(format!(
-            "{} is a folder, not a packaged chart",
-            path.display()
-        ))
-        .hint("give NVIDIA's gpu-operator-VERSION.tgz, or make one with `helm package`")),
-        FileOrUrl::File(path) => {
-            let fetched = Fetched::new(path.display().to_string(), files::read(path, MAX_BYTES)?)?;
-            Ok(Fetched {
-                origin: files::name_of(path),
-                ..fetched
-            })
-        }
-        FileOrUrl::Url(url) => Fetched::new(
-            net::public(url),
-            net.fetch(url, MAX_BYTES)
+        FileOrUrl::File(path) => load_file(path),
+        FileOrUrl::Url(url) => {
+            let bytes = net
+                .fetch(url, MAX_BYTES)
                 .await
-                .map_err(|error| error.or_hint("check `--chart`"))?,
-        ),
+                .map_err(|error| error.or_hint(t!(chart_url_hint)))?;
+            Fetched::new(net::public(url), bytes)
+        }
     }
+}
+
+fn load_file(path: &Path) -> Result<Fetched> {
+    if path.is_dir() {
+        let message = t!(chart_is_folder, path = path.display());
+        return Err(Error::usage(message).hint(t!(chart_is_folder_hint)));
+    }
+    let bytes = files::read(path, MAX_BYTES)?;
+    Ok(Fetched {
+        origin: files::name_of(path),
+        archive: Archive::parse(bytes).map_err(|error| error.context(path.display()))?,
+    })
 }
