@@ -51,8 +51,11 @@ impl TryFrom<Lock> for lock::Lock {
 
     fn try_from(stored: Lock) -> Result<Self, Error> {
         let mut names = BTreeSet::from([GPU_OPERATOR]);
+        let mut chart_files = BTreeSet::new();
         for component in &stored.components {
-            let is_new = names.insert(&component.name);
+            // Two names can also meet in a file's name: `a` at version `b-1`, and `a-b` at version `1`.
+            let chart_file = component.chart.file_name_for(&component.name);
+            let is_new = names.insert(&component.name) && chart_files.insert(chart_file);
             if !is_new || !is_valid_name(&component.name) {
                 return Err(Error::failed(t!(
                     lock_component_name,

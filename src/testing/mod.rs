@@ -1,3 +1,4 @@
 //! Helpers that only the unit tests use.
 
 pub mod fuzz;
+pub mod samples;

@@ -1,31 +1,37 @@
-//! The lock: every input of a bundle, by origin and digest.
+//! The lock lists every input of a bundle, by origin and digest.
+//!
+//! This file has its types, which are the same for every format. `stored` reads and writes its bytes.
+
+mod stored;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::GPU_OPERATOR;
 use super::apt;
 use super::features::GpuFeatures;
 use super::profile::DevLinks;
-use super::{v1, v2};
 use crate::catalog::systems::PackageManager;
 use crate::catalog::{Arch, Kernel, Os, Target, Version};
 use crate::error::{Error, Result};
 use crate::messages::t;
 use crate::oci::naming::Naming;
-use crate::oci::{Descriptor, Digest, Image, Index, MAX_BLOB_BYTES, Reference, media};
+use crate::oci::{Descriptor, Digest, Image, Index, Reference, media};
 
+/// The largest lock that is read.
 pub const MAX_BYTES: u64 = 16 << 20;
-const MAX_TARGETS: usize = 64;
 
-/// A lock of any format, as today's code sees it. `v1` and `v2` say how it is stored.
+/// A lock of any format. `v1` and `v2` say how it is stored.
 #[derive(Debug, Clone)]
 pub struct Lock {
     /// The version of gpubundle that made it.
     pub gpubundle: String,
     pub profile: Option<String>,
-    /// Each OS with each architecture; never empty. The bundle's programs are for the first.
+    /// There is one for each OS with each architecture, and never none. The bundle's programs are for the first.
     pub targets: Vec<Target>,
     pub gpu_operator: GpuOperator,
     /// The components that are installed after the GPU Operator, in this order.
@@ -48,6 +54,7 @@ pub struct Lock {
 
 /// What was chosen for the GPU Operator at `pack`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct GpuOperator {
     pub version: Version,
     pub chart: Chart,
@@ -64,6 +71,7 @@ pub struct GpuOperator {
 
 /// A component other than the GPU Operator.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct LockedComponent {
     /// The name is unique in a bundle and in a cluster.
     pub name: String,
@@ -75,14 +83,17 @@ pub struct LockedComponent {
     pub settings: Value,
 }
 
-/// A lock is written in the oldest format that can hold it, so that older binaries read all that they can.
-impl Serialize for Lock {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.others.is_empty() {
-            v1::Lock::from(self.clone()).serialize(serializer)
-        } else {
-            v2::Lock::from(self.clone()).serialize(serializer)
-        }
+/// The chart of one component, which may be the GPU Operator.
+#[derive(Debug, Clone, Copy)]
+pub struct ComponentChart<'a> {
+    pub component: &'a str,
+    pub chart: &'a Chart,
+}
+
+impl ComponentChart<'_> {
+    /// Returns the name that `helm package` would give it.
+    pub fn file_name(&self) -> String {
+        self.chart.file_name_for(self.component)
     }
 }
 
@@ -102,13 +113,15 @@ pub struct Base {
     pub omitted: BTreeMap<Digest, Reference>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// Identifies some bytes by their digest and size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Content {
     pub digest: Digest,
     pub size: u64,
 }
 
 impl Content {
+    /// Hashes `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self {
             digest: Digest::of(bytes),
@@ -126,7 +139,8 @@ impl From<&Descriptor> for Content {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// A file that went into the bundle, and where it came from.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Input {
     /// A URL, or the name of a local file.
     pub origin: String,
@@ -134,6 +148,7 @@ pub struct Input {
     pub content: Content,
 }
 
+/// A packaged Helm chart. Its bytes are the layer of an image whose role is `Chart`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Chart {
     pub version: String,
@@ -142,20 +157,21 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// Returns the file name of the GPU Operator's chart. For any component's, see `Lock::charts`.
     pub fn file_name(&self) -> String {
-        format!(
-            "gpu-operator-{}.tgz",
-            self.version.replace(
-                |c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c),
-                "_"
-            )
-        )
+        self.file_name_for(GPU_OPERATOR)
+    }
+
+    pub(super) fn file_name_for(&self, component: &str) -> String {
+        let is_unsafe = |c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c);
+        format!("{component}-{}.tgz", self.version.replace(is_unsafe, "_"))
     }
 }
 
+/// A file that installs the driver on the hosts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HostFile {
-    /// One for each target.
+    /// Each target has a folder of its own.
     pub folder: String,
     pub file: String,
     #[serde(flatten)]
@@ -163,6 +179,7 @@ pub struct HostFile {
 }
 
 impl HostFile {
+    /// Returns its name in the bundle.
     pub fn entry(&self) -> String {
         format!("host-driver/{}/{}", self.folder, self.file)
     }
@@ -172,7 +189,7 @@ impl HostFile {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Repository {
     pub os: Os,
-    /// Below `/packages/`. The first OS of a site has none.
+    /// The folder is below `/packages/`. The first OS of a site has none.
     pub folder: Option<String>,
     /// The images' own source files, which the ConfigMap turns off.
     pub masks: Vec<String>,
@@ -180,14 +197,16 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// Where a file of this repository is, below `/packages/`.
+    /// Returns where a file of this repository is, below `/packages/`.
     pub fn path(&self, name: &str) -> String {
-        self.folder
-            .as_ref()
-            .map_or(name.into(), |folder| format!("{folder}/{name}"))
+        match &self.folder {
+            Some(folder) => format!("{folder}/{name}"),
+            None => name.into(),
+        }
     }
 }
 
+/// The packages that the bundle carries for one OS.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Packages {
     pub manager: PackageManager,
@@ -203,6 +222,7 @@ pub struct Packages {
     pub files: Vec<LockedPackage>,
 }
 
+/// One .deb or .rpm file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LockedPackage {
     pub name: String,
@@ -213,26 +233,28 @@ pub struct LockedPackage {
     pub input: Input,
     /// What first needed it: a kernel, a compiler or the hosts. Each group is one layer.
     pub group: String,
-    /// None until it has been fetched.
+    /// It is None until the file has been fetched.
     pub stored: Option<Stored>,
     /// What our index says of it. A delta could not read that from a file that it leaves out.
     pub entry: String,
 }
 
+/// Where a package's bytes are in the bundle.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Stored {
     pub layer: Digest,
     pub offset: u64,
 }
 
+/// Says why an image is in the bundle.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// Fetched from a registry.
+    /// It was fetched from a registry.
     Upstream,
-    /// Kept by cosign under a tag that is named after its subject.
+    /// cosign keeps it under a tag that is named after its subject.
     Signature,
-    /// Found by asking what refers to its subject.
+    /// It was found by asking what refers to its subject.
     Referrer,
     Agent,
     Chart,
@@ -240,6 +262,7 @@ pub enum Role {
     Packages,
 }
 
+/// An image in the bundle, with each of its platforms.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LockedImage {
     pub reference: Reference,
@@ -262,10 +285,12 @@ pub struct LockedImage {
 }
 
 impl LockedImage {
+    /// Returns the image of each platform.
     pub fn platforms(&self) -> impl Iterator<Item = &Image> {
         [&self.image].into_iter().chain(&self.others)
     }
 
+    /// Returns the image for `arch`, or else that of the first platform.
     pub fn for_arch(&self, arch: Arch) -> &Image {
         let runs = |image: &&Image| {
             image
@@ -277,31 +302,36 @@ impl LockedImage {
         self.platforms().find(runs).unwrap_or(&self.image)
     }
 
-    /// What its tag names in the site's registry.
+    /// Returns what its tag names in the site's registry.
     pub fn top(&self) -> &Descriptor {
         self.list.as_ref().unwrap_or(&self.image.manifest)
     }
 
-    /// In the order in which a registry takes them.
+    /// Returns its manifests and its index, in the order in which a registry takes them.
     pub fn manifests(&self) -> impl Iterator<Item = &Descriptor> {
         self.platforms()
             .map(|image| &image.manifest)
             .chain(&self.list)
     }
 
-    /// Layers and configs.
+    /// Returns its layers and configs.
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {
         self.platforms().flat_map(Image::blobs)
     }
 
-    pub fn size(&self) -> u64 {
-        self.blobs()
-            .map(|blob| (blob.digest, blob.size))
-            .collect::<BTreeMap<_, _>>()
-            .values()
-            .sum()
+    /// Returns every descriptor: layers, configs, manifests and upstream's index.
+    fn descriptors(&self) -> impl Iterator<Item = &Descriptor> {
+        self.blobs().chain(self.manifests()).chain(&self.index)
     }
 
+    /// Returns the size of its layers and configs. One that platforms share counts once.
+    pub fn size(&self) -> u64 {
+        let sizes: BTreeMap<Digest, u64> =
+            self.blobs().map(|blob| (blob.digest, blob.size)).collect();
+        sizes.values().sum()
+    }
+
+    /// Returns its name in the site's registry.
     pub fn destination(&self, naming: &Naming) -> Reference {
         if self.role == Role::Referrer {
             naming.relocate(&self.reference)
@@ -312,132 +342,73 @@ impl LockedImage {
 }
 
 impl Lock {
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Envelope {
-            format: u64,
+    /// Returns the chart of each component, the GPU Operator's first.
+    pub fn charts(&self) -> Vec<ComponentChart<'_>> {
+        let mut charts = vec![ComponentChart {
+            component: GPU_OPERATOR,
+            chart: &self.gpu_operator.chart,
+        }];
+        for other in &self.others {
+            charts.push(ComponentChart {
+                component: &other.name,
+                chart: &other.chart,
+            });
         }
-        let Envelope { format } = serde_json::from_slice(bytes)?;
-        let lock: Self = match format {
-            1 => serde_json::from_slice::<v1::Lock>(bytes)?.into(),
-            2 => serde_json::from_slice::<v2::Lock>(bytes)?.try_into()?,
-            _ => {
-                return Err(Error::failed(t!(lock_format_unknown, format))
-                    .hint(t!(lock_format_unknown_hint)));
-            }
-        };
-        // These names become paths in `extract`.
-        let is_plain = |name: &&String| {
-            !name.starts_with('.') && !name.is_empty() && !name.contains(['/', '\\', '\0'])
-        };
-        let folders = lock
-            .repositories
-            .iter()
-            .flat_map(|repository| &repository.folder);
-        let folders = folders.chain(
-            lock.host_files
-                .iter()
-                .flat_map(|host| [&host.folder, &host.file]),
-        );
-        if let Some(name) = lock
-            .packages()
-            .map(|package| &package.file)
-            .chain(folders)
-            .find(|name| !is_plain(name))
-        {
-            return Err(Error::failed(format!(
-                "its lock names a package file or folder `{}`",
-                crate::text::excerpt(name)
-            )));
-        }
-        // A blob's name is its digest. A plain file under such a name could pass for that blob.
-        if let Some(name) = lock.files.keys().find(|name| name.starts_with("blobs/")) {
-            return Err(Error::failed(format!(
-                "its lock lists `{}` as a plain file",
-                crate::text::excerpt(name)
-            ))
-            .hint("`pack` never writes that, so it was altered: do not use it"));
-        }
-        let descriptors = lock.images.iter().flat_map(|locked| {
-            locked
-                .blobs()
-                .chain(locked.manifests())
-                .chain(&locked.index)
-        });
-        let inputs = lock.packages().map(|package| &package.input).chain([
-            &lock.gpu_operator.chart.input,
-            &lock.helm,
-            &lock.installer,
-        ]);
-        if descriptors
-            .map(|blob| blob.size)
-            .chain(inputs.map(|input| input.content.size))
-            .any(|size| size > MAX_BLOB_BYTES)
-        {
-            return Err(Error::failed("its lock claims a file of more than 1 TiB"));
-        }
-        if !(1..=MAX_TARGETS).contains(&lock.targets.len()) {
-            return Err(Error::failed(format!(
-                "its lock must have from 1 to {MAX_TARGETS} targets"
-            )));
-        }
-        Ok(lock)
+        charts
     }
 
+    /// Returns the architectures of the targets, each once.
     pub fn arches(&self) -> Vec<Arch> {
         crate::catalog::arches(&self.targets)
     }
 
-    /// The repositories that have packages.
+    /// Returns the repositories that have packages.
     pub fn stocked(&self) -> impl Iterator<Item = (&Repository, &Packages)> {
         self.repositories
             .iter()
             .filter_map(|repository| Some((repository, repository.packages.as_ref()?)))
     }
 
+    /// Returns the repository of this OS.
     pub fn repository(&self, os: Option<&Os>) -> Option<&Repository> {
         self.repositories
             .iter()
             .find(|repository| Some(&repository.os) == os)
     }
 
+    /// Returns the packages of all repositories.
     pub fn packages(&self) -> impl Iterator<Item = &LockedPackage> {
         self.stocked().flat_map(|(_, packages)| &packages.files)
     }
 
-    /// Whether drivers of this OS get their packages from the bundle.
+    /// Tells whether drivers of this OS get their packages from the bundle.
     pub fn serves_driver(&self, os: Option<&Os>) -> bool {
         self.repository(os)
             .and_then(|repository| repository.packages.as_ref())
             .is_some_and(|packages| packages.for_driver)
     }
 
+    /// Tells whether this is a delta that leaves the blob out.
     pub fn omits(&self, digest: Digest) -> bool {
         self.base
             .as_ref()
             .is_some_and(|base| base.omitted.contains_key(&digest))
     }
 
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok([serde_json::to_vec_pretty(self)?, b"\n".to_vec()].concat())
-    }
-
+    /// Returns the first image of a role that `pack` builds itself.
     pub fn own_image(&self, role: Role) -> Result<&LockedImage> {
         let found = self.images.iter().find(|image| image.role == role);
         found.ok_or_else(|| {
-            Error::failed(format!("the lock lists no {role:?} image")).hint("pack the bundle again")
+            let role = format!("{role:?}");
+            Error::failed(t!(lock_image_missing, role)).hint(t!(lock_image_missing_hint))
         })
     }
 
-    /// Every blob that the lock names, with its size and an image that has it.
+    /// Returns every blob that the lock names, with its size and an image that has it.
     pub fn blobs(&self) -> BTreeMap<Digest, (u64, &Reference)> {
         let mut blobs = BTreeMap::new();
         for locked in &self.images {
-            for blob in locked
-                .blobs()
-                .chain(locked.manifests())
-                .chain(&locked.index)
-            {
+            for blob in locked.descriptors() {
                 blobs
                     .entry(blob.digest)
                     .or_insert((blob.size, &locked.reference));
@@ -446,19 +417,16 @@ impl Lock {
         blobs
     }
 
-    /// The OCI layout's index.json.
+    /// Returns the OCI layout's index.json.
     pub fn index(&self) -> Result<Vec<u8>> {
-        let named = |locked: &LockedImage| Descriptor {
-            annotations: [(
-                "org.opencontainers.image.ref.name".into(),
-                locked.reference.to_string(),
-            )]
-            .into(),
-            ..locked.top().clone()
-        };
-        Index::assemble(
-            media::INDEX,
-            &self.images.iter().map(named).collect::<Vec<_>>(),
-        )
+        let mut entries = Vec::new();
+        for locked in &self.images {
+            let name = locked.reference.to_string();
+            entries.push(Descriptor {
+                annotations: [("org.opencontainers.image.ref.name".into(), name)].into(),
+                ..locked.top().clone()
+            });
+        }
+        Index::assemble(media::INDEX, &entries)
     }
 }

@@ -1,0 +1,34 @@
+//! Reads the samples of stored formats in tests/data/formats/.
+
+use std::fs::{self, File};
+use std::io::Read;
+
+use serde_json::Value;
+
+/// Returns the bytes of a sample bundle, such as `bundle-1`.
+pub fn bundle(name: &str) -> Vec<u8> {
+    let file = File::open(format!("tests/data/formats/{name}.tar.gz")).unwrap();
+    let mut bytes = Vec::new();
+    flate2::read::GzDecoder::new(file)
+        .read_to_end(&mut bytes)
+        .unwrap();
+    bytes
+}
+
+/// Returns the bytes of the lock in a sample bundle.
+pub fn lock_of(name: &str) -> Vec<u8> {
+    let bundle = bundle(name);
+    let mut archive = tar::Archive::new(&bundle[..]);
+    let mut entries = archive.entries().unwrap().map(Result::unwrap);
+    let mut lock = entries
+        .find(|entry| *entry.path_bytes() == *b"gpubundle.lock")
+        .unwrap();
+    let mut bytes = Vec::new();
+    lock.read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+/// Returns the lock of `bundle-1` in format 2, with one more component.
+pub fn lock_2() -> Value {
+    serde_json::from_slice(&fs::read("tests/data/formats/lock-2.json").unwrap()).unwrap()
+}
