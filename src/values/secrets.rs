@@ -64,7 +64,7 @@ pub fn refuse_in_values(tree: &Value) -> Result<()> {
 /// Takes the values' secrets, and whatever else looks like one, out of a message that may quote them.
 pub fn redact(message: &str, tree: &Value) -> String {
     let secrets = redact::tree(&mut tree.clone());
-    redact::secrets(&redact::copies(message, &secrets))
+    redact::known_and_likely(message, &secrets)
 }
 
 #[cfg(test)]

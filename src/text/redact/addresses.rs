@@ -1,4 +1,4 @@
-//! IP addresses, as distinct from the versions, times and PCI addresses that look like them.
+//! Finds IP addresses, as distinct from the versions, times and PCI addresses that look like them.
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -10,10 +10,14 @@ pub fn addresses(text: &str) -> String {
     let mut found = Vec::new();
     for run in compiled(r"[[:xdigit:]:]*:[[:xdigit:]]*:[[:xdigit:]:.]*").find_iter(text.as_bytes())
     {
-        found.extend(ipv6(text, run.range()));
+        if let Some(address) = ipv6(text, run.range()) {
+            found.push(address);
+        }
     }
     for run in compiled(r"[0-9]+(?:\.[0-9]+){3,}").find_iter(text.as_bytes()) {
-        found.extend(ipv4(text, run.range()));
+        if let Some(address) = ipv4(text, run.range()) {
+            found.push(address);
+        }
     }
     found.sort_by_key(|(span, _)| span.start);
 
@@ -34,7 +38,7 @@ pub fn addresses(text: &str) -> String {
     named + &text[copied..]
 }
 
-/// The address at the start of a run of numbers and dots.
+/// Returns the address at the start of a run of numbers and dots.
 fn ipv4(text: &str, run: Span) -> Option<(Span, IpAddr)> {
     let end = text[run.clone()]
         .match_indices('.')
@@ -64,7 +68,7 @@ fn ipv4(text: &str, run: Span) -> Option<(Span, IpAddr)> {
     }
 }
 
-/// Whether four numbers are part of a version, as in `5.8-1.0.1.1`, `12.1.3.1-1` or `cudnn 8.9.7.29`.
+/// Tells whether four numbers are part of a version, as in `5.8-1.0.1.1`, `12.1.3.1-1` or `cudnn 8.9.7.29`.
 fn is_in_version(before: &str, after: &str, address: Ipv4Addr) -> bool {
     const PRODUCTS: [&str; 6] = ["cuda", "cudnn", "cublas", "tensorrt", "ofed", "firmware"];
     let is_number = |c: char| c.is_ascii_digit() || c == '.';
@@ -86,7 +90,8 @@ fn is_in_version(before: &str, after: &str, address: Ipv4Addr) -> bool {
         || PRODUCTS.iter().any(|product| label.ends_with(product))
 }
 
-/// The address in a run of hex digits and colons, which may start with the end of a label and end with a port.
+/// Returns the address in a run of hex digits and colons, which may start with the end of a label and end with a
+/// port.
 fn ipv6(text: &str, run: Span) -> Option<(Span, IpAddr)> {
     let after_label = run.start + text[run.clone()].find(':')? + 1;
     for start in [run.start, after_label] {

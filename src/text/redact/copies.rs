@@ -1,4 +1,4 @@
-//! Secrets that we know, in text that may quote them in another form, as Helm's errors do.
+//! Finds secrets that we know, in text that may quote them in another form, as Helm's errors do.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,8 @@ use super::{Secret, Span, mask};
 
 /// A shorter text turns up inside other words by chance.
 const MIN_BYTES: usize = 6;
+/// A shorter part of a secret is not looked for.
+const MIN_PART_BYTES: usize = 4;
 
 /// Masks each secret in `text`: as it is, escaped, in base64, or line by line.
 pub fn copies(text: &str, secrets: &[Secret]) -> String {
@@ -21,6 +23,7 @@ pub fn copies(text: &str, secrets: &[Secret]) -> String {
     mask(text, find(text, &forms, MAX_DEPTH))
 }
 
+/// Returns the ways in which a text may quote the secret, whole or in part.
 fn forms_of(secret: &str) -> Vec<String> {
     let mut forms = vec![
         secret.trim().to_owned(),
@@ -28,39 +31,45 @@ fn forms_of(secret: &str) -> Vec<String> {
         url::form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
         BASE64_STANDARD.encode(secret),
     ];
-    // A Secret's `data` is in base64 already.
-    let decoded = BASE64_STANDARD
-        .decode(secret.trim())
-        .ok()
-        .and_then(|bytes| String::from_utf8(bytes).ok());
+    forms.extend(
+        parts_of(secret)
+            .into_iter()
+            .filter(|part| part.len() >= MIN_PART_BYTES),
+    );
+    forms.retain(|form| !form.is_empty());
+    forms
+}
+
+fn parts_of(secret: &str) -> Vec<String> {
     let mut parts: Vec<String> = secret.lines().map(|line| line.trim().to_owned()).collect();
-    parts.extend(decoded);
-    // A login has the password after its colon, and YAML may fold a long value between any two words.
-    parts.extend(
-        secret
-            .split_once(':')
-            .map(|(_, password)| password.to_owned()),
-    );
-    parts.extend(
-        secret
-            .split_whitespace()
-            .filter(|word| looks_random(word))
-            .map(str::to_owned),
-    );
+    // A Secret's `data` is in base64 already.
+    if let Ok(bytes) = BASE64_STANDARD.decode(secret.trim())
+        && let Ok(decoded) = String::from_utf8(bytes)
+    {
+        parts.push(decoded);
+    }
+    // A login has the password after its colon.
+    if let Some((_, password)) = secret.split_once(':') {
+        parts.push(password.to_owned());
+    }
+    // YAML may fold a long value between any two words.
+    for word in secret.split_whitespace() {
+        if looks_random(word) {
+            parts.push(word.to_owned());
+        }
+    }
     // Go's YAML parser quotes the first seven bytes of a long value.
-    parts.extend(secret.get(..7).map(|start| format!("{start}...")));
+    if let Some(start) = secret.get(..7) {
+        parts.push(format!("{start}..."));
+    }
     // Inside a longer text, base64 has three forms. The characters at each end depend on what is beside the secret.
     for (padding, mixed) in [("", 0), (" ", 2), ("  ", 3)] {
         let encoded = BASE64_STANDARD_NO_PAD.encode(format!("{padding}{secret}"));
-        parts.extend(
-            encoded
-                .get(mixed..encoded.len().saturating_sub(1))
-                .map(str::to_owned),
-        );
+        if let Some(middle) = encoded.get(mixed..encoded.len().saturating_sub(1)) {
+            parts.push(middle.to_owned());
+        }
     }
-    forms.extend(parts.into_iter().filter(|part| part.len() >= 4));
-    forms.retain(|form| !form.is_empty());
-    forms
+    parts
 }
 
 fn find(text: &str, forms: &BTreeSet<String>, depth: usize) -> Vec<Span> {

@@ -1,11 +1,11 @@
-//! Text inside a string of JSON, Go or YAML, such as a manifest that a JSON log quotes.
+//! Reads the text inside a string of JSON, Go or YAML, such as a manifest that a JSON log quotes.
 
 use super::Span;
 
-/// How many strings inside each other are read.
+/// So many strings inside each other are read.
 pub const MAX_DEPTH: usize = 4;
 
-/// The stretches between quotes and line ends that have a backslash.
+/// Returns the spans between quotes and line ends that have a backslash.
 pub fn escaped_strings(text: &str) -> Vec<Span> {
     let mut strings = Vec::new();
     let mut start = 0;
@@ -25,7 +25,7 @@ pub fn escaped_strings(text: &str) -> Vec<Span> {
     strings
 }
 
-/// The lines of a log in Docker's format, in which each line is a JSON object of its own.
+/// Returns the lines of a log in Docker's format, in which each line is a JSON object of its own.
 pub fn docker_lines(text: &str) -> Vec<Span> {
     const START: &str = r#"{"log":""#;
     let mut lines = Vec::new();
@@ -37,10 +37,10 @@ pub fn docker_lines(text: &str) -> Vec<Span> {
     lines
 }
 
-/// A stretch of text with one level of escapes undone. It knows where each of its bytes came from.
+/// A text with one level of escapes undone. It knows where each of its bytes came from.
 pub struct Unescaped {
     pub text: String,
-    /// For the start of each piece and the end of each escape: its position in `text`, and in the source.
+    /// The start of each piece and the end of each escape has an anchor: its position in `text`, and in the source.
     anchors: Vec<(usize, usize)>,
 }
 
@@ -64,19 +64,21 @@ impl Unescaped {
         Self { text, anchors }
     }
 
+    /// Returns the span of the source that a span of `text` came from.
     pub fn source_of(&self, span: Span) -> Span {
-        let source = |position: usize| {
-            let next = self
-                .anchors
-                .partition_point(|(inner, _)| *inner <= position);
-            let (inner, outer) = self.anchors[next - 1];
-            outer + position - inner
-        };
-        source(span.start)..source(span.end)
+        self.source_position(span.start)..self.source_position(span.end)
+    }
+
+    fn source_position(&self, position: usize) -> usize {
+        let next = self
+            .anchors
+            .partition_point(|(inner, _)| *inner <= position);
+        let (inner, outer) = self.anchors[next - 1];
+        outer + position - inner
     }
 }
 
-/// The character that a backslash before `text` stands for, and how many bytes of `text` it takes.
+/// Returns the character that a backslash before `text` stands for, and how many bytes of `text` it takes.
 fn escape(text: &str) -> Option<(char, usize)> {
     let numbered = |digits: usize| {
         let number = u32::from_str_radix(text.get(1..=digits)?, 16).ok()?;

@@ -1,4 +1,4 @@
-//! A name in a text, and where its value starts.
+//! Finds the name before a separator in a text, and where its value starts.
 
 use super::{is_chinese, line_before};
 
@@ -8,9 +8,9 @@ const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub name: &'a str,
-    /// Where the name starts, with its quote.
+    /// The name starts here, with its quote.
     pub start: usize,
-    /// What stands before it on its line.
+    /// This stands before the name on its line.
     pub before: &'a str,
     pub has_colon: bool,
     /// A space follows the separator, as in YAML and in sentences.
@@ -19,6 +19,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    /// Returns the field whose `separator` is at `position`, if a name comes before it.
     pub fn at(text: &'a str, position: usize, separator: &str) -> Option<Self> {
         let head = text[..position].trim_end_matches([' ', '\t', '\u{3000}']);
         let head = head
@@ -50,7 +51,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// Whether its name, or the last part of a dotted name, is `name`.
+    /// Tells whether its name, or the last part of a dotted name, is `name`.
     pub fn is(&self, name: &str) -> bool {
         self.name
             .rsplit('.')

@@ -1,4 +1,4 @@
-//! Secrets that stand after a name: `password: x`, `"token":"x"`, `API_KEY = x`, `密码：x`.
+//! Finds secrets that stand after a name: `password: x`, `"token":"x"`, `API_KEY = x`, `密码：x`.
 
 use super::Span;
 use super::field::Field;
@@ -10,7 +10,7 @@ use super::values::Value;
 const SEPARATORS: [char; 4] = [':', '=', '：', '＝'];
 
 impl<'a> Field<'a> {
-    /// The word before the name, if a single space divides them.
+    /// Returns the word before the name, if a single space divides them.
     fn previous_word(&self) -> &'a str {
         self.before
             .strip_suffix(' ')
@@ -39,14 +39,14 @@ impl<'a> Field<'a> {
         Holds::of(self.name)
     }
 
-    /// Whether the name ends a path, which an image's tag follows, or what is wrong with a file.
+    /// Tells whether the name ends a path, which an image's tag follows, or what is wrong with a file.
     /// `grep` prints a file's text in the same place, and a key there has capitals.
     fn ends_path(&self, value: &str) -> bool {
         let is_key = looks_random(value) && value.contains(char::is_uppercase);
         self.has_colon && self.before.ends_with('/') && !is_key
     }
 
-    /// Whether the colon leads to a cause, as in `failed to fetch token: connection refused`.
+    /// Tells whether the colon leads to a cause, as in `failed to fetch token: connection refused`.
     fn leads_to_cause(&self, text: &str, value: &Value) -> bool {
         let first_word = text[value.span.clone()]
             .split(' ')
@@ -67,14 +67,14 @@ impl<'a> Field<'a> {
         self.is_spaced && is_cause && self.before.split([' ', '"', '=']).any(is_failure_word)
     }
 
-    /// Whether the value is the name of a Secret, as in the kubelet's `secret="namespace/name"`.
+    /// Tells whether the value is the name of a Secret, as in the kubelet's `secret="namespace/name"`.
     fn names_a_secret(&self, value: &str) -> bool {
         let is_name = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-./".contains(c);
         self.is("secret") && value.matches('/').count() == 1 && value.chars().all(is_name)
     }
 }
 
-/// Whether the text's first word says that no secret follows, as in `null -> ***` and `token:  12 bytes`.
+/// Tells whether the text's first word says that no secret follows, as in `null -> ***` and `token:  12 bytes`.
 fn describes_value(value: &str) -> bool {
     let Some((first, rest)) = value.split_once(' ') else {
         return false;
@@ -85,12 +85,13 @@ fn describes_value(value: &str) -> bool {
         || (is_placeholder(first) && rest.starts_with("-> "))
 }
 
-/// The first words from `position` on.
+/// Returns the first words from `position` on.
 fn words_at(text: &str, position: usize) -> &str {
     const MAX_BYTES: usize = 40;
     &text[position..text.floor_char_boundary(position + MAX_BYTES)]
 }
 
+/// Returns the spans of the values that are secrets.
 pub fn find(text: &str) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut variables = Variables::default();
@@ -103,7 +104,9 @@ pub fn find(text: &str) -> Vec<Span> {
         let Some(field) = Field::at(text, position, separator) else {
             continue;
         };
-        spans.extend(variables.earlier_secret(text, field));
+        if let Some(span) = variables.earlier_secret(text, field) {
+            spans.push(span);
+        }
         let is_data = secret_data.has(text, field) || variables.has_secret_in(text, field);
         let holds = if is_data {
             Holds::Secret

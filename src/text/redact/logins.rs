@@ -1,19 +1,19 @@
-//! The login before a host's name, with or without a scheme: `https://me:pw@host`, `me:pw@proxy:3128`.
+//! Finds the login before a host's name, with or without a scheme: `https://me:pw@host`, `me:pw@proxy:3128`.
 
 use super::Span;
 use super::table::is_placeholder;
 
+/// Returns the span of each login, without its `@`.
 pub fn find(text: &str) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut start = 0;
     for word in text.split([' ', '\t', '\n', '"', '`']) {
         if word.contains('@') {
-            spans.extend(
-                in_word(word)
-                    .into_iter()
-                    .map(|span| start + span.start..start + span.end),
-            );
+            for login in in_word(word) {
+                spans.push(start + login.start..start + login.end);
+            }
         }
+
         start += word.len() + 1;
     }
     spans
@@ -24,8 +24,12 @@ fn in_word(word: &str) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut start = 0;
     for piece in word.split("://") {
-        let has_scheme = start > 0;
-        if let Some(login) = login(piece, has_scheme) {
+        let position = if start > 0 {
+            Position::AfterScheme
+        } else {
+            Position::StartOfWord
+        };
+        if let Some(login) = login(piece, position) {
             spans.push(start + login.start..start + login.end);
         }
         start += piece.len() + "://".len();
@@ -33,11 +37,19 @@ fn in_word(word: &str) -> Vec<Span> {
     spans
 }
 
-fn login(piece: &str, has_scheme: bool) -> Option<Span> {
+/// Says where a piece of a word stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    StartOfWord,
+    AfterScheme,
+}
+
+fn login(piece: &str, position: Position) -> Option<Span> {
+    let has_scheme = position == Position::AfterScheme;
     // A password may have an `@` of its own, so the last one counts.
     let (end, _) = piece
         .rmatch_indices('@')
-        .find(|(position, _)| starts_with_host(&piece[position + 1..]))?;
+        .find(|(at, _)| starts_with_host(&piece[at + 1..]))?;
     let Some((before, password)) = piece[..end].split_once(':') else {
         // A token can stand alone in the user's place.
         let user = &piece[..end];

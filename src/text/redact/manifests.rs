@@ -1,4 +1,4 @@
-//! Secrets in the text of Kubernetes objects, where another field tells what a value is.
+//! Finds secrets in the text of Kubernetes objects, where another field tells what a value is.
 
 use std::sync::LazyLock;
 
@@ -11,14 +11,14 @@ use super::{Span, compiled, values};
 /// Follows the `name` and `value` fields of a pod's variables, which come in either order.
 #[derive(Default)]
 pub struct Variables<'a> {
-    /// The last `name`, if it is a secret's, with where it ends.
+    /// This is what the last `name` says of its value, with where that name ends.
     name: Option<(Holds, usize)>,
-    /// The last `value`, unless a `name` has come since.
+    /// This is the last `value`, unless a `name` has come since.
     value: Option<Field<'a>>,
 }
 
 impl<'a> Variables<'a> {
-    /// If `field` is a secret's name, gives the value that came before it.
+    /// Returns the value that came before `field`, if `field` is a secret's name.
     pub fn earlier_secret(&mut self, text: &str, field: Field<'a>) -> Option<Span> {
         if !field.is("name") && !field.is("key") {
             return None;
@@ -40,11 +40,11 @@ impl<'a> Variables<'a> {
             return None;
         }
         let value = values::read(&text[..field.start], earlier).span;
-        (is_same_item(text, value.end, field) && holds.covers(&text[value.clone()]))
-            .then_some(value)
+        let is_secret = is_same_item(text, value.end, field) && holds.covers(&text[value.clone()]);
+        is_secret.then_some(value)
     }
 
-    /// Whether `field` is the value of a secret's name that came before it.
+    /// Tells whether `field` is the value of a secret's name that came before it.
     pub fn has_secret_in(&mut self, text: &str, field: Field<'a>) -> bool {
         if !field.is("value") {
             return false;
@@ -61,7 +61,7 @@ impl<'a> Variables<'a> {
     }
 }
 
-/// Whether `field` belongs to the same item of a list as the field that ends at `end`.
+/// Tells whether `field` belongs to the same item of a list as the field that ends at `end`.
 fn is_same_item(text: &str, end: usize, field: Field<'_>) -> bool {
     const MAX_GAP_BYTES: usize = 300;
     let gap = text.get(end..field.start).unwrap_or_default();
@@ -82,11 +82,12 @@ enum Mark {
 /// Follows the `data` and `stringData` of Secrets. `kubectl` prints `data` before `kind`, and people write it after.
 pub struct SecretData {
     marks: Vec<(usize, Mark)>,
-    /// Where the data of the last Secret ends.
+    /// The data of the last Secret ends here.
     end: usize,
 }
 
 impl SecretData {
+    /// Notes where the objects in `text` start, and which are Secrets.
     pub fn new(text: &str) -> Self {
         static MARKS: LazyLock<Regex> = LazyLock::new(|| {
             compiled(
@@ -107,7 +108,7 @@ impl SecretData {
         Self { marks, end: 0 }
     }
 
-    /// Whether `field` is an entry of a Secret's data. It must be given each field in turn.
+    /// Tells whether `field` is an entry of a Secret's data. It must be given each field in turn.
     pub fn has(&mut self, text: &str, field: Field<'_>) -> bool {
         if field.start < self.end {
             return true;
@@ -133,7 +134,7 @@ impl SecretData {
     }
 }
 
-/// Where the map that is a field's value ends: at its closing bracket, or with its indented lines.
+/// Returns where the map that is a field's value ends: at its closing bracket, or with its indented lines.
 fn map_end(text: &str, field: Field<'_>) -> usize {
     let rest = &text[field.value_start..];
     let rest = rest

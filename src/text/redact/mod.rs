@@ -43,7 +43,12 @@ pub fn secrets(text: &str) -> String {
     }
 }
 
-/// Whether [`secrets`] would mask anything.
+/// Masks the `known` secrets in whatever form the text quotes them, and then all else that looks like one.
+pub fn known_and_likely(text: &str, known: &[Secret]) -> String {
+    secrets(&copies(text, known))
+}
+
+/// Tells whether [`secrets`] would mask anything.
 pub fn has_secret(text: &str) -> bool {
     !find(&console::strip_ansi_codes(text), escapes::MAX_DEPTH).is_empty()
 }
@@ -83,13 +88,14 @@ fn find_across_docker_lines(text: &str, depth: usize) -> Vec<Span> {
     spans
 }
 
-/// The lines of a span that are not empty, without the spaces around them.
+/// Returns the lines of a span that are not empty, without the spaces around them.
 fn trimmed_lines(text: &str, span: Span) -> Vec<Span> {
     let mut lines = Vec::new();
     let mut start = span.start;
     for line in text[span].split('\n') {
         if !line.trim().is_empty() {
-            lines.push(start + line.len() - line.trim_start().len()..start + line.trim_end().len());
+            let indent = line.len() - line.trim_start().len();
+            lines.push(start + indent..start + line.trim_end().len());
         }
         start += line.len() + 1;
     }
@@ -122,27 +128,29 @@ fn mask(text: &str, spans: Vec<Span>) -> String {
     masked + &text[copied..]
 }
 
-/// Patterns work on bytes with ASCII classes. They compile faster so, and a Chinese character ends a word.
+/// Compiles a pattern that works on bytes with ASCII classes. It compiles faster so, and a Chinese character ends a
+/// word.
 fn compiled(pattern: &str) -> Regex {
     let built = RegexBuilder::new(pattern).unicode(false).build();
     built.unwrap_or_else(|error| panic!("a built-in pattern is invalid: {error}"))
 }
 
-/// The part of a line that comes before `position`. It is cut short, so that a long line is not read again and again.
+/// Returns the part of a line that comes before `position`. It is cut short, so that a long line is not read again
+/// and again.
 fn line_before(text: &str, position: usize) -> &str {
     const MAX_BYTES: usize = 200;
     let near = &text[text.ceil_char_boundary(position.saturating_sub(MAX_BYTES))..position];
     near.rsplit('\n').next().unwrap_or_default()
 }
 
-/// Where the line that has `position` ends.
+/// Returns where the line that has `position` ends.
 fn line_end(text: &str, position: usize) -> usize {
     text[position..]
         .find('\n')
         .map_or(text.len(), |length| position + length)
 }
 
-/// Chinese characters and full-width punctuation.
+/// Tells whether `c` is a Chinese character or full-width punctuation.
 fn is_chinese(c: char) -> bool {
     matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}')
 }

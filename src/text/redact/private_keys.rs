@@ -1,4 +1,4 @@
-//! Private keys in PEM or OpenPGP armour. A log may have only the start or the end of one, and a prefix on each line.
+//! Finds private keys in PEM or OpenPGP armour. A log may have only the start or the end of one, and a prefix on each line.
 
 use std::sync::LazyLock;
 
@@ -13,6 +13,7 @@ static MARKER: LazyLock<Regex> =
     LazyLock::new(|| compiled("-{4,5} ?(?:BEGIN|END) [A-Z0-9 ]+-{4,5}"));
 static BASE64: LazyLock<Regex> = LazyLock::new(|| compiled("[A-Za-z0-9+/=]+"));
 
+/// Returns the spans of each key's base64. Its markers stay.
 pub fn find(text: &str) -> Vec<Span> {
     if !text.contains("PRIVATE KEY") {
         return Vec::new();
@@ -44,13 +45,14 @@ pub fn find(text: &str) -> Vec<Span> {
             let mut body = lines(text, start..marker.start);
             body.reverse();
             // The last line of a key is short, and its prefix may not be as wide as the marker's.
-            if let Some(last) = body.get(1) {
-                spans.extend(
-                    runs(text, last)
-                        .last()
-                        .filter(|run| run.end == last.end && run.len() % 4 == 0),
-                );
+            if let Some(last) = body.get(1)
+                && let Some(run) = runs(text, last).last()
+                && run.end == last.end
+                && run.len() % 4 == 0
+            {
+                spans.push(run);
             }
+
             spans.extend(key_lines(text, body, column));
         }
     }
@@ -67,13 +69,14 @@ fn lines(text: &str, span: Span) -> Vec<Span> {
     lines
 }
 
+/// Returns the runs of base64 characters in a line.
 fn runs(text: &str, line: &Span) -> impl Iterator<Item = Span> {
     BASE64
         .find_iter(text[line.clone()].as_bytes())
         .map(|run| line.start + run.start()..line.start + run.end())
 }
 
-/// The key's base64 in `lines`, which lead away from a marker that stands at `column`.
+/// Returns the key's base64 in `lines`, which lead away from a marker that stands at `column`.
 fn key_lines(text: &str, lines: Vec<Span>, column: usize) -> Vec<Span> {
     const LONG_RUN: usize = 24;
     let mut spans = Vec::new();

@@ -1,4 +1,4 @@
-//! Secrets that a pattern of the table finds: arguments of commands, and tokens with a well-known start.
+//! Finds the secrets that match a pattern of the table: arguments of commands, and tokens with a well-known start.
 
 use regex::bytes::Captures;
 
@@ -29,6 +29,7 @@ fn without_quotes(text: &str, span: Span) -> Option<Span> {
     Some(span.start..span.start + value.trim_end_matches('\\').len())
 }
 
+/// Returns the span of each secret that a pattern matches.
 pub fn find(text: &str) -> Vec<Span> {
     let lower_case = text.to_ascii_lowercase();
     let mut spans = Vec::new();
@@ -37,7 +38,9 @@ pub fn find(text: &str) -> Vec<Span> {
             continue;
         }
         for found in shape.regex().captures_iter(text.as_bytes()) {
-            spans.extend(shape.secret_in(text, &found));
+            if let Some(span) = shape.secret_in(text, &found) {
+                spans.push(span);
+            }
         }
     }
     spans

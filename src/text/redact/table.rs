@@ -1,4 +1,4 @@
-//! The table of secrets, and what it says of a name or a value.
+//! Loads the table of secrets, and tells what it says of a name or a value.
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -6,16 +6,19 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 
 use super::{MASK, compiled};
-use crate::text::embedded;
+use crate::util::embedded;
 
-/// One argument. It does not start as a flag or a redirection does.
+/// This matches one argument. It does not start as a flag or a redirection does.
 const VALUE: &str =
     r#"(?<secret>"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[[:graph:]&&[^-"'`\\|<>=:,]][^\s"`]*)"#;
+/// This matches what divides two arguments: in a command, in a JSON list or in a YAML list.
 const GAP: &str = r#"(?:["'], *|["']?\r?\n[ \t]*- +|[ \t]+\\\r?\n[ \t]*|[ \t]+)["']??"#;
 
+/// A pattern whose group `secret` matches a secret.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Shape {
+    /// The pattern is tried only on a text that has one of these words.
     pub needs: Vec<String>,
     pattern: String,
     #[serde(default)]
@@ -25,12 +28,14 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Returns the pattern, which is compiled when it is first needed.
     pub fn regex(&self) -> &Regex {
         self.compiled
             .get_or_init(|| compiled(&self.pattern.replace("<value>", VALUE).replace("<gap>", GAP)))
     }
 }
 
+/// The contents of vendor-manifests/secrets.toml.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Table {
@@ -63,6 +68,7 @@ struct Words {
     failure: Vec<String>,
 }
 
+/// The table is parsed when it is first needed.
 pub static TABLE: LazyLock<Table> =
     LazyLock::new(|| embedded(include_str!("../../../vendor-manifests/secrets.toml")));
 
@@ -76,6 +82,7 @@ pub enum Holds {
 }
 
 impl Holds {
+    /// Tells what `name` says of its value.
     pub fn of(name: &str) -> Self {
         let names = &TABLE.names;
         let mut words = words_of(name);
@@ -87,19 +94,19 @@ impl Holds {
         };
         let folded = words.concat();
         let folded = folded.trim_end_matches(|c: char| c.is_ascii_digit());
-        let ends_with_any =
-            |endings: &[String]| endings.iter().any(|ending| folded.ends_with(ending));
         let has_secret_word =
             names.anywhere.iter().any(|word| folded.contains(word)) && !names.about.contains(last);
         let is_secret = has_secret_word
-            || ends_with_any(&names.endings)
-            || ends_with_any(&names.anywhere)
+            || ends_with_any(folded, &names.endings)
+            || ends_with_any(folded, &names.anywhere)
             || names.last_words.contains(last)
-            || names.variables.iter().any(|ending| name.ends_with(ending));
+            || ends_with_any(name, &names.variables);
         if !is_secret && (!names.doubtful.contains(last) || folded == "key") {
             return Self::NoSecret;
         }
-        if names.harmless_first_words.contains(first) || ends_with_any(&names.harmless_endings) {
+        if names.harmless_first_words.contains(first)
+            || ends_with_any(folded, &names.harmless_endings)
+        {
             return Self::NoSecret;
         }
         if is_secret {
@@ -109,16 +116,14 @@ impl Holds {
         }
     }
 
-    /// Like [`Self::of`], for an entry of a map whose own name is `parent`.
+    /// Works like [`Self::of`], for an entry of a map whose own name is `parent`.
     pub fn of_entry(parent: &str, name: &str) -> Self {
         let names = &TABLE.names;
         let holds = Self::of(name);
         let parent = words_of(parent).concat();
-        let ends_with_any =
-            |endings: &[String]| endings.iter().any(|ending| parent.ends_with(ending));
         if holds != Self::NoSecret
-            || !ends_with_any(&names.collections)
-            || ends_with_any(&names.harmless_endings)
+            || !ends_with_any(&parent, &names.collections)
+            || ends_with_any(&parent, &names.harmless_endings)
         {
             return holds;
         }
@@ -134,7 +139,7 @@ impl Holds {
         }
     }
 
-    /// Whether `value` is a secret under such a name.
+    /// Tells whether `value` is a secret under such a name.
     pub fn covers(self, value: &str) -> bool {
         match self {
             Self::NoSecret => false,
@@ -146,11 +151,15 @@ impl Holds {
     }
 }
 
+fn ends_with_any(name: &str, endings: &[String]) -> bool {
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
 fn is_filler(word: &String) -> bool {
     TABLE.names.fillers.contains(word) || word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The words of a name in lower case, whether separators or capitals divide them.
+/// Returns the words of a name in lower case, whether separators or capitals divide them.
 fn words_of(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = ' ';
@@ -168,28 +177,31 @@ fn words_of(name: &str) -> Vec<String> {
     words
 }
 
+/// Tells whether the name is that of an HTTP header, whose value may have several words.
 pub fn is_header(name: &str) -> bool {
     words_of(name)
         .last()
         .is_some_and(|word| TABLE.names.headers.contains(word))
 }
 
-/// Whether some part of the value is more like a key than like a word, a number or an object's name.
+/// Tells whether some part of the value is more like a key than like a word, a number or an object's name.
 pub fn looks_random(value: &str) -> bool {
-    const MIN_BYTES: usize = 8;
     value
         .split(|c: char| !c.is_ascii_graphic() || "./:-_,=\"".contains(c))
-        .any(|part| {
-            let count = |class: fn(&u8) -> bool| part.bytes().filter(class).count();
-            let small = count(u8::is_ascii_lowercase);
-            let capitals = count(u8::is_ascii_uppercase);
-            let mixes_digits = count(u8::is_ascii_digit) > 0 && small + capitals > 0;
-            let mixes_case = small > 0 && capitals * 3 >= part.len();
-            part.len() >= MIN_BYTES && (mixes_digits || mixes_case)
-        })
+        .any(is_random_part)
 }
 
-/// Whether the word could be a key, a password or a login. A file's name, a host's or a version could not.
+fn is_random_part(part: &str) -> bool {
+    const MIN_BYTES: usize = 8;
+    let small = part.bytes().filter(u8::is_ascii_lowercase).count();
+    let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
+    let digits = part.bytes().filter(u8::is_ascii_digit).count();
+    let mixes_digits = digits > 0 && small + capitals > 0;
+    let mixes_case = small > 0 && capitals * 3 >= part.len();
+    part.len() >= MIN_BYTES && (mixes_digits || mixes_case)
+}
+
+/// Tells whether the word could be a key, a password or a login. A file's name, a host's or a version could not.
 fn looks_secret(word: &str) -> bool {
     const MIN_BYTES: usize = 6;
     let word = word.trim_end_matches(['.', ',']);
@@ -199,7 +211,7 @@ fn looks_secret(word: &str) -> bool {
         || (word.len() >= MIN_BYTES && has_letter && has_other && !word.contains(['.', '/']))
 }
 
-/// Whether the value only says that there is no secret, or where it is: a switch, a variable, a path or a mask.
+/// Tells whether the value only says that there is no secret, or where it is: a switch, a variable, a path or a mask.
 pub fn is_placeholder(value: &str) -> bool {
     let value = value.trim();
     let is_between = |open: &str, close: &str| value.starts_with(open) && value.ends_with(close);
@@ -229,7 +241,7 @@ fn is_path(value: &str) -> bool {
     }
 }
 
-/// Whether the word is one of a failure, or an HTTP status. Chinese has no spaces, so there a part of it counts.
+/// Tells whether the word is one of a failure, or an HTTP status. Chinese has no spaces, so there a part of it counts.
 pub fn is_failure_word(word: &str) -> bool {
     let word = word.trim_matches(['.', ',', ':', ';', '"', '(', ')', '[', ']']);
     if word.len() == 3

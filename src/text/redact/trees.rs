@@ -1,4 +1,6 @@
-//! Secrets in a tree, such as Helm's values or a Kubernetes object.
+//! Masks secrets in a tree, such as Helm's values or a Kubernetes object.
+
+use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
@@ -18,7 +20,7 @@ pub struct Secret {
     pub text: String,
 }
 
-/// Masks the secrets in a tree, and gives them. The tree keeps its shape.
+/// Masks the secrets in a tree, and returns them. The tree keeps its shape.
 pub fn tree(tree: &mut Value) -> Vec<Secret> {
     let mut walk = Walk::default();
     walk.visit(tree, Holds::NoSecret);
@@ -78,30 +80,15 @@ impl Walk {
     }
 
     fn visit_list(&mut self, items: &mut [Value], holds: Holds) {
-        // A list may be a command, in which one argument tells what the next one is.
-        let mut command = String::new();
-        let mut starts = Vec::new();
-        for item in items.iter() {
-            starts.push(command.len());
-            command += item.as_str().unwrap_or("-");
-            command.push(' ');
-        }
-        let mut is_secret = vec![false; items.len()];
-        for span in shapes::find(&command) {
-            if let Ok(index) = starts.binary_search(&span.start) {
-                is_secret[index] = true;
-            }
-        }
+        let secret_arguments = secret_arguments(items);
         for (index, item) in items.iter_mut().enumerate() {
+            let holds = if secret_arguments.contains(&index) {
+                Holds::Secret
+            } else {
+                holds
+            };
             self.path.push(Place::Index(index));
-            self.visit(
-                item,
-                if is_secret[index] {
-                    Holds::Secret
-                } else {
-                    holds
-                },
-            );
+            self.visit(item, holds);
             self.path.pop();
         }
     }
@@ -129,7 +116,22 @@ impl Walk {
     }
 }
 
-/// The name of a `name` and `value` pair. A toleration or a taint has a `key` and a `value` too, but is no variable.
+/// Returns the indexes of the secrets in a list that may be a command, where one argument tells what the next one is.
+fn secret_arguments(items: &[Value]) -> BTreeSet<usize> {
+    let mut command = String::new();
+    let mut starts = Vec::new();
+    for item in items {
+        starts.push(command.len());
+        command += item.as_str().unwrap_or("-");
+        command.push(' ');
+    }
+    shapes::find(&command)
+        .iter()
+        .filter_map(|span| starts.binary_search(&span.start).ok())
+        .collect()
+}
+
+/// Returns the name of a `name` and `value` pair. A toleration or a taint has a `key` and a `value` too, but is no variable.
 fn variable_name(map: &Map<String, Value>) -> Option<&str> {
     if map.contains_key("effect") || map.contains_key("operator") {
         return None;

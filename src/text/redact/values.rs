@@ -1,10 +1,10 @@
-//! Where the value of a field ends, in text that may be YAML, JSON, a shell's line, Go's printing or a sentence.
+//! Finds where the value of a field ends, in text that may be YAML, JSON, a shell's line, Go's printing or a sentence.
 
 use super::field::Field;
 use super::table::is_header;
 use super::{Span, is_chinese, line_end};
 
-/// How much of a value is read to tell whether it is a secret.
+/// So much of a value is read to tell whether it is a secret.
 const START_BYTES: usize = 300;
 /// YAML writers fold a value only on a line that is about this long.
 const FOLDED_BYTES: usize = 72;
@@ -18,8 +18,9 @@ const QUOTES: [(char, char); 7] = [
     ('【', '】'),
 ];
 
+/// The value of a field.
 pub struct Value {
-    /// Without its quotes. It is empty for a map, whose own fields are judged one by one.
+    /// The span has no quotes. It is empty for a map, whose own fields are judged one by one.
     pub span: Span,
     pub is_quoted: bool,
 }
@@ -33,7 +34,7 @@ impl Value {
     }
 }
 
-/// Like [`read`], but it looks only a short way.
+/// Works like [`read`], but it looks only a short way.
 pub fn read_start(text: &str, field: Field<'_>) -> Value {
     read(
         &text[..text.floor_char_boundary(field.value_start + START_BYTES)],
@@ -41,6 +42,7 @@ pub fn read_start(text: &str, field: Field<'_>) -> Value {
     )
 }
 
+/// Finds the whole value of `field`.
 pub fn read(text: &str, field: Field<'_>) -> Value {
     let start = field.value_start + type_prefix(&text[field.value_start..]);
     let rest = &text[start..];
@@ -80,7 +82,7 @@ pub fn read(text: &str, field: Field<'_>) -> Value {
     Value::plain(unquoted(text, field, start))
 }
 
-/// The length of what only gives a value's type: a YAML tag or anchor, or a prefix of Python's or Go's.
+/// Returns the length of what only gives a value's type: a YAML tag or anchor, or a prefix of Python's or Go's.
 fn type_prefix(value: &str) -> usize {
     for prefix in ["!!str ", "!!binary ", "[]string{", "[]byte(", "Some("] {
         if value.starts_with(prefix) {
@@ -95,7 +97,7 @@ fn ends_line(text: &str) -> bool {
     rest.is_empty() || rest.starts_with('\n') || rest.starts_with("# ")
 }
 
-/// `{"a": 1}`, `map[a:1]` or `&SecretVolumeSource{...}`.
+/// Tells whether the value starts as `{"a": 1}`, `map[a:1]` or `&SecretVolumeSource{...}` do.
 fn opens_map(value: &str) -> bool {
     if let Some(inner) = value.strip_prefix('{') {
         return !inner.starts_with(char::is_alphanumeric) || starts_field(inner);
@@ -117,7 +119,7 @@ fn is_next_field(field: Field<'_>, value: &str) -> bool {
     !field.has_colon && field.is_spaced && has_value
 }
 
-/// Whether the text starts with `name=` or `name:`.
+/// Tells whether the text starts with `name=` or `name:`.
 fn starts_field(text: &str) -> bool {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.-[]".contains(c));
     text.starts_with(|c: char| c.is_ascii_alphabetic()) && rest.starts_with(['=', ':'])
@@ -142,13 +144,12 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
     }
     // TOML and Python have triple quotes.
     if let Some(inner) = text[start..].strip_prefix(&String::from_iter([close; 2])) {
-        return start + 2
-            ..start
-                + 2
-                + inner
-                    .find(&String::from_iter([close; 3]))
-                    .unwrap_or(inner.len());
+        let length = inner
+            .find(&String::from_iter([close; 3]))
+            .unwrap_or(inner.len());
+        return start + 2..start + 2 + length;
     }
+
     let mut chars = text[start..].char_indices().peekable();
     while let Some((offset, c)) = chars.next() {
         let next = chars.peek().map(|(_, next)| *next);
@@ -167,7 +168,7 @@ fn quoted(text: &str, field: Field<'_>, start: usize, close: char) -> Span {
     start..text.len()
 }
 
-/// The length of a list's items with its closing bracket. A list of maps has none.
+/// Returns the length of a list's items with its closing bracket. A list of maps has none.
 fn list_length(items: &str) -> usize {
     let near = &items[..items.floor_char_boundary(START_BYTES)];
     let is_pretty = near.starts_with('\n') && near.trim_start().starts_with('"');
@@ -196,19 +197,18 @@ fn unquoted(text: &str, field: Field<'_>, start: usize) -> Span {
         let end = line_end(text, start);
         // A Chinese name starts a sentence, and not a line of YAML.
         if field.name.starts_with(is_chinese) {
-            return start
-                ..start
-                    + text[start..end]
-                        .find(['，', '。', '；'])
-                        .unwrap_or(end - start);
+            let length = text[start..end]
+                .find(['，', '。', '；'])
+                .unwrap_or(end - start);
+            return start..start + length;
         }
+
         let is_folded = field.before.len() + end - field.start >= FOLDED_BYTES
             && rest[..end - start].contains(' ');
-        return start..if is_folded {
-            indented(text, field).end.max(end)
-        } else {
-            end
-        };
+        if is_folded {
+            return start..indented(text, field).end.max(end);
+        }
+        return start..end;
     }
     if is_header(field.name)
         || (field.is_spaced && follows_prefix && !text[field.start..].starts_with('"'))
@@ -218,7 +218,8 @@ fn unquoted(text: &str, field: Field<'_>, start: usize) -> Span {
     start..start + word_length(rest)
 }
 
-/// Up to the end of the line, or of the string that the text is in. It may have quoted parts, as in `Digest a="b"`.
+/// Returns the length up to the end of the line, or of the string that the text is in. It may have quoted parts, as
+/// in `Digest a="b"`.
 fn phrase_length(text: &str) -> usize {
     let mut is_in_part = false;
     for (offset, mark) in text.match_indices(['\n', '"', '\'', '\\']) {
@@ -249,7 +250,7 @@ fn word_length(text: &str) -> usize {
     }
 }
 
-/// Whether a word ends where `rest` starts. A password may have any mark, so a mark ends it only if more suggests so.
+/// Tells whether a word ends where `rest` starts. A password may have any mark, so a mark ends it only if more suggests so.
 fn ends_word(rest: &str) -> bool {
     let mut chars = rest.chars();
     let Some(c) = chars.next() else { return true };
@@ -271,7 +272,8 @@ fn ends_word(rest: &str) -> bool {
     }
 }
 
-/// A value that starts on the next line: a scalar or a list in YAML, or an entry in `kubectl describe configmap`.
+/// Finds a value that starts on the next line: a scalar or a list in YAML, or an entry in `kubectl describe
+/// configmap`.
 fn below(text: &str, field: Field<'_>) -> Span {
     let end = line_end(text, field.value_start);
     for line_break in ["\n", "\r\n"] {
@@ -300,10 +302,12 @@ fn below(text: &str, field: Field<'_>) -> Span {
     }
 }
 
-/// The lines after a field's own that are indented further than its name. They may have a log's prefix, as it has.
+/// Returns the lines after a field's own that are indented further than its name. They may have a log's prefix, as
+/// it has.
 pub fn indented(text: &str, field: Field<'_>) -> Span {
     let column = field.before.len();
     let has_prefix = field.before.contains(|c: char| !" \t-".contains(c));
+    let prefix_width = if has_prefix { column } else { 0 };
     let start = line_end(text, field.value_start);
     let mut end = start;
     let mut position = start;
@@ -320,7 +324,7 @@ pub fn indented(text: &str, field: Field<'_>) -> Span {
             .is_some_and(|margin| margin.iter().all(u8::is_ascii_whitespace));
         if is_indented {
             end = position;
-        } else if line.trim_end().len() > if has_prefix { column } else { 0 } {
+        } else if line.trim_end().len() > prefix_width {
             break;
         }
     }
