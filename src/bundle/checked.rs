@@ -3,9 +3,11 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::reader::{Bundle, damaged};
+use super::damaged;
+use super::reader::Bundle;
 use crate::error::Result;
 use crate::files::range::FileRange;
+use crate::messages::t;
 use crate::oci::{Digest, Hasher};
 
 /// A reader that fails in place of giving its last bytes, unless all of them match the digest.
@@ -25,11 +27,8 @@ impl Read for Checked {
         self.hasher.update(&buffer[..count]);
         let has_ended = count == 0 || self.rest.length == 0;
         if has_ended && std::mem::take(&mut self.hasher).finish() != self.expected {
-            let what = format!(
-                "{} changed after it was verified, in this file or in a base",
-                self.expected
-            );
-            return Err(io::Error::other(damaged(&self.bundle, what)));
+            let reason = t!(bundle_changed, digest = self.expected);
+            return Err(io::Error::other(damaged(&self.bundle, reason)));
         }
         Ok(count)
     }
@@ -45,20 +44,21 @@ impl Bundle {
         }
     }
 
+    /// Returns a reader of the blob that checks its digest.
     pub fn read_blob(&self, digest: Digest) -> Result<Checked> {
         Ok(self.checked(self.blob(digest)?, digest))
     }
 
     pub(super) fn read_file(&self, name: &str) -> Result<Checked> {
         let entry = self.entry(name)?;
-        Ok(self.checked(entry.section.clone(), entry.digest))
+        Ok(self.checked(entry.content.clone(), entry.digest))
     }
 
-    /// A private copy of the layer that holds Helm. Unpacking stops before the layer's end, so it could not check it.
+    /// Returns a private copy of the layer that holds Helm. Unpacking stops before the layer's end, so it could not
+    /// check it.
     pub fn helm_layer(&self) -> Result<FileRange> {
-        Ok(FileRange::temporary(
-            self.read_blob(self.lock.helm.content.digest)?,
-        )?)
+        let layer = self.read_blob(self.lock.helm.content.digest)?;
+        Ok(FileRange::temporary(layer)?)
     }
 }
 
@@ -70,12 +70,8 @@ mod tests {
     fn bytes_that_change_after_verifying_are_neither_run_nor_extracted() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("bundle.tar");
-        let packed = std::fs::File::open("tests/data/formats/bundle-1.tar.gz").unwrap();
-        io::copy(
-            &mut flate2::read::GzDecoder::new(packed),
-            &mut std::fs::File::create(&path).unwrap(),
-        )
-        .unwrap();
+        std::fs::write(&path, crate::testing::samples::bundle("bundle-1")).unwrap();
+
         let bundle = Bundle::open(&path, None).unwrap();
         bundle.verify().unwrap();
         bundle.helm_layer().unwrap();

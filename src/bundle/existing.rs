@@ -1,4 +1,4 @@
-//! What lies under a bundle's name already: `FILE` or its parts, with `FILE.lock` and `FILE.lock.sig`.
+//! Finds what has a bundle's name already: `FILE` or its parts, with `FILE.lock` and `FILE.lock.sig`.
 
 use std::path::{Path, PathBuf};
 
@@ -9,38 +9,47 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Guard;
 use crate::files::split::{MAX_PARTS, part_path};
+use crate::messages::t;
 
 /// The longest signature on P-256, in DER.
 const MAX_SIGNATURE_BYTES: u64 = 72;
 
+/// Describes the files that a new bundle of some name would replace.
 pub struct Existing {
+    /// A bundle may be there whole, split, or both.
     pub forms: Vec<Form>,
-    /// From `FILE.lock`.
+    /// This is `FILE.lock`, if it can be read.
     pub lock: Option<LockSource>,
-    /// From `FILE.lock.sig`.
+    /// This is `FILE.lock.sig`, if it is a signature.
     pub signature: Option<Vec<u8>>,
 }
 
 /// A bundle as one file, or in parts.
 pub struct Form {
     pub is_split: bool,
-    /// In an order in which they can be removed: what is left at each step is still known to be ours.
+    /// They are in an order in which they can be removed: what is left at each step is still known to be ours.
     pub files: Vec<PathBuf>,
-    /// None if it is damaged, or if parts are missing.
+    /// It is None if the bundle is damaged, or if parts are missing.
     pub described: Option<LockSource>,
 }
 
 impl Form {
+    /// Returns the signature inside the bundle.
     pub fn signature(&self) -> Option<&Vec<u8>> {
         self.described.as_ref()?.bundle.as_ref()?.signature.as_ref()
     }
 }
 
 impl Existing {
-    /// Fails if a bundle written as `name` would replace an input, or a file that is not ours.
+    /// Looks at what is there. Fails if a bundle written as `name` would replace an input, or a file that is not
+    /// ours.
+    #[expect(
+        clippy::fn_params_excessive_bools,
+        reason = "it is compared with `Form::is_split`"
+    )]
     pub fn at(name: &Path, is_split: bool, guard: &Guard) -> Result<Self> {
         refuse_name_of_part(name)?;
-        guard.check(name, "a bundle", starts_as_bundle)?;
+        guard.check(name, &t!(bundle_kind_bundle), starts_as_bundle)?;
         check_beside(name, guard)?;
         let lock = LockSource::open(&lock_path(name)).ok();
         let mut forms = Vec::new();
@@ -52,17 +61,16 @@ impl Existing {
             });
         }
 
-        let our_parts = own_parts(name, lock.is_some());
+        let our_parts = own_parts(name, lock.as_ref());
         let mut in_the_way = our_parts.clone();
         if is_split {
             // Any other part would be taken for one of the new bundle's.
             in_the_way = present_parts(name);
             in_the_way.push(parts::sums_path(name));
         }
+        let kind = t!(bundle_kind_part);
         for path in &in_the_way {
-            guard.check(path, "a piece of a split bundle", |_| {
-                our_parts.contains(path)
-            })?;
+            guard.check(path, &kind, |_| our_parts.contains(path))?;
         }
         in_the_way.retain(|path| path.exists());
         if !in_the_way.is_empty() {
@@ -79,15 +87,16 @@ impl Existing {
         })
     }
 
-    /// The lock of each form that can be read, and the one beside them.
+    /// Returns the lock of each form that can be read, and the one beside them.
     pub fn locks(&self) -> impl Iterator<Item = &LockSource> {
         self.forms
             .iter()
-            .flat_map(|form| &form.described)
+            .filter_map(|form| form.described.as_ref())
             .chain(&self.lock)
     }
 }
 
+/// Returns the path of the lock beside a bundle.
 pub fn lock_path(bundle: &Path) -> PathBuf {
     files::with_suffix(bundle, ".lock")
 }
@@ -98,11 +107,16 @@ pub(super) fn signature_path(bundle: &Path) -> PathBuf {
 
 /// Fails unless the lock and the signature beside a bundle may be replaced.
 pub(super) fn check_beside(bundle: &Path, guard: &Guard) -> Result<()> {
-    guard.check(&lock_path(bundle), "a lock", is_lock)?;
-    guard.check(&signature_path(bundle), "a signature", is_signature)
+    guard.check(&lock_path(bundle), &t!(bundle_kind_lock), is_lock)?;
+    guard.check(
+        &signature_path(bundle),
+        &t!(bundle_kind_signature),
+        is_signature,
+    )
 }
 
-/// Whether the first tar header is exactly one that `pack` writes. A user's own archive of gpubundle differs there.
+/// Tells whether the first tar header is exactly one that `pack` writes. A user's own archive of gpubundle differs
+/// there.
 pub fn starts_as_bundle(path: &Path) -> bool {
     let start = files::start_of(path, BLOCK);
     if start.len() as u64 != BLOCK {
@@ -111,12 +125,9 @@ pub fn starts_as_bundle(path: &Path) -> bool {
     let Ok(size) = tar::Header::from_byte_slice(&start).entry_size() else {
         return false;
     };
-    [layout::INSTALLER, layout::DELTA_NOTE]
-        .into_iter()
-        .any(|name| {
-            layout::header(name, size, name == layout::INSTALLER)
-                .is_ok_and(|ours| ours.as_bytes()[..] == start)
-        })
+    layout::FIRST_ENTRIES
+        .iter()
+        .any(|name| layout::is_entry_header(&start, name, size))
 }
 
 pub(super) fn is_lock(path: &Path) -> bool {
@@ -127,7 +138,7 @@ pub(super) fn is_signature(path: &Path) -> bool {
     read_signature(path).is_some()
 }
 
-/// A signature is a short DER sequence that starts with an integer.
+/// Reads a file if it is a signature, which is a short DER sequence that starts with an integer.
 fn read_signature(path: &Path) -> Option<Vec<u8>> {
     let bytes = files::start_of(path, MAX_SIGNATURE_BYTES + 1);
     match bytes[..] {
@@ -145,17 +156,17 @@ fn refuse_name_of_part(name: &Path) -> Result<()> {
     let has_more = part_path(&stem, 1).exists() || parts::listed_count(&stem).is_some();
     let is_split = has_more && starts_as_bundle(&part_path(&stem, 0));
     if stem != name && (is_split || starts_as_bundle(&stem)) {
-        let message = format!(
-            "{} is a name that belongs to the bundle {}",
-            name.display(),
-            stem.display()
+        let message = t!(
+            bundle_name_of_part,
+            name = name.display(),
+            bundle = stem.display()
         );
-        return Err(Error::usage(message).hint("choose another name with `-o`"));
+        return Err(Error::usage(message).hint(t!(bundle_name_of_part_hint)));
     }
     Ok(())
 }
 
-/// The last comes first.
+/// Returns the files that have the name of a part, from the last to the first.
 fn present_parts(name: &Path) -> Vec<PathBuf> {
     (0..MAX_PARTS)
         .rev()
@@ -164,9 +175,9 @@ fn present_parts(name: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The parts of `name`, from the last to the first, and then their checksums. Only the first part can be told by its
-/// content, so it and the checksums speak for the rest.
-fn own_parts(name: &Path, has_lock: bool) -> Vec<PathBuf> {
+/// Returns the parts of `name`, from the last to the first, and then their checksums. Only the first part can be
+/// told by its content, so it and the checksums speak for the rest.
+fn own_parts(name: &Path, lock: Option<&LockSource>) -> Vec<PathBuf> {
     let first = part_path(name, 0);
     let listed = parts::listed_count(name);
     let is_ours = if first.exists() {
@@ -174,7 +185,7 @@ fn own_parts(name: &Path, has_lock: bool) -> Vec<PathBuf> {
         starts_as_bundle(&first) && !lock_path(&first).exists()
     } else {
         // The parts are being carried away, or a run was killed while it named them.
-        has_lock || present_parts(name).is_empty()
+        lock.is_some() || present_parts(name).is_empty()
     };
     if !is_ours {
         return Vec::new();

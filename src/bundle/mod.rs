@@ -1,19 +1,39 @@
-//! The bundle file: an uncompressed tar that is an OCI image layout, written and read in place.
+//! Owns the bundle file: an uncompressed tar that is an OCI image layout, written and read in place.
+//!
+//! A bundle is checked in three steps. `scan` checks the tar's framing, `reader` matches the entries with the lock,
+//! and `verify` hashes their contents. A signature covers the lock, and through its digests all the rest.
 
+mod blobs;
 mod checked;
 pub mod existing;
 pub mod extract;
-#[cfg(test)]
-mod fuzz;
+pub mod keys;
 mod layout;
+mod lock_source;
+mod open;
 mod packages;
 pub mod parts;
 mod reader;
+mod scan;
 mod sign;
 pub mod signature;
+#[cfg(test)]
+pub mod tests;
 mod verify;
 mod writer;
 
+use std::path::Path;
+
+use crate::error::Error;
+use crate::messages::t;
 pub use layout::{DELTA_NOTE, INSTALLER, REPO_CONFIG_MAP, entry_span, header};
-pub use reader::{Bundle, LockSource};
+pub use lock_source::LockSource;
+pub use open::open_with_bases;
+pub use reader::Bundle;
+pub use sign::sign;
 pub use writer::{Writer, fill};
+
+fn damaged(path: &Path, reason: String) -> Error {
+    Error::failed(t!(bundle_damaged, path = path.display(), reason))
+        .hint(t!(bundle_copy_again_hint))
+}

@@ -1,12 +1,13 @@
-//! The package repositories in a bundle.
+//! Gives the files of a bundle's package repositories: the packages, and an index that is made from the lock.
 
 use std::collections::BTreeMap;
 
-use super::Bundle;
-use super::reader::damaged;
+use super::{Bundle, damaged};
 use crate::error::Result;
 use crate::files::range::FileRange;
 use crate::format::Lock;
+use crate::format::lock::Content;
+use crate::messages::t;
 use crate::oci::Digest;
 use crate::packages::PackageManager;
 use crate::packages::openpgp::SigningKey;
@@ -15,7 +16,7 @@ use crate::packages::repository::{Files, POOL};
 use crate::packages::rpm::primary;
 
 impl Lock {
-    /// All of the repositories but their pools; empty if there are no packages. An apt index is signed with `key`.
+    /// Returns all files of the repositories but the packages themselves. An apt index is signed with `key`.
     pub fn package_index(&self, key: &SigningKey) -> Result<Files> {
         let mut index = Files::new();
         for (repository, packages) in self.stocked() {
@@ -33,18 +34,17 @@ impl Lock {
                     packages.vendor_keys.clone().into(),
                 ),
             };
-            index.extend(
-                files?
-                    .into_iter()
-                    .map(|(path, content)| (repository.path(&path), content)),
-            );
+            for (path, content) in files? {
+                index.insert(repository.path(&path), content);
+            }
         }
+
         Ok(index)
     }
 }
 
 impl Bundle {
-    /// The package files that are at hand, by path below `/packages/`.
+    /// Returns the package files that are at hand, by path below `/packages/`.
     pub fn package_pool(&self) -> Result<BTreeMap<String, FileRange>> {
         Ok(self
             .package_files()?
@@ -53,28 +53,25 @@ impl Bundle {
             .collect())
     }
 
-    /// The same files, each with the digest that the lock gives it.
+    /// Returns the same files, each with the digest that the lock gives it.
     pub(super) fn package_files(&self) -> Result<BTreeMap<String, (FileRange, Digest)>> {
         let mut pool = BTreeMap::new();
         for (repository, packages) in self.lock.stocked() {
             for package in &packages.files {
-                let stored = package.stored.ok_or_else(|| {
-                    damaged(
-                        &self.path,
-                        format!("the lock has no place for {}", package.file),
-                    )
-                })?;
-                if !self.lacks(stored.layer) {
-                    let content = self
-                        .blob(stored.layer)?
-                        .slice(stored.offset, package.input.content.size);
-                    pool.insert(
-                        repository.path(&format!("{POOL}/{}", package.file)),
-                        (content, package.input.content.digest),
-                    );
+                let Some(stored) = package.stored else {
+                    let reason = t!(bundle_package_unplaced, file = package.file);
+                    return Err(damaged(&self.path, reason));
+                };
+                if self.lacks(stored.layer) {
+                    continue;
                 }
+                let Content { digest, size } = package.input.content;
+                let content = self.blob(stored.layer)?.slice(stored.offset, size);
+                let path = repository.path(&format!("{POOL}/{}", package.file));
+                pool.insert(path, (content, digest));
             }
         }
+
         Ok(pool)
     }
 }

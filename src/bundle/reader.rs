@@ -1,224 +1,120 @@
-//! Opens a bundle: finds its entries, checks their framing against the lock, and reads no content.
+//! Opens a bundle: reads its lock and signature, and matches its entries with the lock. It reads no other content.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::layout;
-use super::layout::{BLOCK, TRAILER};
-use super::parts;
-use super::parts::Parts;
+use super::damaged;
+use super::layout::{self, BLOCK};
+use super::parts::{self, Access, Parts};
+use super::scan::scan;
 use super::signature::PublicKey;
-use crate::error::{Error, Result};
-use crate::files;
+use crate::error::Result;
 use crate::files::range::FileRange;
-use crate::format::lock;
-use crate::format::lock::{Content, Lock};
+use crate::files::split::part_path;
+use crate::format::lock::{self, Content, Lock};
+use crate::messages::t;
 use crate::oci::Digest;
-use crate::text;
-use crate::text::excerpt;
+use crate::text::{self, excerpt};
 
-const MAX_ENTRIES: usize = 100_000;
-const COPY_AGAIN: &str =
-    "copy it again from the machine that packed it, and run `gpubundle verify` on both sides";
-
+/// An open bundle. Its contents are not known to be intact until `verify` has passed.
 pub struct Bundle {
-    /// Of a split bundle, the name that its parts share.
+    /// For a split bundle, this is the name that its parts share.
     pub path: PathBuf,
     pub size: u64,
     pub lock: Lock,
     pub lock_bytes: Vec<u8>,
     pub signature: Option<Vec<u8>>,
-    /// Where the lock's entry ends, and a signature starts.
+    /// The lock's entry ends here, and a signature starts.
     pub(super) lock_end: u64,
     pub(super) parts: Option<Parts>,
     pub(super) entries: BTreeMap<String, Entry>,
-    /// What a delta left out, as far as it was found elsewhere.
-    supplied: BTreeMap<Digest, FileRange>,
+    /// These are the blobs that a delta left out, as far as they were found elsewhere.
+    pub(super) supplied: BTreeMap<Digest, FileRange>,
 }
 
+/// An entry of the tar, with the digest that the lock gives it.
 pub(super) struct Entry {
-    pub section: FileRange,
+    pub content: FileRange,
     pub digest: Digest,
-    /// What it belongs to, for messages.
-    pub owner: String,
+    pub owner: Owner,
 }
 
-/// A lock, read from its own file or from a bundle.
-pub struct LockSource {
-    /// The bundle's file name.
-    pub name: String,
-    pub lock: Lock,
-    pub digest: Digest,
-    pub bundle: Option<Bundle>,
+/// Says what an entry belongs to, for messages.
+pub(super) enum Owner {
+    /// The entry is the plain file of this name.
+    File(String),
+    /// The entry is a blob of this image.
+    Image(String),
 }
 
-pub(super) fn damaged(path: &Path, what: impl std::fmt::Display) -> Error {
-    Error::failed(format!(
-        "{} is damaged or was altered: {what}",
-        path.display()
-    ))
-    .hint(COPY_AGAIN)
-}
-
-impl LockSource {
-    pub fn open(path: &Path) -> Result<Self> {
-        let has_lock_name = path
-            .extension()
-            .is_some_and(|end| end.eq_ignore_ascii_case("lock"));
-        let start = fs_err::File::open(path)
-            .and_then(FileRange::whole)
-            .and_then(|file| file.slice(0, 64).to_vec());
-        let is_json = start
-            .ok()
-            .and_then(|start| text::decode(&start).ok())
-            .is_some_and(|start| start.trim_start().starts_with('{'));
-        if !has_lock_name && (!is_json || parts::stem_of(path).is_some()) {
-            let bundle = Bundle::open(path, None)?;
-            let (name, digest) = (files::name_of(&bundle.path), Digest::of(&bundle.lock_bytes));
-            return Ok(Self {
-                name,
-                lock: bundle.lock.clone(),
-                digest,
-                bundle: Some(bundle),
-            });
+impl Owner {
+    /// Names an entry that has this digest, in full.
+    pub fn describe(&self, digest: Digest) -> String {
+        match self {
+            Self::File(name) => name.clone(),
+            Self::Image(image) => t!(bundle_blob_of_image, digest, image),
         }
-        let parsed = text::decode(&files::read(path, lock::MAX_BYTES)?)
-            .and_then(|text| Ok((Lock::parse(text.as_bytes())?, Digest::of(text))));
-        let (lock, digest) = parsed.map_err(|error| {
-            error
-                .context(path.display())
-                .or_hint("give the FILE.lock that `pack` left beside a bundle")
-        })?;
-        let name = files::name_of(&if has_lock_name {
-            path.with_extension("")
-        } else {
-            path.into()
-        });
-        Ok(Self {
-            name,
-            lock,
-            digest,
-            bundle: None,
-        })
+    }
+
+    /// Returns a name that fits beside a progress bar.
+    pub fn short_name(&self) -> &str {
+        let (Self::File(name) | Self::Image(name)) = self;
+        name.rsplit('/').next().unwrap_or_default()
     }
 }
 
 impl Bundle {
-    /// With `key`, a lock that it did not sign is refused unread.
+    /// Opens a whole bundle, or a split one by any of its parts. With `key`, a lock that it did not sign is refused unread.
     pub fn open(path: &Path, key: Option<&PublicKey>) -> Result<Self> {
-        // A whole bundle may have a name like a part's.
-        let stem = parts::stem_of(path).filter(|stem| {
-            !Self::resembles(path) || crate::files::split::part_path(stem, 0).exists()
-        });
         let mut suspect = 0..0;
-        let Some(stem) = stem else {
-            return Self::read(
-                &FileRange::whole(fs_err::File::open(path)?)?,
-                path,
-                key,
-                &mut suspect,
-            );
+        let Some(stem) = split_stem(path) else {
+            let whole = FileRange::whole(fs_err::File::open(path)?)?;
+            return Self::read(&whole, path, key, &mut suspect);
         };
         let parts = Parts::find(stem)?;
-        match Self::read(&parts.open(false)?, &parts.stem, key, &mut suspect) {
+        let whole = parts.open(Access::Read)?;
+        match Self::read(&whole, &parts.stem, key, &mut suspect) {
             Ok(bundle) => Ok(Self {
                 parts: Some(parts),
                 ..bundle
             }),
-            Err(error) => Err(parts.blame(error, &[suspect][..])),
+            Err(error) => Err(parts.blame(error, &[suspect])),
         }
     }
 
-    /// After an error, `suspect` is the stretch in which the fault lies, if that is known.
+    /// Reads the bundle in `whole`. After an error, `suspect` is the range in which the fault lies, if that is known.
     pub(super) fn read(
         whole: &FileRange,
         path: &Path,
         key: Option<&PublicKey>,
         suspect: &mut Range<u64>,
     ) -> Result<Self> {
-        let mut found = scan(whole, path, suspect)?;
-        let lock_end = found.get(layout::LOCK).map_or(0, |lock| {
-            lock.offset - BLOCK + layout::entry_span(lock.length)
-        });
-        let mut self_checked = |name: &str| {
-            let (content, checksum) = match (
-                found.remove(name),
-                found.remove(&layout::checksum_name(name)),
-            ) {
-                (None, None) => return Ok(None),
-                (Some(content), Some(checksum)) => (content, checksum),
-                _ => return Err(damaged(path, format!("{name} or its checksum is missing"))),
-            };
-            *suspect = checksum.offset..content.offset + content.length;
-            if content.length.max(checksum.length) > lock::MAX_BYTES {
-                return Err(damaged(
-                    path,
-                    format!(
-                        "{name} is larger than the limit of {}",
-                        text::size(lock::MAX_BYTES)
-                    ),
-                ));
-            }
-            let bytes = content.to_vec()?;
-            if checksum.to_vec()? != layout::checksum_line(Digest::of(&bytes), name).as_bytes() {
-                return Err(damaged(path, format!("{name} does not match its checksum")));
-            }
-            Ok(Some(bytes))
+        let mut unmatched = Unmatched {
+            entries: scan(whole, path, suspect)?,
+            path,
         };
-        let lock_bytes = self_checked(layout::LOCK)?
-            .ok_or_else(|| damaged(path, format!("{} is missing", layout::LOCK)))?;
-        let signature = self_checked(layout::SIGNATURE)?;
+        let lock_end = unmatched.end_of(layout::LOCK).unwrap_or(0);
+        let Some(lock_bytes) = unmatched.take_self_checked(layout::LOCK, suspect)? else {
+            return Err(damaged(path, t!(bundle_missing, name = layout::LOCK)));
+        };
+        let signature = unmatched.take_self_checked(layout::SIGNATURE, suspect)?;
         *suspect = 0..0;
-        key.iter()
-            .try_for_each(|key| key.require_signed(&lock_bytes, signature.as_deref()))
-            .map_err(|error| error.context(path.display()))?;
-        let lock = Lock::parse(&lock_bytes)
-            .map_err(|error| error.context(path.display()).or_hint(COPY_AGAIN))?;
-
-        let files = lock
-            .files
-            .iter()
-            .map(|(name, content)| (name.clone(), *content, name.clone()));
-        let blobs = lock
-            .blobs()
-            .into_iter()
-            .filter(|(digest, _)| !lock.omits(*digest))
-            .map(|(digest, (size, image))| {
-                (
-                    layout::blob_name(digest),
-                    Content { digest, size },
-                    format!("{digest} of {image}"),
-                )
-            });
-        let mut entries = BTreeMap::new();
-        for (name, content, owner) in files.chain(blobs) {
-            let section = found
-                .remove(&name)
-                .filter(|section| section.length == content.size);
-            let section = section.ok_or_else(|| {
-                damaged(path, format!("{owner} is missing, or has the wrong size"))
-            })?;
-            entries.insert(
-                name,
-                Entry {
-                    section,
-                    digest: content.digest,
-                    owner,
-                },
-            );
+        if let Some(key) = key {
+            key.require_signed(&lock_bytes, signature.as_deref())
+                .map_err(|error| error.context(path.display()))?;
         }
-        if let Some(name) = found.keys().next() {
-            return Err(damaged(
-                path,
-                format!("the lock does not list the entry `{}`", excerpt(name)),
-            ));
-        }
+        let lock = Lock::parse(&lock_bytes).map_err(|error| {
+            error
+                .context(path.display())
+                .or_hint(t!(bundle_copy_again_hint))
+        })?;
+        let entries = unmatched.match_with(&lock)?;
         if entries
             .values()
-            .any(|entry| entry.section.offset > lock_end)
+            .any(|entry| entry.content.offset > lock_end)
         {
-            return Err(damaged(path, "the lock is not at its end"));
+            return Err(damaged(path, t!(bundle_lock_not_last)));
         }
         Ok(Self {
             path: path.into(),
@@ -233,189 +129,115 @@ impl Bundle {
         })
     }
 
-    /// Whether the file starts as a bundle does, damaged further on or not.
+    /// Tells whether the file starts as a bundle does, damaged further on or not.
     pub fn resembles(path: &Path) -> bool {
         let start = fs_err::File::open(path)
             .and_then(FileRange::whole)
             .and_then(|file| file.slice(0, BLOCK).to_vec());
-        let starts_with =
-            |start: &[u8], name: &str| start.starts_with(format!("{name}\0").as_bytes());
-        start.is_ok_and(|start| {
-            starts_with(&start, layout::INSTALLER) || starts_with(&start, layout::DELTA_NOTE)
-        })
+        let Ok(start) = start else {
+            return false;
+        };
+        layout::FIRST_ENTRIES
+            .iter()
+            .any(|name| start.starts_with(format!("{name}\0").as_bytes()))
     }
 
     pub(super) fn entry(&self, name: &str) -> Result<&Entry> {
         self.entries
             .get(name)
-            .ok_or_else(|| damaged(&self.path, format!("{name} is missing")))
+            .ok_or_else(|| damaged(&self.path, t!(bundle_missing, name)))
+    }
+}
+
+/// Returns the name that the parts share, if `path` names a split bundle.
+fn split_stem(path: &Path) -> Option<PathBuf> {
+    let stem = parts::stem_of(path)?;
+    // A whole bundle may have a name like a part's.
+    if Bundle::resembles(path) && !part_path(&stem, 0).exists() {
+        return None;
+    }
+    Some(stem)
+}
+
+/// Holds the entries of the tar that nothing has accounted for yet.
+struct Unmatched<'a> {
+    entries: BTreeMap<String, FileRange>,
+    path: &'a Path,
+}
+
+impl Unmatched<'_> {
+    /// Returns where an entry ends, with its padding.
+    fn end_of(&self, name: &str) -> Option<u64> {
+        let content = self.entries.get(name)?;
+        Some(content.offset - BLOCK + layout::entry_span(content.length))
     }
 
-    /// The blob, if this file holds it. A name proves nothing: what counts is the digest that `verify` checks.
-    fn own_blob(&self, digest: Digest) -> Option<FileRange> {
-        let entry = self.entries.get(&layout::blob_name(digest))?;
-        (entry.digest == digest).then(|| entry.section.clone())
-    }
-
-    pub fn blob(&self, digest: Digest) -> Result<FileRange> {
-        match (
-            self.supplied.get(&digest),
-            self.lock.base.as_ref().filter(|_| self.lock.omits(digest)),
-        ) {
-            (Some(section), _) => Ok(section.clone()),
-            (None, Some(base)) => Err(Error::failed(format!(
-                "{} is a delta, and leaves out what {} had",
-                self.path.display(),
-                base.name
-            ))
-            .hint(format!(
-                "add `--base {}`, and one for each bundle before that",
-                files::for_shell(&base.name)
-            ))),
-            (None, None) => self
-                .own_blob(digest)
-                .ok_or_else(|| damaged(&self.path, format!("{digest} is missing"))),
+    /// Reads a file that the lock cannot list, and checks it against the checksum beside it.
+    fn take_self_checked(
+        &mut self,
+        name: &str,
+        suspect: &mut Range<u64>,
+    ) -> Result<Option<Vec<u8>>> {
+        let content = self.entries.remove(name);
+        let checksum = self.entries.remove(&layout::checksum_name(name));
+        if content.is_none() && checksum.is_none() {
+            return Ok(None);
         }
+        let (Some(content), Some(checksum)) = (content, checksum) else {
+            return Err(damaged(self.path, t!(bundle_checksum_missing, name)));
+        };
+        *suspect = checksum.offset..content.offset + content.length;
+        if content.length.max(checksum.length) > lock::MAX_BYTES {
+            let limit = text::size(lock::MAX_BYTES);
+            return Err(damaged(self.path, t!(bundle_entry_too_large, name, limit)));
+        }
+        let bytes = content.to_vec()?;
+        if checksum.to_vec()? != layout::checksum_line(Digest::of(&bytes), name).as_bytes() {
+            return Err(damaged(self.path, t!(bundle_checksum_wrong, name)));
+        }
+        Ok(Some(bytes))
     }
 
-    /// Whether a delta left this blob out, and nothing has made up for it.
-    pub fn lacks(&self, digest: Digest) -> bool {
-        self.lock.omits(digest) && !self.supplied.contains_key(&digest)
+    /// Fails unless the entries are exactly those that the lock lists.
+    fn match_with(mut self, lock: &Lock) -> Result<BTreeMap<String, Entry>> {
+        let mut matched = BTreeMap::new();
+        for (name, content) in &lock.files {
+            let entry = self.take(name, *content, Owner::File(name.clone()))?;
+            matched.insert(name.clone(), entry);
+        }
+        for (digest, (size, image)) in lock.blobs() {
+            if lock.omits(digest) {
+                continue;
+            }
+            let name = layout::blob_name(digest);
+            let entry = self.take(
+                &name,
+                Content { digest, size },
+                Owner::Image(image.to_string()),
+            )?;
+            matched.insert(name, entry);
+        }
+        if let Some(name) = self.entries.keys().next() {
+            return Err(damaged(
+                self.path,
+                t!(bundle_entry_unlisted, name = excerpt(name)),
+            ));
+        }
+        Ok(matched)
     }
 
-    pub fn needs_base(&self) -> bool {
-        self.lock
-            .base
-            .iter()
-            .flat_map(|base| base.omitted.keys())
-            .any(|digest| self.lacks(*digest))
-    }
-
-    /// Makes up for a blob that a delta left out. The caller has checked it.
-    pub fn supply(&mut self, digest: Digest, content: FileRange) {
-        self.supplied.insert(digest, content);
-    }
-
-    /// Takes from an earlier bundle all that it has of what this one left out.
-    pub fn supply_from(&mut self, earlier: &Self) -> Result<()> {
-        earlier.verify()?;
-        for digest in self.lock.base.iter().flat_map(|base| base.omitted.keys()) {
-            if let Some(content) = earlier.own_blob(*digest) {
-                self.supplied.insert(*digest, content);
+    fn take(&mut self, name: &str, expected: Content, owner: Owner) -> Result<Entry> {
+        let Content { digest, size } = expected;
+        match self.entries.remove(name) {
+            Some(content) if content.length == size => Ok(Entry {
+                content,
+                digest,
+                owner,
+            }),
+            _ => {
+                let name = owner.describe(digest);
+                Err(damaged(self.path, t!(bundle_missing_or_resized, name)))
             }
         }
-        Ok(())
     }
-}
-
-fn scan(
-    whole: &FileRange,
-    path: &Path,
-    suspect: &mut Range<u64>,
-) -> Result<BTreeMap<String, FileRange>> {
-    let truncated = |needed: u64| {
-        let message = format!(
-            "{} is truncated: it ends at byte {}, and needs at least {needed}",
-            path.display(),
-            whole.length
-        );
-        Error::failed(message).hint(format!(
-            "{COPY_AGAIN}; a FAT32 disk holds no file over 4 GiB"
-        ))
-    };
-    *suspect = 0..BLOCK;
-    require_bundle_start(&whole.slice(0, BLOCK).to_vec()?, path)?;
-    let mut entries = BTreeMap::new();
-    let (mut position, mut previous) = (0, 0);
-    loop {
-        // A header from another bundle shows only in where it says that the next one is.
-        *suspect = previous..position + TRAILER.len() as u64;
-        previous = position;
-        let block = whole.slice(position, BLOCK).to_vec()?;
-        if whole.length < position + TRAILER.len() as u64 {
-            return Err(truncated(position + TRAILER.len() as u64));
-        }
-        if block == TRAILER[..block.len()] {
-            let rest = whole.slice(position, TRAILER.len() as u64 + 1).to_vec()?;
-            return if rest == TRAILER {
-                Ok(entries)
-            } else {
-                Err(damaged(
-                    path,
-                    format!("the archive ends at byte {position}, but the file goes on"),
-                ))
-            };
-        }
-        let header = tar::Header::from_byte_slice(&block);
-        let name = String::from_utf8_lossy(&header.path_bytes()).into_owned();
-        let as_written = |size: &u64| {
-            layout::header(&name, *size, name == layout::INSTALLER)
-                .is_ok_and(|ours| ours.as_bytes()[..] == block)
-        };
-        let size = header.entry_size().ok().filter(as_written);
-        let size = size.ok_or_else(|| {
-            damaged(
-                path,
-                format!(
-                    "the header of `{}` at byte {position} is not as `pack` writes it",
-                    excerpt(&name)
-                ),
-            )
-        })?;
-        let start = position + BLOCK;
-        if size > whole.length || position + layout::entry_span(size) > whole.length {
-            suspect.end = u64::MAX;
-            return Err(truncated(start.saturating_add(size)));
-        }
-        position += layout::entry_span(size);
-        *suspect = start + size..position;
-        if whole
-            .slice(start + size, position - start - size)
-            .to_vec()?
-            .iter()
-            .any(|byte| *byte != 0)
-        {
-            return Err(damaged(
-                path,
-                format!("the padding after `{}` is not empty", excerpt(&name)),
-            ));
-        }
-        if entries.len() == MAX_ENTRIES {
-            return Err(damaged(
-                path,
-                format!("it has more than {MAX_ENTRIES} entries"),
-            ));
-        }
-        if entries
-            .insert(name.clone(), whole.slice(start, size))
-            .is_some()
-        {
-            return Err(damaged(
-                path,
-                format!("`{}` is in it twice", excerpt(&name)),
-            ));
-        }
-    }
-}
-
-fn require_bundle_start(start: &[u8], path: &Path) -> Result<()> {
-    let hint = match start {
-        _ if path
-            .extension()
-            .is_some_and(|extension| extension == "partial") =>
-        {
-            "`pack` did not finish it: run the same `pack` command again"
-        }
-        _ if start.starts_with(layout::INSTALLER.as_bytes())
-            || start.get(257..262) == Some(b"ustar") =>
-        {
-            return Ok(());
-        }
-        [] => COPY_AGAIN,
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, ..] | [0xfd, b'7', ..] | [b'P', b'K', ..] => {
-            "it is compressed: unpack it to the plain .tar that `pack` wrote"
-        }
-        _ => "name the .tar file that `gpubundle pack` wrote",
-    };
-    Err(Error::failed(format!("{} is not a bundle", path.display())).hint(hint))
 }

@@ -1,85 +1,138 @@
 //! Checks the content of every entry. `Bundle::open` has checked all the bytes between them.
 
+use std::cmp::Reverse;
 use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
-use super::reader::{Bundle, Entry, damaged};
+use itertools::Itertools;
+
+use super::damaged;
+use super::reader::{Bundle, Entry};
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::Hasher;
 use crate::text;
-use crate::ui;
-use crate::ui::Progress;
+use crate::ui::{self, Progress};
 
 /// More readers than this make a USB disk seek, and gain nothing elsewhere.
 const MAX_THREADS: usize = 4;
 
 impl Bundle {
+    /// Hashes every entry, and fails with a list of those that do not match the lock.
     pub fn verify(&self) -> Result<()> {
-        ui::step(format!(
-            "Verifying {} ({})",
-            self.path.display(),
-            text::size(self.size)
+        ui::step(t!(
+            bundle_verifying,
+            path = self.path.display(),
+            size = text::size(self.size)
         ));
-        let mut entries: Vec<&Entry> = self.entries.values().collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.section.length));
-        let progress = Progress::new(entries.iter().map(|entry| entry.section.length).sum());
-        let next = AtomicUsize::new(0);
-        let work = || -> Result<Vec<&Entry>> {
-            let mut wrong = Vec::new();
-            while let Some(entry) = entries.get(next.fetch_add(1, Relaxed)) {
-                if !is_intact(entry, &progress)? {
-                    wrong.push(*entry);
-                }
-            }
-            Ok(wrong)
-        };
-        let threads = std::thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MAX_THREADS);
-        let outcomes: Result<Vec<_>> = std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-            workers
-                .into_iter()
-                .map(|worker| {
-                    worker
-                        .join()
-                        .unwrap_or_else(|_| Err(Error::failed("internal error while verifying")))
-                })
-                .collect()
-        });
-        let mut wrong = outcomes?.concat();
-        if wrong.is_empty() {
-            return Ok(());
+        let wrong = Verifier::new(self).find_damaged()?;
+        if !wrong.is_empty() {
+            return Err(self.digest_error(&wrong));
         }
-        wrong.sort_by_key(|entry| &entry.owner);
-        let owners = text::join(wrong.iter().map(|entry| &entry.owner), "\n  ");
-        let error = damaged(
-            &self.path,
-            format!("the digest does not match for\n  {owners}"),
-        );
-        let spans: Vec<_> = wrong
+        self.require_charts()
+    }
+
+    /// A chart is hashed as the blob of an image. So one that is in no image would pass unseen.
+    fn require_charts(&self) -> Result<()> {
+        for component in self.lock.charts() {
+            let chart = component.chart.input.content;
+            if self.lock.omits(chart.digest) {
+                continue;
+            }
+            if !self
+                .blob(chart.digest)
+                .is_ok_and(|blob| blob.length == chart.size)
+            {
+                let reason = t!(bundle_missing_or_resized, name = component.file_name());
+                return Err(damaged(&self.path, reason));
+            }
+        }
+        Ok(())
+    }
+
+    fn digest_error(&self, wrong: &[&Entry]) -> Error {
+        let entries = wrong
             .iter()
-            .map(|entry| entry.section.offset..entry.section.offset + entry.section.length)
-            .collect();
-        Err(self
-            .parts
+            .map(|entry| entry.owner.describe(entry.digest))
+            .sorted()
+            .join("\n  ");
+        let error = damaged(&self.path, t!(bundle_digests_wrong, entries));
+        let Some(parts) = &self.parts else {
+            return error;
+        };
+        let ranges = wrong
             .iter()
-            .fold(error, |error, parts| parts.blame(error, &spans)))
+            .map(|entry| entry.content.offset..entry.content.offset + entry.content.length)
+            .collect_vec();
+        parts.blame(error, &ranges)
     }
 }
 
-fn is_intact(entry: &Entry, progress: &Progress) -> Result<bool> {
-    let row = progress.row(
-        entry.owner.rsplit('/').next().unwrap_or_default(),
-        entry.section.length,
-    );
-    let (mut section, mut hasher, mut buffer) =
-        (entry.section.clone(), Hasher::default(), vec![0; 256 << 10]);
-    loop {
-        match section.read(&mut buffer)? {
-            0 => return Ok(hasher.finish() == entry.digest),
-            count => hasher.update(&buffer[..count]),
+/// A queue of entries, which several threads hash.
+struct Verifier<'a> {
+    /// The largest comes first, so that the threads finish together.
+    entries: Vec<&'a Entry>,
+    next: AtomicUsize,
+    progress: Progress,
+}
+
+impl<'a> Verifier<'a> {
+    fn new(bundle: &'a Bundle) -> Self {
+        let mut entries = bundle.entries.values().collect_vec();
+        entries.sort_by_key(|entry| Reverse(entry.content.length));
+        let bytes = entries.iter().map(|entry| entry.content.length).sum();
+        Self {
+            entries,
+            next: AtomicUsize::new(0),
+            progress: Progress::new(bytes),
         }
-        row.reach(entry.section.length - section.length);
+    }
+
+    fn find_damaged(&self) -> Result<Vec<&'a Entry>> {
+        let threads = thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(MAX_THREADS);
+        thread::scope(|scope| {
+            let workers = (0..threads)
+                .map(|_| scope.spawn(|| self.work()))
+                .collect_vec();
+            let mut wrong = Vec::new();
+            for worker in workers {
+                let Ok(found) = worker.join() else {
+                    return Err(Error::failed(t!(bundle_verifier_panicked)));
+                };
+                wrong.extend(found?);
+            }
+            Ok(wrong)
+        })
+    }
+
+    /// Takes entries until none is left, and returns the damaged ones.
+    fn work(&self) -> Result<Vec<&'a Entry>> {
+        let mut wrong = Vec::new();
+        while let Some(entry) = self.entries.get(self.next.fetch_add(1, Relaxed)) {
+            if !self.is_intact(entry)? {
+                wrong.push(*entry);
+            }
+        }
+        Ok(wrong)
+    }
+
+    fn is_intact(&self, entry: &Entry) -> Result<bool> {
+        let row = self
+            .progress
+            .row(entry.owner.short_name(), entry.content.length);
+        let mut rest = entry.content.clone();
+        let mut hasher = Hasher::default();
+        let mut buffer = vec![0; 256 << 10];
+        loop {
+            let count = rest.read(&mut buffer)?;
+            if count == 0 {
+                return Ok(hasher.finish() == entry.digest);
+            }
+            hasher.update(&buffer[..count]);
+            row.reach(entry.content.length - rest.length);
+        }
     }
 }

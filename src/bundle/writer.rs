@@ -1,12 +1,12 @@
 //! Writes a bundle as `FILE.partial`, and gives it its name only when it is whole.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fs_err::{File, OpenOptions};
+use fs_err::File;
 
 use super::layout;
 use super::layout::{BLOCK, TRAILER};
@@ -15,10 +15,12 @@ use super::{existing, parts};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::range::FileRange;
-use crate::files::split::{MAX_PARTS, SplitFile, part_path};
+use crate::files::split::{MAX_PARTS, SplitFile, open_or_create, part_path};
 use crate::format::lock::{Content, Lock};
+use crate::messages::t;
 use crate::oci::{Digest, Hasher};
 
+/// Gives each entry its place first, so that the contents can be filled in any order and by several threads.
 pub struct Writer {
     path: PathBuf,
     pub volume: Arc<SplitFile>,
@@ -31,42 +33,38 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Of a split bundle, this is the first part, and the others are named after it.
+    /// Returns the name of the unfinished bundle. If it is split, this is the first part, and the others are named
+    /// after it.
     pub fn partial_path(path: &Path) -> PathBuf {
         files::with_suffix(path, ".partial")
     }
 
-    /// What an unfinished run has left for `path`.
+    /// Returns the files that an unfinished run has left for `path`.
     pub fn leftovers(path: &Path) -> Vec<PathBuf> {
         let partial = Self::partial_path(path);
-        let more = (1..MAX_PARTS).map(|index| part_path(&partial, index));
-        more.take_while(|part| part.exists())
-            .chain([partial.clone()])
-            .collect()
+        let mut paths: Vec<_> = (1..MAX_PARTS)
+            .map(|index| part_path(&partial, index))
+            .take_while(|part| part.exists())
+            .collect();
+        paths.push(partial);
+        paths
     }
 
     /// Keeps what an earlier run left in the partial file, and locks it against other runs.
     pub fn open(path: &Path, part_bytes: Option<u64>, omitted: BTreeSet<Digest>) -> Result<Self> {
         let partial = Self::partial_path(path);
-        let file = OpenOptions::new()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&partial)?;
-        let busy = matches!(
+        let file = open_or_create(&partial)?;
+        let is_locked = matches!(
             file.file().try_lock(),
             Err(std::fs::TryLockError::WouldBlock)
         );
         // The holder may have renamed the file between our opening and our locking it.
         let opened = file.metadata()?.ino();
-        if busy || !fs_err::metadata(&partial).is_ok_and(|now| now.ino() == opened) {
-            return Err(Error::failed(format!(
-                "another `gpubundle pack` is writing {}",
-                path.display()
-            ))
-            .hint("wait for it to finish, or choose another name with `-o`"));
+        if is_locked || !fs_err::metadata(&partial).is_ok_and(|named| named.ino() == opened) {
+            let message = t!(bundle_being_written, path = path.display());
+            return Err(Error::failed(message).hint(t!(bundle_being_written_hint)));
         }
+
         let volume = Arc::new(match part_bytes {
             Some(bytes) => SplitFile::split(vec![file], bytes, Some(&partial)),
             None => SplitFile::single(file),
@@ -82,17 +80,14 @@ impl Writer {
         })
     }
 
-    /// Frames an entry, whose content is then written through the section.
+    /// Frames an entry, and returns the range for its content.
     fn reserve(&mut self, name: &str, length: u64) -> Result<FileRange> {
-        let (offset, next) = (self.end + BLOCK, self.end + layout::entry_span(length));
-        self.volume.write_all_at(
-            layout::header(name, length, name == layout::INSTALLER)?.as_bytes(),
-            self.end,
-        )?;
-        self.volume.write_all_at(
-            &TRAILER[..(next - offset - length) as usize],
-            offset + length,
-        )?;
+        let offset = self.end + BLOCK;
+        let next = self.end + layout::entry_span(length);
+        let header = layout::entry_header(name, length)?;
+        self.volume.write_all_at(header.as_bytes(), self.end)?;
+        let padding = &TRAILER[..(next - offset - length) as usize];
+        self.volume.write_all_at(padding, offset + length)?;
         self.end = next;
         Ok(FileRange {
             volume: self.volume.clone(),
@@ -101,28 +96,22 @@ impl Writer {
         })
     }
 
-    /// None when the blob has a place already, or needs none.
+    /// Frames a blob, and returns the range for its content. Returns None when it has a place already, or needs
+    /// none.
     pub fn reserve_blob(&mut self, blob: Content) -> Result<Option<FileRange>> {
         if self.omitted.contains(&blob.digest) {
             return Ok(None);
         }
         if let Some(placed) = self.blobs.get(&blob.digest) {
-            let conflict = || {
-                Error::failed(format!(
-                    "two manifests give different sizes for {}",
-                    blob.digest
-                ))
-                .hint("try another mirror")
-            };
-            return if placed.length == blob.size {
-                Ok(None)
-            } else {
-                Err(conflict())
-            };
+            if placed.length != blob.size {
+                let message = t!(bundle_sizes_differ, digest = blob.digest);
+                return Err(Error::failed(message).hint(t!(bundle_sizes_differ_hint)));
+            }
+            return Ok(None);
         }
-        let section = self.reserve(&layout::blob_name(blob.digest), blob.size)?;
-        self.blobs.insert(blob.digest, section.clone());
-        Ok(Some(section))
+        let range = self.reserve(&layout::blob_name(blob.digest), blob.size)?;
+        self.blobs.insert(blob.digest, range.clone());
+        Ok(Some(range))
     }
 
     /// Frames a blob whose digest is known only once it is filled; `name_blob` completes it.
@@ -130,33 +119,38 @@ impl Writer {
         self.reserve("unnamed", size)
     }
 
-    pub fn name_blob(&mut self, section: FileRange) -> Result<Digest> {
-        let (digest, size) = Digest::of_reader(section.clone())?;
-        self.volume.write_all_at(
-            layout::header(&layout::blob_name(digest), size, false)?.as_bytes(),
-            section.offset - BLOCK,
-        )?;
-        self.blobs.insert(digest, section);
+    /// Hashes a blob from `reserve_unnamed` that is filled, and names it after its digest.
+    pub fn name_blob(&mut self, range: FileRange) -> Result<Digest> {
+        let (digest, size) = Digest::of_reader(range.clone())?;
+        let header = layout::entry_header(&layout::blob_name(digest), size)?;
+        self.volume
+            .write_all_at(header.as_bytes(), range.offset - BLOCK)?;
+        self.blobs.insert(digest, range);
         Ok(digest)
     }
 
+    /// Returns the range of a blob that has a place.
     pub fn blob(&self, digest: Digest) -> Result<FileRange> {
-        self.blobs.get(&digest).cloned().ok_or_else(|| {
-            Error::failed(format!(
-                "internal error: {digest} has no place in the bundle"
-            ))
-        })
+        self.blobs
+            .get(&digest)
+            .cloned()
+            .ok_or_else(|| Error::failed(t!(bundle_blob_unplaced, digest)))
     }
 
+    /// Writes a blob, unless the bundle has it already or leaves it out.
     pub fn add_blob(&mut self, blob: Content, source: impl Read) -> Result<()> {
-        self.reserve_blob(blob)?
-            .map_or(Ok(()), |section| fill(&section, blob, source))
+        if let Some(range) = self.reserve_blob(blob)? {
+            fill(&range, blob, source)?;
+        }
+        Ok(())
     }
 
+    /// Works like `add_blob`, for bytes in memory.
     pub fn add_bytes_blob(&mut self, bytes: &[u8]) -> Result<()> {
         self.add_blob(Content::of(bytes), bytes)
     }
 
+    /// Writes a plain file, and notes it for the lock.
     pub fn add_file(&mut self, name: &str, content: Content, source: impl Read) -> Result<()> {
         fill(&self.reserve(name, content.size)?, content, source)?;
         self.files.insert(name.into(), content);
@@ -168,10 +162,12 @@ impl Writer {
         self.reserve(name, size)
     }
 
+    /// Notes a file from `reserve_file` for the lock.
     pub fn list_file(&mut self, name: &str, content: Content) {
         self.files.insert(name.into(), content);
     }
 
+    /// Works like `add_file`, for bytes in memory.
     pub fn add_bytes_file(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         self.add_file(name, Content::of(bytes), bytes)
     }
@@ -219,19 +215,23 @@ impl Writer {
                 .map(|index| part_path(path, index))
                 .collect();
         }
+        self.rename_parts(&partials, &names)?;
+        Ok((size, names))
+    }
+
+    fn rename_parts(&self, partials: &[Arc<File>], names: &[PathBuf]) -> Result<()> {
+        for leftover in Self::leftovers(&self.path) {
+            if partials.iter().all(|part| part.path() != leftover) {
+                fs_err::remove_file(leftover)?;
+            }
+        }
         // The first goes last, as it holds the lock against other runs.
-        let spare = Self::leftovers(&self.path)
-            .into_iter()
-            .filter(|path| partials.iter().all(|part| part.path() != path));
-        spare.into_iter().try_for_each(fs_err::remove_file)?;
-        partials
-            .iter()
-            .zip(&names)
-            .rev()
-            .try_for_each(|(part, name)| fs_err::rename(part.path(), name))?;
+        for (part, name) in partials.iter().zip(names).rev() {
+            fs_err::rename(part.path(), name)?;
+        }
         // The disk may be pulled next. Not every file system can sync a folder.
         drop(File::open(files::folder_of(&self.path)).and_then(|folder| folder.sync_all()));
-        Ok((size, names))
+        Ok(())
     }
 }
 
@@ -241,10 +241,11 @@ pub(super) fn write_end(
     lock_end: u64,
     signature: Option<&[u8]>,
 ) -> Result<u64> {
-    let signed = signature
-        .map(|signature| layout::self_checked(layout::SIGNATURE, signature))
-        .transpose()?;
-    let end = [signed.unwrap_or_default(), TRAILER.into()].concat();
+    let mut end = match signature {
+        Some(signature) => layout::self_checked(layout::SIGNATURE, signature)?,
+        None => Vec::new(),
+    };
+    end.extend(TRAILER);
     let size = lock_end + end.len() as u64;
     volume.write_all_at(&end, lock_end)?;
     volume.truncate_and_sync(size)?;
@@ -262,25 +263,23 @@ pub(super) fn write_beside(bundle: &Path, lock: &[u8], signature: Option<&[u8]>)
 }
 
 /// Writes `source` into its place, checking it on the way.
-pub fn fill(section: &FileRange, expected: Content, source: impl Read) -> Result<()> {
-    let mut source = io::BufReader::with_capacity(256 << 10, source.take(section.length));
-    let (mut hasher, mut written) = (Hasher::default(), 0);
+pub fn fill(range: &FileRange, expected: Content, source: impl Read) -> Result<()> {
+    let mut source = BufReader::with_capacity(256 << 10, source.take(range.length));
+    let mut hasher = Hasher::default();
+    let mut written = 0;
     loop {
-        let piece = io::BufRead::fill_buf(&mut source)?;
+        let piece = source.fill_buf()?;
         if piece.is_empty() {
             break;
         }
-        section.write_at(piece, written)?;
+        range.write_at(piece, written)?;
         hasher.update(piece);
         let count = piece.len();
         written += count as u64;
-        io::BufRead::consume(&mut source, count);
+        source.consume(count);
     }
     if hasher.finish() != expected.digest {
-        return Err(
-            Error::failed("a local file changed while it was being packed")
-                .hint("run the same command again"),
-        );
+        return Err(Error::failed(t!(bundle_input_changed)).hint(t!(bundle_input_changed_hint)));
     }
     Ok(())
 }

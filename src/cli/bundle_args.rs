@@ -2,59 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::bundle::Bundle;
-use crate::bundle::signature::PublicKey;
+use crate::bundle::{self, Bundle, keys};
 use crate::error::Result;
-use crate::{files, ui};
+use crate::messages::t;
 
+// Every command that reads a bundle's contents has these flags.
 #[derive(clap::Args)]
 pub struct BundleArgs {
-    /// Refuse the bundle unless this public key's owner signed it
-    #[arg(long = "key", id = "public_key", value_name = "FILE")]
+    #[arg(long = "key", id = "public_key", value_name = "FILE", help = t!(help_bundle_key))]
     key: Option<PathBuf>,
-    /// An earlier bundle that has what this delta leaves out (repeatable)
-    #[arg(long, value_name = "BUNDLE")]
+    #[arg(long, value_name = "BUNDLE", help = t!(help_bundle_base))]
     base: Vec<PathBuf>,
 }
 
 impl BundleArgs {
-    /// The files that these flags name.
+    /// Returns the files that these flags name.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        self.key.iter().chain(&self.base).cloned().collect()
+        let mut inputs = self.base.clone();
+        if let Some(key) = &self.key {
+            inputs.insert(0, key.clone());
+        }
+        inputs
     }
 
+    /// Tells whether `open` requires a signature.
     pub fn is_checking_signature(&self) -> bool {
         self.key.is_some()
     }
 
-    /// The signature covers the lock. `Bundle::verify` carries that on to the contents.
+    /// Opens the bundle at `path` with this key and these bases.
     pub fn open(&self, path: &Path) -> Result<Bundle> {
-        let key = self
-            .key
-            .as_deref()
-            .map(|path| files::parse_unicode(path, PublicKey::parse))
-            .transpose()?;
-        let mut bundle = Bundle::open(path, key.as_ref())?;
-        key.iter().for_each(|key| {
-            ui::step(format!(
-                "{} is signed by key {}",
-                bundle.path.display(),
-                key.fingerprint.short()
-            ))
-        });
-        if let Some(other) = bundle.other_form()
-            && other.lock_bytes != bundle.lock_bytes
-        {
-            ui::warn(format!(
-                "using {}, but {} is a different bundle under the same name: move one of them away",
-                bundle.first_file().display(),
-                other.first_file().display()
-            ));
-        }
-        // A base needs no signature of its own: a blob is taken from it only if its bytes have the digest that this lock names.
-        self.base
-            .iter()
-            .try_for_each(|earlier| bundle.supply_from(&Bundle::open(earlier, None)?))?;
-        Ok(bundle)
+        let key = self.key.as_deref().map(keys::read_public).transpose()?;
+        bundle::open_with_bases(path, key.as_ref(), &self.base)
     }
 }

@@ -1,76 +1,55 @@
-//! `gpubundle extract`
+//! `gpubundle extract` writes a bundle's charts, programs and packages as plain files.
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::bundle_args::BundleArgs;
 use super::package_args::RepoKey;
-use crate::component::gpu_operator::install::package_source;
+use crate::bundle::extract::{Extraction, Options};
 use crate::error::Result;
-use crate::files;
 use crate::files::Guard;
-use crate::packages::repository::Files;
-use crate::{text, ui};
+use crate::messages::t;
+use crate::ui;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle extract bundle.tar files/")]
+#[command(after_help = t!(help_extract_examples))]
 pub struct Args {
-    /// The bundle
+    #[arg(help = t!(help_extract_bundle))]
     bundle: PathBuf,
-    /// The folder to write to; it is created if need be
+    #[arg(help = t!(help_extract_dir))]
     dir: PathBuf,
-    /// Where the site will serve DIR/packages, for the ConfigMap
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = t!(help_extract_packages_url))]
     packages_url: Option<String>,
     #[command(flatten)]
-    key: RepoKey,
+    repo_key: RepoKey,
     #[command(flatten)]
-    opening: BundleArgs,
+    bundle_args: BundleArgs,
 }
 
+/// Extracts the bundle, and prints the paths that were written.
 pub fn run(args: &Args) -> Result<()> {
-    let bundle = args.opening.open(&args.bundle)?;
-    let has_packages = bundle.lock.stocked().next().is_some();
-    let key = if has_packages {
-        Some(args.key.read_or_generate()?)
+    let bundle = args.bundle_args.open(&args.bundle)?;
+    let repo_key = if bundle.lock.has_packages() {
+        Some(args.repo_key.read_or_generate()?)
     } else {
         None
     };
-    let mut index = Files::new();
-    let mut config_maps = None;
-    if let Some(key) = &key {
-        index = bundle.lock.package_index(key)?;
-        let url = match &args.packages_url {
-            Some(url) => package_source::parse_url(url)?,
-            None => package_source::service_url("gpu-operator", None)?,
-        };
-        let objects = package_source::config_maps(&bundle.lock, &index, &url, None)?;
-        if !objects.is_empty() {
-            config_maps = Some(text::yaml::write_all(&objects)?);
-        }
-    }
-    let extraction = bundle.extraction(&args.dir, &index, config_maps)?;
-    let mut inputs = args.opening.inputs();
+    let mut inputs = args.bundle_args.inputs();
     inputs.push(args.bundle.clone());
-    extraction.check(&Guard::new(inputs).with_key(args.key.path()))?;
-    bundle.verify()?;
+    let options = Options {
+        folder: &args.dir,
+        packages_url: args.packages_url.as_deref(),
+        repo_key: repo_key.as_ref(),
+        guard: Guard::new(inputs).with_key(args.repo_key.path()),
+    };
 
-    if let Some(key) = &key {
-        args.key.save(key)?;
+    let extraction = Extraction::prepare(&bundle, &options)?;
+    if let Some(key) = &repo_key {
+        args.repo_key.save(key)?;
     }
     let written = extraction.write()?;
-    if let Some(base) = &bundle.lock.base
-        && bundle.needs_base()
-    {
-        ui::warn(format!(
-            "this delta leaves out what {} had: extract that into the same folder first, or add `--base {}`",
-            base.name,
-            files::for_shell(&base.name)
-        ));
-    }
-    ui::result(
-        json!({"files": written}),
-        text::join(written.iter().map(|path| path.display()), "\n"),
-    )
+    let text = written.iter().map(|path| path.display()).join("\n");
+    ui::result(json!({"files": written}), text)
 }

@@ -1,4 +1,4 @@
-//! `gpubundle inspect` and `gpubundle diff`
+//! `gpubundle inspect` shows what a bundle holds, and `gpubundle diff` compares two.
 
 use std::path::PathBuf;
 
@@ -6,104 +6,64 @@ use serde_json::json;
 
 use crate::bundle::LockSource;
 use crate::error::Result;
-use crate::format::apt;
-use crate::report::{contents, diff, html, sbom};
-use crate::text::{redact, size};
+use crate::messages::t;
+use crate::report::{contents, diff, html, sbom, secrets};
 use crate::ui;
-use crate::values::secrets;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
-    /// A CycloneDX 1.6 bill of materials, in JSON
+    #[value(help = t!(help_inspect_format_cyclonedx))]
     Cyclonedx,
-    /// One page for a change board, with advisories and privileges
+    #[value(help = t!(help_inspect_format_html))]
     Html,
 }
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  gpubundle inspect bundle.tar\n  gpubundle inspect bundle.tar --format html > review.html"
-)]
+#[command(after_help = t!(help_inspect_examples))]
 pub struct Args {
-    /// A bundle or its lock; the contents are not checked, as `verify` does
+    #[arg(help = t!(help_inspect_bundle))]
     bundle: PathBuf,
-    /// What to print
-    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    #[arg(long, value_enum, default_value = "text", ignore_case = true, help = t!(help_inspect_format))]
     format: Format,
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle diff old.tar.lock new.tar")]
+#[command(after_help = t!(help_diff_examples))]
 pub struct DiffArgs {
-    /// A bundle or its lock
+    #[arg(help = t!(help_diff_old))]
     old: PathBuf,
-    /// Another
+    #[arg(help = t!(help_diff_new))]
     new: PathBuf,
 }
 
-/// An older gpubundle let more secrets into a lock. The paperwork must not spread them further.
-fn mask_secrets(described: &mut LockSource) {
-    let lock = &mut described.lock;
-    let in_values = redact::tree(&mut lock.gpu_operator.values);
-    let sources: Vec<_> = lock
-        .gpu_operator
-        .apt_sources
-        .iter()
-        .map(apt::Source::redacted)
-        .collect();
-    if !in_values.is_empty() || sources != lock.gpu_operator.apt_sources {
-        ui::warn(format!(
-            "{} holds what looks like a secret, shown here as `***`; pack again without it",
-            described.name
-        ));
-    }
-    lock.gpu_operator.apt_sources = sources;
-}
-
+/// Prints what a bundle or its lock lists, in the chosen format.
 pub fn run(args: &Args) -> Result<()> {
-    let mut described = LockSource::open(&args.bundle)?;
-    mask_secrets(&mut described);
-    let LockSource {
-        name, lock, bundle, ..
-    } = &described;
+    let mut source = LockSource::open(&args.bundle)?;
+    let had_secrets = secrets::mask(&mut source.lock);
+    if had_secrets {
+        ui::warn(t!(report_secret_masked, name = source.name));
+    }
     match args.format {
-        Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&sbom::document(&described))?),
-        Format::Html => ui::data(html::page(&described)),
+        Format::Cyclonedx => ui::data(serde_json::to_string_pretty(&sbom::document(&source))?),
+        Format::Html => ui::data(html::page(&source)),
         Format::Text => {
-            let bytes = bundle.as_ref().map(|bundle| bundle.size);
-            let text = format!(
-                "{name} ({}), packed by gpubundle {}\n\n{}",
-                bytes.map_or("its lock".into(), size),
-                lock.gpubundle,
-                contents::text(lock)
-            );
-            let signed = bundle.as_ref().map(|bundle| bundle.signature.is_some());
-            ui::result(
-                json!({"bundle": args.bundle, "size": bytes, "signed": signed, "lock": lock}),
-                text,
-            )
+            let bundle = source.bundle.as_ref();
+            let document = json!({
+                "bundle": args.bundle,
+                "size": bundle.map(|bundle| bundle.size),
+                "signed": bundle.map(|bundle| bundle.signature.is_some()),
+                "lock": source.lock,
+            });
+            ui::result(document, contents::titled_text(&source))
         }
     }
 }
 
+/// Prints what changed between two bundles or locks.
 pub fn diff(args: &DiffArgs) -> Result<()> {
     let old = LockSource::open(&args.old)?.lock;
     let new = LockSource::open(&args.new)?.lock;
-    // The locks are compared as they are, so that a secret which changed is still named.
-    let mut changes = diff::between(&old, &new);
-    for change in changes
-        .iter_mut()
-        .filter(|change| ["selection", "value"].contains(&change.kind))
-    {
-        change.old = change
-            .old
-            .as_ref()
-            .map(|text| secrets::redact(text, &old.gpu_operator.values));
-        change.new = change
-            .new
-            .as_ref()
-            .map(|text| secrets::redact(text, &new.gpu_operator.values));
-    }
+    let changes = diff::between(&old, &new);
     ui::result(json!({"changes": changes}), diff::text(&changes))
 }

@@ -1,44 +1,72 @@
-//! `gpubundle verify`
+//! `gpubundle verify` checks every byte of a bundle.
 
 use std::path::PathBuf;
 
+use serde::Serialize;
 use serde_json::json;
 
 use super::bundle_args::BundleArgs;
 use crate::error::Result;
+use crate::messages::t;
 use crate::oci::Digest;
 use crate::ui;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  gpubundle verify /media/usb/bundle.tar\n  gpubundle verify bundle.tar.001 --key gpubundle.pub"
-)]
+#[command(after_help = t!(help_verify_examples))]
 pub struct Args {
-    /// The bundle, or any of its parts
+    #[arg(help = t!(help_verify_bundle))]
     bundle: PathBuf,
     #[command(flatten)]
-    opening: BundleArgs,
+    bundle_args: BundleArgs,
 }
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Signature {
+    Valid,
+    #[serde(rename = "not checked")]
+    NotChecked,
+    None,
+}
+
+impl Signature {
+    fn text(self) -> String {
+        match self {
+            Self::Valid => t!(bundle_signature_valid),
+            Self::NotChecked => t!(bundle_signature_not_checked),
+            Self::None => t!(bundle_signature_none),
+        }
+    }
+}
+
+/// Verifies the bundle, and prints its lock's digest.
 pub fn run(args: &Args) -> Result<()> {
-    let bundle = args.opening.open(&args.bundle)?;
+    let bundle = args.bundle_args.open(&args.bundle)?;
     bundle.verify()?;
+
     let lock = Digest::of(&bundle.lock_bytes);
-    let signature = match bundle.signature {
-        _ if args.opening.is_checking_signature() => "valid",
-        Some(_) => "not checked",
-        None => "none",
+    let signature = if args.bundle_args.is_checking_signature() {
+        Signature::Valid
+    } else if bundle.signature.is_some() {
+        Signature::NotChecked
+    } else {
+        Signature::None
     };
     let base = bundle.lock.base.as_ref().map(|base| &base.name);
-    let delta = base
-        .map(|name| format!("\nit is a delta on {name}"))
-        .unwrap_or_default();
-    let text = format!(
-        "{} is intact\nlock {lock}\nsignature: {signature}{delta}",
-        bundle.path.display()
-    );
-    ui::result(
-        json!({"bundle": bundle.path, "size": bundle.size, "intact": true, "lock_digest": lock, "signature": signature, "base": base}),
-        text,
-    )
+    let mut lines = vec![
+        t!(bundle_intact, path = bundle.path.display(), lock),
+        signature.text(),
+    ];
+    if let Some(base) = base {
+        lines.push(t!(bundle_is_delta, base));
+    }
+    let document = json!({
+        "bundle": bundle.path,
+        "size": bundle.size,
+        "intact": true,
+        "lock_digest": lock,
+        "signature": signature,
+        "base": base,
+    });
+    ui::result(document, lines.join("\n"))
 }

@@ -1,188 +1,286 @@
-//! What a bundle holds, in the terms that every form of paperwork shares.
+//! Lists what a bundle holds, in the terms that every report shares, and sets that out as text.
 
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::bundle::LockSource;
 use crate::catalog::Version;
-use crate::catalog::advisories;
-use crate::catalog::advisories::Advisory;
+use crate::catalog::advisories::{self, Advisory};
 use crate::format::Lock;
-use crate::format::lock::{Input, LockedImage, Role};
-use crate::text::{count, join, size, table, unique};
+use crate::format::lock::{Input, LockedImage, LockedPackage, Packages, Role};
+use crate::messages::t;
+use crate::text::{size, table};
+use crate::util::unique;
+use crate::values;
 
-fn uses(lock: &Lock) -> String {
-    let mut choices = serde_json::json!(lock.gpu_operator.features);
-    crate::values::merge(&mut choices, &serde_json::json!(lock.upstream));
-    choices["keep_paths"] = lock.keep_paths.into();
-    let made = choices
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, value)| {
-            !value.is_null() && **value != false && !["gpus", "host_driver"].contains(&key.as_str())
-        });
-    join(
-        made.map(|(key, value)| format!("{key}={}", value.to_string().trim_matches('"'))),
-        ", ",
-    )
+/// One line of a bundle's summary.
+pub struct Fact {
+    pub name: String,
+    pub value: String,
 }
 
-/// The selection, as names and values.
-pub fn facts(lock: &Lock) -> Vec<(String, String)> {
-    let facts = [
-        ("Profile", join(&lock.profile, "")),
-        ("Operator", lock.gpu_operator.version.to_string()),
-        (
-            "Driver",
-            lock.gpu_operator
-                .driver
-                .clone()
-                .unwrap_or("on the hosts".into()),
+impl Fact {
+    /// Makes a fact from its name and any value that can be shown.
+    pub fn new(name: String, value: impl ToString) -> Self {
+        let value = value.to_string();
+        Self { name, value }
+    }
+
+    /// Returns it as a row of a table.
+    pub fn into_row(self) -> [String; 2] {
+        [self.name, self.value]
+    }
+}
+
+/// A program or a chart in the bundle.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Program<'a> {
+    /// The name also identifies it in the SBOM and in a diff.
+    pub name: String,
+    pub version: Option<&'a str>,
+    pub input: &'a Input,
+}
+
+/// An image that has the fault of an advisory.
+pub struct Vulnerability<'a> {
+    pub advisory: &'static Advisory,
+    pub image: &'a LockedImage,
+    pub fixed_in: Version,
+}
+
+/// Returns what was selected at `pack`. A fact with no value is left out.
+pub fn facts(lock: &Lock) -> Vec<Fact> {
+    let operator = &lock.gpu_operator;
+    let systems = unique(lock.targets.iter().filter_map(|target| target.os.as_ref()));
+    let driver = operator
+        .driver
+        .clone()
+        .unwrap_or_else(|| t!(report_driver_on_hosts));
+    let dev_links = format!("{:?}", operator.dev_links).to_lowercase();
+    let mut facts = vec![
+        Fact::new(t!(report_profile), or_empty(lock.profile.as_ref())),
+        Fact::new(t!(report_operator), operator.version),
+        Fact::new(t!(report_driver), driver),
+        Fact::new(t!(report_os), systems.iter().join(", ")),
+        Fact::new(t!(report_architecture), lock.arches().iter().join(", ")),
+        Fact::new(
+            t!(report_apt_source),
+            operator.apt_sources.iter().join("; "),
         ),
-        (
-            "OS",
-            join(
-                unique(lock.targets.iter().flat_map(|target| &target.os)),
-                ", ",
-            ),
+        Fact::new(
+            t!(report_test_image),
+            or_empty(operator.test_image.as_ref()),
         ),
-        ("Architecture", join(lock.arches(), ", ")),
-        ("apt source", join(&lock.gpu_operator.apt_sources, "; ")),
-        ("Test image", join(&lock.gpu_operator.test_image, "")),
-        ("GPUs", join(&lock.gpu_operator.features.gpus, ", ")),
-        ("Use", uses(lock)),
-        (
-            "Device links",
-            format!("{:?}", lock.gpu_operator.dev_links).to_lowercase(),
-        ),
-        (
-            "Host driver",
-            join(&lock.gpu_operator.features.host_driver, ""),
+        Fact::new(t!(report_gpus), operator.features.gpus.iter().join(", ")),
+        Fact::new(t!(report_features), features(lock)),
+        Fact::new(t!(report_device_links), dev_links),
+        Fact::new(
+            t!(report_host_driver),
+            or_empty(operator.features.host_driver.as_ref()),
         ),
     ];
-    let kernels = lock.targets.iter().map(|target| {
-        (
-            if lock.targets.len() > 1 {
-                format!("Kernels, {target}")
-            } else {
-                "Kernels".into()
-            },
-            join(&target.kernels, ", "),
-        )
-    });
+    for target in &lock.targets {
+        let name = if lock.targets.len() > 1 {
+            t!(report_kernels_of, target)
+        } else {
+            t!(report_kernels)
+        };
+        facts.push(Fact::new(name, target.kernels.iter().join(", ")));
+    }
+    for component in &lock.others {
+        let value = format!("{} ({})", component.name, component.kind);
+        facts.push(Fact::new(t!(report_component), value));
+    }
+    facts.retain(|fact| !fact.value.is_empty());
     facts
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .chain(kernels)
-        .filter(|(_, value)| !value.is_empty())
-        .collect()
 }
 
-/// Each with its name and, where that is known, its version.
-pub fn programs(lock: &Lock) -> Vec<(&str, Option<&str>, &Input)> {
-    let own = [
-        ("gpubundle", Some(lock.gpubundle.as_str()), &lock.installer),
-        ("helm", None, &lock.helm),
-        (
-            "gpu-operator chart",
-            Some(&lock.gpu_operator.chart.version),
-            &lock.gpu_operator.chart.input,
-        ),
+fn or_empty(value: Option<&impl ToString>) -> String {
+    value.map(ToString::to_string).unwrap_or_default()
+}
+
+/// Lists the features that are switched on, as `key=value`.
+fn features(lock: &Lock) -> String {
+    /// These have a fact of their own.
+    const SHOWN_APART: [&str; 2] = ["gpus", "host_driver"];
+    let mut choices = json!(lock.gpu_operator.features);
+    values::merge(&mut choices, &json!(lock.upstream));
+    choices["keep_paths"] = lock.keep_paths.into();
+    let Some(choices) = choices.as_object() else {
+        return String::new();
+    };
+    let mut switched_on = Vec::new();
+    for (key, value) in choices {
+        let is_off = value.is_null() || *value == false;
+        if !is_off && !SHOWN_APART.contains(&key.as_str()) {
+            switched_on.push(format!("{key}={}", value.to_string().trim_matches('"')));
+        }
+    }
+    switched_on.join(", ")
+}
+
+/// Returns gpubundle, Helm, each component's chart, and the files for the hosts.
+pub fn programs(lock: &Lock) -> Vec<Program<'_>> {
+    let mut programs = vec![
+        Program {
+            name: "gpubundle".into(),
+            version: Some(&lock.gpubundle),
+            input: &lock.installer,
+        },
+        Program {
+            name: "helm".into(),
+            version: None,
+            input: &lock.helm,
+        },
     ];
-    let for_hosts = lock
-        .host_files
-        .iter()
-        .map(|host| (host.file.as_str(), None, &host.input));
-    unique(own.into_iter().chain(for_hosts))
+    for each in lock.charts() {
+        programs.push(Program {
+            name: format!("{} chart", each.component),
+            version: Some(&each.chart.version),
+            input: &each.chart.input,
+        });
+    }
+    for host_file in &lock.host_files {
+        programs.push(Program {
+            name: host_file.file.clone(),
+            version: None,
+            input: &host_file.input,
+        });
+    }
+    programs.into_iter().unique().collect()
 }
 
-/// All but the chart and Helm, which only travel in that form.
+/// Returns all images but those of the charts and Helm, which only travel in that form.
 pub fn images(lock: &Lock) -> impl Iterator<Item = &LockedImage> {
     lock.images
         .iter()
         .filter(|locked| !matches!(locked.role, Role::Chart | Role::Helm))
 }
 
-/// Each with an image that has the fault, and the version that mends it.
-pub fn advisories(lock: &Lock) -> Vec<(&'static Advisory, &LockedImage, Version)> {
+/// Returns the known faults of the bundle's images, in the order of their advisories.
+pub fn vulnerabilities(lock: &Lock) -> Vec<Vulnerability<'_>> {
     let mut found = Vec::new();
-    for locked in &lock.images {
-        let affecting = locked
-            .used_by
-            .iter()
-            .flat_map(|key| advisories::affecting(key, &locked.reference));
-        found.extend(affecting.map(|(advisory, fixed)| (advisory, locked, fixed)));
+    for image in &lock.images {
+        for key in &image.used_by {
+            for (advisory, fixed_in) in advisories::affecting(key, &image.reference) {
+                found.push(Vulnerability {
+                    advisory,
+                    image,
+                    fixed_in,
+                });
+            }
+        }
     }
-    found.sort_by_key(|(advisory, ..)| &advisory.id);
+    found.sort_by_key(|vulnerability| &vulnerability.advisory.id);
     found
 }
 
-/// Whether a delta leaves all of this image's layers out.
-pub fn is_omitted(lock: &Lock, locked: &LockedImage) -> bool {
-    locked.blobs().all(|blob| lock.omits(blob.digest))
+/// Tells whether a delta leaves all of this image's layers out.
+pub fn omits_image(lock: &Lock, image: &LockedImage) -> bool {
+    image.blobs().all(|blob| lock.omits(blob.digest))
 }
 
+/// Tells whether a delta leaves this package out.
+pub fn omits_package(lock: &Lock, package: &LockedPackage) -> bool {
+    package
+        .stored
+        .is_some_and(|stored| lock.omits(stored.layer))
+}
+
+/// Works like `text`, below a line that names the bundle.
+pub fn titled_text(source: &LockSource) -> String {
+    let name = &source.name;
+    let version = &source.lock.gpubundle;
+    let title = match &source.bundle {
+        Some(bundle) => t!(report_title, name, size = size(bundle.size), version),
+        None => t!(report_title_of_lock, name, version),
+    };
+    format!("{title}\n\n{}", text(&source.lock))
+}
+
+/// Sets out the bundle's summary and its images as two tables.
 pub fn text(lock: &Lock) -> String {
+    let summary = table(summary(lock).into_iter().map(Fact::into_row));
+    let mut rows = vec![[
+        t!(report_column_size),
+        t!(report_column_digest),
+        t!(report_column_image),
+    ]];
+    for image in images(lock).filter(|image| image.subject.is_none()) {
+        let size = if omits_image(lock, image) {
+            t!(report_left_out)
+        } else {
+            size(image.size())
+        };
+        rows.push([
+            size,
+            image.top().digest.short(),
+            image.reference.to_string(),
+        ]);
+    }
+    format!("{summary}\n\n{}", table(rows))
+}
+
+fn summary(lock: &Lock) -> Vec<Fact> {
     let mut facts = facts(lock);
-    facts.push((
-        "Chart".into(),
-        format!(
-            "{} from {}",
-            lock.gpu_operator.chart.version, lock.gpu_operator.chart.input.origin
-        ),
-    ));
-    facts.push(("Helm".into(), lock.helm.origin.clone()));
-    facts.extend(
-        lock.base
-            .iter()
-            .map(|base| ("Delta on".into(), base.name.clone())),
+    let chart = &lock.gpu_operator.chart;
+    let value = t!(
+        report_chart_origin,
+        version = chart.version,
+        origin = chart.input.origin
     );
+    facts.push(Fact::new(t!(report_chart), value));
+    for component in &lock.others {
+        let chart = &component.chart;
+        let value = t!(
+            report_chart_origin,
+            version = chart.version,
+            origin = chart.input.origin
+        );
+        facts.push(Fact::new(
+            t!(report_chart_of, component = component.name),
+            value,
+        ));
+    }
+    facts.push(Fact::new(t!(report_helm), &lock.helm.origin));
+    if let Some(base) = &lock.base {
+        facts.push(Fact::new(t!(report_delta_on), &base.name));
+    }
     for (_, packages) in lock.stocked() {
-        for group in packages.files.chunk_by(|a, b| a.group == b.group) {
-            let left_out = group.iter().all(|package| {
-                package
-                    .stored
-                    .is_some_and(|stored| lock.omits(stored.layer))
-            });
-            let bytes = if left_out {
-                "left out".into()
-            } else {
-                size(group.iter().map(|package| package.input.content.size).sum())
-            };
-            let snapshot = packages
-                .snapshots
-                .iter()
-                .find(|(kernel, _)| kernel.as_str() == group[0].group);
-            let snapshot = snapshot
-                .map(|(_, stamp)| format!(", snapshot {stamp}"))
-                .unwrap_or_default();
-            facts.push((
-                "Packages".into(),
-                format!("{} for {} ({bytes}{snapshot})", group.len(), group[0].group),
-            ));
+        for (group, files) in &packages.files.iter().chunk_by(|file| &file.group) {
+            let value = package_group(lock, packages, group, &files.collect_vec());
+            facts.push(Fact::new(t!(report_packages), value));
         }
     }
-    let (attached, images): (Vec<_>, Vec<_>) =
-        images(lock).partition(|locked| locked.subject.is_some());
-    facts.extend(lock.upstream.signatures.then(|| {
-        (
-            "Attached".into(),
-            count(attached.len(), "upstream signature or referrer"),
-        )
-    }));
-    let row = |locked: &LockedImage| {
-        let bytes = if is_omitted(lock, locked) {
-            "left out".into()
-        } else {
-            size(locked.size())
-        };
-        [
-            bytes,
-            locked.top().digest.short(),
-            locked.reference.to_string(),
-        ]
+    if lock.upstream.signatures {
+        let count = images(lock).filter(|image| image.subject.is_some()).count();
+        facts.push(Fact::new(
+            t!(report_attached),
+            t!(report_attached_count, count),
+        ));
+    }
+    facts
+}
+
+/// Sums up the `files` that one kernel, one compiler or the hosts need.
+fn package_group(
+    lock: &Lock,
+    packages: &Packages,
+    group: &str,
+    files: &[&LockedPackage],
+) -> String {
+    let count = files.len();
+    let size = if files.iter().all(|file| omits_package(lock, file)) {
+        t!(report_left_out)
+    } else {
+        size(files.iter().map(|file| file.input.content.size).sum())
     };
-    let heading = ["SIZE", "DIGEST", "IMAGE"].map(String::from);
-    format!(
-        "{}\n\n{}",
-        table(facts.into_iter().map(Into::into)),
-        table([heading].into_iter().chain(images.into_iter().map(row)))
-    )
+    match packages
+        .snapshots
+        .iter()
+        .find(|(kernel, _)| kernel.as_str() == group)
+    {
+        Some((_, snapshot)) => t!(report_package_group_snapshot, count, group, size, snapshot),
+        None => t!(report_package_group, count, group, size),
+    }
 }

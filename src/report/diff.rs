@@ -1,114 +1,170 @@
-//! What changed between two locks.
+//! Finds what changed between two locks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::contents;
+use super::{contents, secrets};
 use crate::format::Lock;
-use crate::text::{join, table};
+use crate::messages::t;
+use crate::oci::Digest;
+use crate::text::redact::{self, Secret};
+use crate::text::table;
 use crate::values;
 
+/// The sections of a diff, in the order in which they are shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Section {
+    Selection,
+    Value,
+    Program,
+    Image,
+    Package,
+}
+
+impl Section {
+    fn label(self) -> String {
+        match self {
+            Self::Selection => t!(report_diff_selection),
+            Self::Value => t!(report_diff_value),
+            Self::Program => t!(report_diff_program),
+            Self::Image => t!(report_diff_image),
+            Self::Package => t!(report_diff_package),
+        }
+    }
+}
+
+/// One thing that was added, removed or changed.
 #[derive(Debug, Serialize)]
 pub struct Change {
-    /// `selection`, `value`, `program`, `image` or `package`.
-    pub kind: &'static str,
+    #[serde(rename = "kind")]
+    pub section: Section,
     pub name: String,
+    /// These are the versions that only the old lock has.
     pub old: Option<String>,
+    /// These are the versions that only the new lock has.
     pub new: Option<String>,
 }
 
-const KINDS: [&str; 5] = ["selection", "value", "program", "image", "package"];
-
-/// By position in `KINDS` and name, every version of each thing.
-fn inventory(lock: &Lock) -> BTreeMap<(usize, String), BTreeSet<String>> {
-    let mut all = BTreeMap::<_, BTreeSet<_>>::new();
-    let mut add = |kind: usize, name: String, version: String| {
-        all.entry((kind, name))
-            .or_default()
-            .insert(version.trim().to_owned())
-    };
-    for (name, value) in contents::facts(lock) {
-        for item in value.split(", ") {
-            add(0, name.clone(), item.into());
-        }
-    }
-    values::walk(&lock.gpu_operator.values, &mut |key, value| {
-        if !value.is_object() {
-            add(1, key.to_string(), value.to_string());
-        }
-        value.is_object()
-    });
-    for (name, version, input) in contents::programs(lock) {
-        add(
-            2,
-            name.into(),
-            format!(
-                "{} ({})",
-                version.unwrap_or_default(),
-                input.content.digest.short()
-            ),
-        );
-    }
-    for locked in contents::images(lock) {
-        let image = &locked.reference;
-        add(
-            3,
-            format!("{}/{}", image.host, image.repository),
-            format!("{} ({})", join(&image.tag, ""), locked.top().digest.short()),
-        );
-    }
-    for package in lock.packages() {
-        add(
-            4,
-            package.name.clone(),
-            format!(
-                "{} ({})",
-                package.version,
-                package.input.content.digest.short()
-            ),
-        );
-    }
-    all
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Item {
+    section: Section,
+    name: String,
 }
 
+/// Holds every version of each thing in a lock.
+struct Inventory {
+    versions: BTreeMap<Item, BTreeSet<String>>,
+    secrets: Vec<Secret>,
+}
+
+impl Inventory {
+    fn of(lock: &Lock) -> Self {
+        let mut inventory = Self {
+            versions: BTreeMap::new(),
+            secrets: secrets::in_values(lock),
+        };
+        for fact in contents::facts(lock) {
+            for item in fact.value.split(", ") {
+                inventory.add(Section::Selection, fact.name.clone(), item);
+            }
+        }
+        inventory.add_values("", &lock.gpu_operator.values);
+        for component in &lock.others {
+            let tree = json!({"values": component.values, "settings": component.settings});
+            inventory.add_values(&format!("{}/", component.name), &tree);
+        }
+        for program in contents::programs(lock) {
+            let version = with_digest(program.version, program.input.content.digest);
+            inventory.add(Section::Program, program.name, &version);
+        }
+        for image in contents::images(lock) {
+            let reference = &image.reference;
+            let name = format!("{}/{}", reference.host, reference.repository);
+            let version = with_digest(reference.tag.as_deref(), image.top().digest);
+            inventory.add(Section::Image, name, &version);
+        }
+        for package in lock.packages() {
+            let version = with_digest(Some(&package.version), package.input.content.digest);
+            inventory.add(Section::Package, package.name.clone(), &version);
+        }
+        inventory
+    }
+
+    fn add(&mut self, section: Section, name: String, version: &str) {
+        let versions = self.versions.entry(Item { section, name }).or_default();
+        versions.insert(version.trim().to_owned());
+    }
+
+    /// Adds each value that is not a map. A list counts as one value, as it does for Helm.
+    fn add_values(&mut self, prefix: &str, tree: &Value) {
+        values::walk(tree, &mut |key, value| {
+            if !value.is_object() {
+                self.add(Section::Value, format!("{prefix}{key}"), &value.to_string());
+            }
+            value.is_object()
+        });
+    }
+
+    /// Lists the versions of `item` that `other` lacks, with secrets masked.
+    fn only_here(&self, item: &Item, other: &Self) -> Option<String> {
+        let none = BTreeSet::new();
+        let theirs = other.versions.get(item).unwrap_or(&none);
+        let text = self.versions.get(item)?.difference(theirs).join(", ");
+        if text.is_empty() {
+            return None;
+        }
+        match item.section {
+            Section::Selection | Section::Value => {
+                Some(redact::known_and_likely(&text, &self.secrets))
+            }
+            Section::Program | Section::Image | Section::Package => Some(text),
+        }
+    }
+}
+
+fn with_digest(version: Option<&str>, digest: Digest) -> String {
+    format!("{} ({})", version.unwrap_or_default(), digest.short())
+}
+
+/// Returns the changes from `old` to `new`. Secrets are masked after the comparison, so one that changed is still named.
 pub fn between(old: &Lock, new: &Lock) -> Vec<Change> {
-    let (old, new, none) = (inventory(old), inventory(new), BTreeSet::new());
-    let change = |key: &(usize, String)| {
-        let [old, new] = [&old, &new].map(|side| side.get(key).unwrap_or(&none));
-        let only = |side: &BTreeSet<String>, other| {
-            Some(join(side.difference(other), ", ")).filter(|text| !text.is_empty())
-        };
-        (old != new).then(|| Change {
-            kind: KINDS[key.0],
-            name: key.1.clone(),
-            old: only(old, new),
-            new: only(new, old),
-        })
-    };
-    old.keys()
-        .chain(new.keys())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .filter_map(change)
-        .collect()
+    let old = Inventory::of(old);
+    let new = Inventory::of(new);
+    let items: BTreeSet<&Item> = old.versions.keys().chain(new.versions.keys()).collect();
+    let mut changes = Vec::new();
+    for item in items {
+        if old.versions.get(item) != new.versions.get(item) {
+            changes.push(Change {
+                section: item.section,
+                name: item.name.clone(),
+                old: old.only_here(item, &new),
+                new: new.only_here(item, &old),
+            });
+        }
+    }
+    changes
 }
 
+/// Sets the changes out as a table.
 pub fn text(changes: &[Change]) -> String {
-    let row = |change: &Change| {
-        let (mark, detail) = match (&change.old, &change.new) {
-            (Some(old), Some(new)) => ('~', format!("{old} -> {new}")),
-            (None, new) => ('+', join(new, "")),
-            (old, None) => ('-', join(old, "")),
-        };
-        [
-            format!("{mark} {}", change.kind),
-            format!("{}: {detail}", change.name),
-        ]
-    };
     if changes.is_empty() {
-        "no difference".into()
-    } else {
-        table(changes.iter().map(row))
+        return t!(report_diff_none);
     }
+    table(changes.iter().map(row))
+}
+
+fn row(change: &Change) -> [String; 2] {
+    let (mark, detail) = match (&change.old, &change.new) {
+        (Some(old), Some(new)) => ('~', format!("{old} -> {new}")),
+        (Some(old), None) => ('-', old.clone()),
+        (None, new) => ('+', new.clone().unwrap_or_default()),
+    };
+    [
+        format!("{mark} {}", change.section.label()),
+        format!("{}: {detail}", change.name),
+    ]
 }

@@ -1,190 +1,259 @@
-//! One self-contained page for a change board.
+//! Writes the review: one self-contained page for a change board. Its frame is templates/review.html.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use quick_xml::escape::escape;
+use serde_json::Value;
 
-use super::contents;
-use crate::bundle::LockSource;
+use super::contents::{self, Fact};
+use crate::bundle::{INSTALLER, LockSource};
 use crate::catalog::advisories::ADVISORIES;
 use crate::catalog::privileges::{PRIVILEGES, Workload};
 use crate::format::Lock;
 use crate::format::lock::{Input, Role};
 use crate::format::profile::DevLinks;
-use crate::text::{join, size, unique, yaml};
+use crate::messages::t;
+use crate::text::{size, yaml};
 
-/// Each cell is text. A line break in it is kept, and a digest is set in small fixed-width type.
-fn table<const N: usize>(
-    headings: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let line = |line: &str| {
-        if line.starts_with("sha256:") {
-            format!("<code>{}</code>", escape(line))
-        } else {
-            escape(line).into_owned()
-        }
-    };
-    let cell = |text: &String| format!("<td>{}</td>", join(text.lines().map(line), "<br>"));
-    let body = join(
-        rows.into_iter()
-            .map(|row| format!("<tr>{}</tr>", join(row.iter().map(cell), ""))),
-        "\n",
-    );
-    if body.is_empty() {
-        return "<p>None.</p>".into();
+const TEMPLATE: &str = include_str!("../../templates/review.html");
+
+/// Returns the review of a bundle.
+pub fn page(source: &LockSource) -> String {
+    let lock = &source.lock;
+    let fillings = BTreeMap::from([
+        (
+            "title",
+            t!(report_review_title, name = escape(&source.name)),
+        ),
+        ("introduction", t!(report_review_introduction)),
+        ("facts", facts(source)),
+        ("advisories_title", t!(report_review_advisories)),
+        (
+            "advisories_note",
+            t!(report_review_advisories_note, date = ADVISORIES.as_of),
+        ),
+        ("advisories", advisories(lock)),
+        ("privileges_title", t!(report_review_privileges)),
+        (
+            "privileges_note",
+            t!(report_review_privileges_note, date = PRIVILEGES.as_of),
+        ),
+        ("privileges", privileges(lock)),
+        ("images_title", t!(report_review_images)),
+        ("images", images(lock)),
+        ("packages_title", t!(report_packages)),
+        ("packages", packages(lock)),
+        ("programs_title", t!(report_review_programs)),
+        ("programs", programs(lock)),
+        ("values_title", t!(report_review_values)),
+        ("values", escaped_yaml(&lock.gpu_operator.values)),
+        ("other_components", other_components(lock)),
+        ("approval_title", t!(report_review_approval)),
+        ("approval_name", t!(report_review_approval_name)),
+        ("approval_date", t!(report_review_approval_date)),
+        ("approval_signature", t!(report_review_approval_signature)),
+    ]);
+    // The template is filled in one pass, so that no text of a user's is taken for a placeholder.
+    TEMPLATE
+        .split("@@")
+        .map(|piece| fillings.get(piece).map_or(piece, String::as_str))
+        .collect()
+}
+
+fn facts(source: &LockSource) -> String {
+    let mut facts = contents::facts(&source.lock);
+    if let Some(base) = &source.lock.base {
+        facts.push(Fact::new(
+            t!(report_delta_on),
+            format!("{}\n{}", base.name, base.lock),
+        ));
     }
-    format!(
-        "<table><thead><tr>{}</tr></thead><tbody>\n{body}\n</tbody></table>",
-        join(headings.map(|name| format!("<th>{name}</th>")), "")
+    if let Some(bundle) = &source.bundle {
+        let signature = match bundle.signature {
+            Some(_) => t!(report_review_signed),
+            None => t!(report_review_unsigned),
+        };
+        facts.push(Fact::new(t!(report_review_size), size(bundle.size)));
+        facts.push(Fact::new(t!(report_review_signature), signature));
+    }
+    facts.push(Fact::new(t!(report_review_lock), source.digest));
+    table(
+        [String::new(), String::new()],
+        facts.into_iter().map(Fact::into_row),
     )
 }
 
-fn bytes(size_in_bytes: u64, left_out: bool) -> String {
-    format!(
-        "{}{}",
-        size(size_in_bytes),
-        if left_out { "\nleft out" } else { "" }
-    )
+fn advisories(lock: &Lock) -> String {
+    let mut rows = Vec::new();
+    for found in contents::vulnerabilities(lock) {
+        rows.push([
+            found.advisory.id.clone(),
+            format!("{}\n{}", found.image.reference, found.advisory.summary),
+            found.fixed_in.to_string(),
+        ]);
+    }
+    let headings = [
+        t!(report_review_advisory),
+        t!(report_review_image_and_fault),
+        t!(report_review_fixed_in),
+    ];
+    table(headings, rows.into_iter().unique())
+}
+
+fn privileges(lock: &Lock) -> String {
+    let mut rows = Vec::new();
+    for workload in &PRIVILEGES.workload {
+        if is_used(workload, lock) {
+            rows.push([
+                workload.name.clone(),
+                workload.rights.join("\n"),
+                workload.host_paths.join(", "),
+            ]);
+        }
+    }
+    let headings = [
+        t!(report_review_workload),
+        t!(report_review_rights),
+        t!(report_review_host_paths),
+    ];
+    table(headings, rows)
+}
+
+fn is_used(workload: &Workload, lock: &Lock) -> bool {
+    let operator = &lock.gpu_operator;
+    match workload.key.as_str() {
+        "gpubundle.links" => operator.driver.is_some() && operator.dev_links != DevLinks::Never,
+        "gpubundle.probe" => true,
+        "gpubundle.packages" => lock.stocked().any(|(_, packages)| packages.for_driver),
+        key => lock.images.iter().any(|image| image.used_by.contains(key)),
+    }
+}
+
+fn images(lock: &Lock) -> String {
+    let mut rows = Vec::new();
+    for image in contents::images(lock) {
+        let used_for = match image.role {
+            Role::Upstream => image.used_by.iter().join("\n"),
+            Role::Signature | Role::Referrer => t!(report_review_attachment),
+            Role::Agent | Role::Chart | Role::Helm | Role::Packages => t!(report_review_own_image),
+        };
+        let mut size = size(image.size());
+        if contents::omits_image(lock, image) {
+            mark_left_out(&mut size);
+        }
+        rows.push([
+            format!("{}\n{}", image.reference, image.top().digest),
+            used_for,
+            size,
+        ]);
+    }
+    let headings = [
+        t!(report_review_origin),
+        t!(report_review_used_for),
+        t!(report_review_size),
+    ];
+    table(headings, rows)
+}
+
+fn packages(lock: &Lock) -> String {
+    let mut rows = Vec::new();
+    for package in lock.packages() {
+        let mut size = size(package.input.content.size);
+        if contents::omits_package(lock, package) {
+            mark_left_out(&mut size);
+        }
+        rows.push([
+            format!("{}\n{}", package.name, package.version),
+            origin(&package.input),
+            size,
+        ]);
+    }
+    let headings = [
+        t!(report_review_package),
+        t!(report_review_origin),
+        t!(report_review_size),
+    ];
+    table(headings, rows)
+}
+
+fn programs(lock: &Lock) -> String {
+    let mut rows = Vec::new();
+    for program in contents::programs(lock) {
+        let content = program.input.content;
+        let mut size = size(content.size);
+        let is_absent_installer = program.name == INSTALLER && !lock.files.contains_key(INSTALLER);
+        if lock.omits(content.digest) || is_absent_installer {
+            mark_left_out(&mut size);
+        }
+        rows.push([
+            format!("{}\n{}", program.name, program.version.unwrap_or_default()),
+            origin(program.input),
+            size,
+        ]);
+    }
+    let headings = [
+        t!(report_review_program),
+        t!(report_review_origin),
+        t!(report_review_size),
+    ];
+    table(headings, rows)
+}
+
+/// Shows the values and the settings of each component but the GPU Operator.
+fn other_components(lock: &Lock) -> String {
+    let mut html = String::new();
+    for component in &lock.others {
+        let name = escape(&component.name);
+        html += &yaml_section(&t!(report_review_values_of, name), &component.values);
+        html += &yaml_section(&t!(report_review_settings_of, name), &component.settings);
+    }
+    html
+}
+
+fn yaml_section(title: &str, tree: &Value) -> String {
+    format!("\n<h2>{title}</h2>\n<pre>{}</pre>", escaped_yaml(tree))
+}
+
+fn escaped_yaml(tree: &Value) -> String {
+    escape(yaml::write(tree).unwrap_or_default()).into_owned()
+}
+
+fn mark_left_out(size: &mut String) {
+    size.push('\n');
+    size.push_str(&t!(report_left_out));
 }
 
 fn origin(input: &Input) -> String {
     format!("{}\n{}", input.origin, input.content.digest)
 }
 
-fn is_used(workload: &Workload, lock: &Lock) -> bool {
-    match workload.key.as_str() {
-        "gpubundle.links" => {
-            lock.gpu_operator.driver.is_some() && lock.gpu_operator.dev_links != DevLinks::Never
-        }
-        "gpubundle.probe" => true,
-        "gpubundle.packages" => lock.stocked().any(|(_, packages)| packages.for_driver),
-        key => lock
-            .images
-            .iter()
-            .any(|locked| locked.used_by.contains(key)),
+/// Sets rows of plain text as an HTML table.
+fn table<const N: usize>(
+    headings: [String; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut body = String::new();
+    for row in rows {
+        let cells = row.iter().map(|text| cell(text)).join("");
+        body += &format!("<tr>{cells}</tr>\n");
     }
+    if body.is_empty() {
+        return format!("<p>{}</p>", t!(report_review_no_rows));
+    }
+    let headings = headings.map(|name| format!("<th>{name}</th>")).concat();
+    format!("<table><thead><tr>{headings}</tr></thead><tbody>\n{body}</tbody></table>")
 }
 
-pub fn page(
-    LockSource {
-        name,
-        lock,
-        digest,
-        bundle,
-    }: &LockSource,
-) -> String {
-    let mut facts = contents::facts(lock);
-    facts.extend(
-        lock.base
-            .iter()
-            .map(|base| ("Delta on".into(), format!("{}\n{}", base.name, base.lock))),
-    );
-    facts.extend(bundle.iter().flat_map(|bundle| {
-        let signed = if bundle.signature.is_some() {
-            "present; check it with gpubundle verify --key"
+/// Keeps the line breaks of `text`, and sets a digest in small fixed-width type.
+fn cell(text: &str) -> String {
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        if line.starts_with("sha256:") {
+            lines.push(format!("<code>{}</code>", escape(line)));
         } else {
-            "none"
-        };
-        [
-            ("Size".into(), size(bundle.size)),
-            ("Signature".into(), signed.into()),
-        ]
-    }));
-    facts.push(("Lock".into(), digest.to_string()));
-
-    let advisories = contents::advisories(lock)
-        .into_iter()
-        .map(|(advisory, locked, fixed)| {
-            [
-                advisory.id.clone(),
-                format!("{}\n{}", locked.reference, advisory.summary),
-                fixed.to_string(),
-            ]
-        });
-    let workloads = PRIVILEGES
-        .workload
-        .iter()
-        .filter(|workload| is_used(workload, lock));
-    let privileges = workloads.map(|workload| {
-        [
-            workload.name.clone(),
-            workload.rights.join("\n"),
-            workload.host_paths.join(", "),
-        ]
-    });
-    let images = contents::images(lock).map(|locked| {
-        let role = match locked.role {
-            Role::Upstream => join(&locked.used_by, "\n"),
-            Role::Signature | Role::Referrer => "attachment".into(),
-            _ => "built by gpubundle".into(),
-        };
-        [
-            format!("{}\n{}", locked.reference, locked.top().digest),
-            role,
-            bytes(locked.size(), contents::is_omitted(lock, locked)),
-        ]
-    });
-    let packages = lock.packages().map(|package| {
-        let left_out = package
-            .stored
-            .is_some_and(|stored| lock.omits(stored.layer));
-        [
-            format!("{}\n{}", package.name, package.version),
-            origin(&package.input),
-            bytes(package.input.content.size, left_out),
-        ]
-    });
-    let programs = contents::programs(lock)
-        .into_iter()
-        .map(|(name, version, input)| {
-            let left_out = lock.omits(input.content.digest)
-                || (name == crate::bundle::INSTALLER && !lock.files.contains_key(name));
-            [
-                format!("{name}\n{}", version.unwrap_or_default()),
-                origin(input),
-                bytes(input.content.size, left_out),
-            ]
-        });
-    let parts = [
-        ("name", escape(name).into_owned()),
-        ("facts", table(["", ""], facts.into_iter().map(Into::into))),
-        ("advisories_date", ADVISORIES.as_of.clone()),
-        (
-            "advisories",
-            table(
-                ["Advisory", "Image and fault", "Fixed in"],
-                unique(advisories),
-            ),
-        ),
-        ("privileges_date", PRIVILEGES.as_of.clone()),
-        (
-            "privileges",
-            table(["Workload", "Rights", "Host paths"], privileges),
-        ),
-        (
-            "images",
-            table(["Origin and digest", "Used for", "Size"], images),
-        ),
-        (
-            "packages",
-            table(["Package", "Origin and digest", "Size"], packages),
-        ),
-        (
-            "programs",
-            table(["Program", "Origin and digest", "Size"], programs),
-        ),
-        (
-            "values",
-            escape(yaml::write(&lock.gpu_operator.values).unwrap_or_default()).into_owned(),
-        ),
-    ];
-    // In one pass, so that no text of a user's is taken for a placeholder.
-    let pieces = include_str!("../../templates/review.html").split("@@");
-    pieces
-        .map(|piece| {
-            parts
-                .iter()
-                .find(|(name, _)| *name == piece)
-                .map_or(piece, |(_, filled)| filled)
-        })
-        .collect()
+            lines.push(escape(line).into_owned());
+        }
+    }
+    format!("<td>{}</td>", lines.join("<br>"))
 }

@@ -1,6 +1,9 @@
-//! A lock, set out for people and for their tools. No I/O.
+//! Sets a lock out for people and for their tools: as text, as a diff, as an SBOM, or as a page for review. No I/O.
 
 pub mod contents;
 pub mod diff;
 pub mod html;
 pub mod sbom;
+pub mod secrets;
+#[cfg(test)]
+mod tests;

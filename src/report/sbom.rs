@@ -1,40 +1,95 @@
-//! A CycloneDX 1.6 bill of materials. It lists the images, not what is installed inside them.
+//! Writes a CycloneDX 1.6 bill of materials. It lists the images, not what is installed inside them.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::contents;
+use super::contents::{self, Program, Vulnerability};
 use crate::bundle::LockSource;
 use crate::catalog::advisories::ADVISORIES;
 use crate::catalog::systems::PackageManager;
-use crate::format::lock::{Content, Input, LockedImage};
-use crate::text::unique;
+use crate::format::lock::{Content, Input, LockedImage, LockedPackage, Repository};
+use crate::messages::t;
 
-/// For a part of a package URL.
-fn encode(text: &str) -> String {
-    url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
+/// Returns the SBOM of a bundle.
+pub fn document(source: &LockSource) -> Value {
+    let lock = &source.lock;
+    let mut components = contents::images(lock).map(image).collect_vec();
+    components.extend(contents::programs(lock).iter().map(program));
+    for (repository, packages) in lock.stocked() {
+        for file in &packages.files {
+            components.push(package(file, repository, packages.manager));
+        }
+    }
+    let vulnerabilities = contents::vulnerabilities(lock)
+        .iter()
+        .map(vulnerability)
+        .unique()
+        .collect_vec();
+    let tool =
+        json!({"type": "application", "name": "gpubundle", "version": env!("CARGO_PKG_VERSION")});
+    json!({
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "version": 1,
+        "metadata": {
+            "tools": {"components": [tool]},
+            "component": {"type": "application", "name": source.name, "version": lock.gpu_operator.version},
+            "properties": [
+                {"name": "gpubundle:lock", "value": source.digest},
+                {"name": "gpubundle:advisories-as-of", "value": ADVISORIES.as_of},
+            ],
+        },
+        "components": components,
+        "vulnerabilities": vulnerabilities,
+    })
 }
 
-fn component(
-    kind: &str,
-    id: &str,
-    name: &str,
-    version: Option<&str>,
-    Input { origin, content }: &Input,
-) -> Value {
-    let mut component = json!({
-        "type": kind, "bom-ref": id, "name": name,
-        "hashes": [{"alg": "SHA-256", "content": content.digest.hex()}],
-        "properties": [{"name": "gpubundle:origin", "value": origin}, {"name": "gpubundle:size", "value": content.size.to_string()}],
-    });
-    version
-        .into_iter()
-        .for_each(|version| component["version"] = version.into());
-    component
+/// A component in CycloneDX's sense: any one thing that the bill lists.
+struct Component<'a> {
+    kind: &'a str,
+    id: &'a str,
+    name: &'a str,
+    version: Option<&'a str>,
+    input: &'a Input,
+    purl: Option<String>,
+}
+
+impl Component<'_> {
+    fn into_json(self) -> Value {
+        let Input { origin, content } = self.input;
+        let mut component = json!({
+            "type": self.kind,
+            "bom-ref": self.id,
+            "name": self.name,
+            "hashes": [{"alg": "SHA-256", "content": content.digest.hex()}],
+            "properties": [
+                {"name": "gpubundle:origin", "value": origin},
+                {"name": "gpubundle:size", "value": content.size.to_string()},
+            ],
+        });
+        if let Some(version) = self.version {
+            component["version"] = version.into();
+        }
+        if let Some(purl) = self.purl {
+            component["purl"] = purl.into();
+        }
+        component
+    }
 }
 
 fn image(locked: &LockedImage) -> Value {
-    let (reference, digest) = (&locked.reference, locked.top().digest);
+    let reference = &locked.reference;
+    let digest = locked.top().digest;
     let name = format!("{}/{}", reference.host, reference.repository);
+    let mut purl = format!(
+        "pkg:oci/{}@{}?repository_url={}",
+        reference.last_segment(),
+        encode(&digest.to_string()),
+        encode(&name)
+    );
+    if let Some(tag) = &reference.tag {
+        purl += &format!("&tag={tag}");
+    }
     let input = Input {
         origin: reference.to_string(),
         content: Content {
@@ -42,79 +97,64 @@ fn image(locked: &LockedImage) -> Value {
             size: locked.size(),
         },
     };
-    let kind = if locked.subject.is_some() {
-        "file"
-    } else {
-        "container"
-    };
-    let mut component = component(kind, &input.origin, &name, reference.tag.as_deref(), &input);
-    let tag = reference
-        .tag
-        .as_ref()
-        .map(|tag| format!("&tag={tag}"))
-        .unwrap_or_default();
-    component["purl"] = format!(
-        "pkg:oci/{}@{}?repository_url={}{tag}",
-        reference.last_segment(),
-        encode(&digest.to_string()),
-        encode(&name)
-    )
-    .into();
-    component
+    let is_attachment = locked.subject.is_some();
+    Component {
+        kind: if is_attachment { "file" } else { "container" },
+        id: &input.origin,
+        name: &name,
+        version: reference.tag.as_deref(),
+        input: &input,
+        purl: Some(purl),
+    }
+    .into_json()
 }
 
-pub fn document(
-    LockSource {
-        name, lock, digest, ..
-    }: &LockSource,
-) -> Value {
-    let mut components: Vec<_> = contents::images(lock).map(image).collect();
-    components.extend(
-        contents::programs(lock)
-            .into_iter()
-            .map(|(name, version, input)| component("application", name, name, version, input)),
-    );
-    for (repository, packages) in lock.stocked() {
-        let kind = if packages.manager == PackageManager::Apt {
-            "deb"
-        } else {
-            "rpm"
-        };
-        for package in &packages.files {
-            let mut component = component(
-                "library",
-                &repository.path(&package.file),
-                &package.name,
-                Some(&package.version),
-                &package.input,
-            );
-            let (os, name, version) = (
-                &repository.os,
-                encode(&package.name),
-                encode(&package.version),
-            );
-            component["purl"] = format!(
-                "pkg:{kind}/{}/{name}@{version}?distro={}-{}",
-                os.id, os.id, os.version
-            )
-            .into();
-            components.push(component);
-        }
+fn program(program: &Program<'_>) -> Value {
+    Component {
+        kind: "application",
+        id: &program.name,
+        name: &program.name,
+        version: program.version,
+        input: program.input,
+        purl: None,
     }
-    let vulnerabilities = contents::advisories(lock).into_iter().map(|(advisory, locked, fixed)| {
-        json!({
-            "id": advisory.id, "source": {"name": "NVIDIA", "url": advisory.url()}, "description": advisory.summary,
-            "recommendation": format!("Use {fixed} or later."), "affects": [{"ref": locked.reference}],
-        })
-    });
+    .into_json()
+}
+
+fn package(package: &LockedPackage, repository: &Repository, manager: PackageManager) -> Value {
+    let format = match manager {
+        PackageManager::Apt => "deb",
+        PackageManager::Dnf => "rpm",
+    };
+    let name = encode(&package.name);
+    let version = encode(&package.version);
+    let os = &repository.os;
+    let purl = format!(
+        "pkg:{format}/{}/{name}@{version}?distro={}-{}",
+        os.id, os.id, os.version
+    );
+    Component {
+        kind: "library",
+        id: &repository.path(&package.file),
+        name: &package.name,
+        version: Some(&package.version),
+        input: &package.input,
+        purl: Some(purl),
+    }
+    .into_json()
+}
+
+fn vulnerability(found: &Vulnerability<'_>) -> Value {
     json!({
-        "bomFormat": "CycloneDX", "specVersion": "1.6", "version": 1,
-        "metadata": {
-            "tools": {"components": [{"type": "application", "name": "gpubundle", "version": env!("CARGO_PKG_VERSION")}]},
-            "component": {"type": "application", "name": name, "version": lock.gpu_operator.version},
-            "properties": [{"name": "gpubundle:lock", "value": digest}, {"name": "gpubundle:advisories-as-of", "value": ADVISORIES.as_of}],
-        },
-        "components": components,
-        "vulnerabilities": unique(vulnerabilities),
+        "id": found.advisory.id,
+        "source": {"name": "NVIDIA", "url": found.advisory.url()},
+        "description": found.advisory.summary,
+        "recommendation": t!(report_recommendation, version = found.fixed_in),
+        "affects": [{"ref": found.image.reference}],
     })
+}
+
+/// Encodes one part of a package URL.
+fn encode(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }

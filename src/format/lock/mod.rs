@@ -369,6 +369,11 @@ impl Lock {
             .filter_map(|repository| Some((repository, repository.packages.as_ref()?)))
     }
 
+    /// Tells whether any repository has packages.
+    pub fn has_packages(&self) -> bool {
+        self.stocked().next().is_some()
+    }
+
     /// Returns the repository of this OS.
     pub fn repository(&self, os: Option<&Os>) -> Option<&Repository> {
         self.repositories

@@ -1,0 +1,72 @@
+//! Finds a bundle's blobs. A delta leaves some out, and takes them from an earlier bundle or from the registry.
+
+use super::reader::Bundle;
+use super::{damaged, layout};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::files::range::FileRange;
+use crate::messages::t;
+use crate::oci::Digest;
+
+impl Bundle {
+    /// Returns the blob's bytes, unchecked. `read_blob` checks them as they are read.
+    pub fn blob(&self, digest: Digest) -> Result<FileRange> {
+        if let Some(content) = self.supplied.get(&digest) {
+            return Ok(content.clone());
+        }
+        if let Some(base) = &self.lock.base
+            && self.lock.omits(digest)
+        {
+            let message = t!(
+                bundle_needs_base,
+                path = self.path.display(),
+                base = base.name
+            );
+            let hint = t!(bundle_needs_base_hint, base = files::for_shell(&base.name));
+            return Err(Error::failed(message).hint(hint));
+        }
+        self.own_blob(digest)
+            .ok_or_else(|| damaged(&self.path, t!(bundle_missing, name = digest)))
+    }
+
+    /// Returns the blob, if this file holds it. A name proves nothing: what counts is the digest that `verify` checks.
+    fn own_blob(&self, digest: Digest) -> Option<FileRange> {
+        let entry = self.entries.get(&layout::blob_name(digest))?;
+        if entry.digest != digest {
+            return None;
+        }
+        Some(entry.content.clone())
+    }
+
+    /// Tells whether a delta left this blob out, and nothing has made up for it.
+    pub fn lacks(&self, digest: Digest) -> bool {
+        self.lock.omits(digest) && !self.supplied.contains_key(&digest)
+    }
+
+    /// Tells whether the bundle lacks any blob.
+    pub fn needs_base(&self) -> bool {
+        let Some(base) = &self.lock.base else {
+            return false;
+        };
+        base.omitted.keys().any(|digest| self.lacks(*digest))
+    }
+
+    /// Makes up for a blob that a delta left out. The caller has checked it.
+    pub fn supply(&mut self, digest: Digest, content: FileRange) {
+        self.supplied.insert(digest, content);
+    }
+
+    /// Verifies an earlier bundle, and takes from it all that it has of what this one left out.
+    pub fn supply_from(&mut self, earlier: &Self) -> Result<()> {
+        earlier.verify()?;
+        let Some(base) = &self.lock.base else {
+            return Ok(());
+        };
+        for digest in base.omitted.keys() {
+            if let Some(content) = earlier.own_blob(*digest) {
+                self.supplied.insert(*digest, content);
+            }
+        }
+        Ok(())
+    }
+}
