@@ -1,4 +1,4 @@
-//! Known security faults of the operator's components.
+//! NVIDIA's security advisories for the operator's components, from vendor-manifests/advisories.toml.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -9,24 +9,29 @@ use super::Version;
 use crate::oci::Reference;
 use crate::text::embedded;
 
+/// The table holds the advisories that were known on the day `as_of`.
 #[derive(Deserialize)]
 pub struct Table {
     pub as_of: String,
     advisory: Vec<Advisory>,
 }
 
+/// An advisory describes one vulnerability.
 #[derive(Deserialize)]
 pub struct Advisory {
     pub id: String,
     bulletin: u32,
+    /// This has the first version without it, by the values key of each affected component.
     fixed_in: BTreeMap<String, Version>,
     pub summary: String,
 }
 
+/// The table is parsed on first use.
 pub static ADVISORIES: LazyLock<Table> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/advisories.toml")));
 
 impl Advisory {
+    /// Returns the address of NVIDIA's security bulletin.
     pub fn url(&self) -> String {
         format!(
             "https://nvidia.custhelp.com/app/answers/detail/a_id/{}",
@@ -35,14 +40,18 @@ impl Advisory {
     }
 }
 
-/// Those of the component at the values key `key`, each with the version that mends it.
+/// Returns the advisories for `image`, the component at the values key `key`, each with the version that fixes it.
 pub fn affecting(key: &str, image: &Reference) -> Vec<(&'static Advisory, Version)> {
-    let version = image.tag.as_deref().and_then(Version::leading);
-    let fixed = ADVISORIES
-        .advisory
-        .iter()
-        .filter_map(|advisory| Some((advisory, *advisory.fixed_in.get(key)?)));
-    fixed
-        .filter(|(_, fixed)| version.is_some_and(|version| version < *fixed))
-        .collect()
+    let Some(version) = image.tag.as_deref().and_then(Version::leading) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for advisory in &ADVISORIES.advisory {
+        if let Some(&fixed) = advisory.fixed_in.get(key)
+            && version < fixed
+        {
+            found.push((advisory, fixed));
+        }
+    }
+    found
 }

@@ -1,4 +1,4 @@
-//! The words of known failures; vendor-manifests/failures.toml explains the fields.
+//! The log lines of known failures, from vendor-manifests/failures.toml, which explains the fields.
 
 use std::sync::LazyLock;
 
@@ -11,6 +11,7 @@ struct Table {
     failure: Vec<Failure>,
 }
 
+/// A failure is recognised by its patterns, and reported as a finding.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Failure {
@@ -24,11 +25,12 @@ pub struct Failure {
     pub examples: Vec<String>,
 }
 
-/// In order of precedence.
+/// The failures are in order of precedence.
 pub static FAILURES: LazyLock<Vec<Failure>> = LazyLock::new(|| {
     embedded::<Table>(include_str!("../../vendor-manifests/failures.toml")).failure
 });
 
+/// Returns the failure that raises a finding, after its place in [`FAILURES`].
 pub fn find(finding: &str) -> Option<(usize, &'static Failure)> {
     FAILURES
         .iter()

@@ -1,10 +1,21 @@
-//! The tables in vendor-manifests/, as types. No I/O.
+//! What gpubundle knows of NVIDIA's GPUs, drivers and operator releases, and of the systems that they run on.
+//!
+//! The knowledge is data: each public module reads one table of vendor-manifests/, which is compiled into the
+//! binary. The private modules hold the names that the tables share, such as [`Os`] and [`Version`]. Nothing
+//! here does I/O.
+//!
+//! The tables change from release to release, so what a lock or the cluster's state holds must open without them.
+//! `FromStr` is for what a user types, and checks it against the tables.
 
 pub mod advisories;
+mod arch;
+mod driver;
 pub mod drivers;
 pub mod failures;
 pub mod gpu_names;
 pub mod gpus;
+mod kernel;
+mod os;
 pub mod privileges;
 pub mod refusals;
 pub mod releases;
@@ -16,5 +27,9 @@ pub mod systems;
 mod target;
 mod version;
 
-pub use target::{Arch, Driver, Kernel, Latest, Os, Target, arches};
+pub use arch::Arch;
+pub use driver::Driver;
+pub use kernel::{Kernel, Latest};
+pub use os::Os;
+pub use target::{Target, arches};
 pub use version::{Dotted, Version};

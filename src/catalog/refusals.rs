@@ -1,4 +1,4 @@
-//! What particular registries mean by their refusals.
+//! Hints for the errors of particular registries, from vendor-manifests/registry-refusals.toml.
 
 use std::sync::LazyLock;
 
@@ -8,13 +8,16 @@ use crate::text::embedded;
 
 #[derive(Deserialize)]
 struct Table {
-    refusal: Vec<Refusal>,
+    #[serde(rename = "refusal")]
+    errors: Vec<RegistryError>,
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct RegistryError {
+    /// The registry's host name holds this text. Empty text matches every registry.
     #[serde(default)]
     host: String,
+    /// The registry's answer holds this text, in any case.
     words: String,
     hint: String,
 }
@@ -25,13 +28,14 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     ))
 });
 
+/// Returns what to do about an error that the registry `host` answered with, if it is a known one.
 pub fn hint(host: &str, answer: &str) -> Option<&'static str> {
     let answer = answer.to_lowercase();
     TABLE
-        .refusal
+        .errors
         .iter()
-        .find(|refusal| host.contains(&refusal.host) && answer.contains(&refusal.words))
-        .map(|refusal| refusal.hint.as_str())
+        .find(|error| host.contains(&error.host) && answer.contains(&error.words))
+        .map(|error| error.hint.as_str())
 }
 
 #[cfg(test)]
@@ -39,7 +43,7 @@ mod tests {
     use super::hint;
 
     #[test]
-    fn a_common_refusal_is_explained_only_for_its_own_registry() {
+    fn a_common_error_is_explained_only_for_its_own_registry() {
         let answer = "DENIED requested access to the resource is denied";
         assert!(
             hint("registry.cn-hangzhou.aliyuncs.com", answer)

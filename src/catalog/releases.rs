@@ -1,13 +1,16 @@
-//! Operator releases, and the chart defaults that decide their images.
+//! Operator releases, and the chart defaults that decide their images, from
+//! vendor-manifests/operator-releases.toml.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::Version;
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{embedded, excerpt, nearest};
 
 #[derive(Deserialize)]
@@ -15,7 +18,7 @@ struct Table {
     release: Vec<Release>,
 }
 
-/// What changed since the release before, by dotted key.
+/// An entry holds what changed since the release before, by dotted key.
 #[derive(Deserialize)]
 struct Release {
     version: Version,
@@ -31,29 +34,31 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     ))
 });
 
+/// Returns the known releases, oldest first.
 pub fn versions() -> impl Iterator<Item = Version> {
     TABLE.release.iter().map(|release| release.version)
 }
 
+/// Returns the oldest known release.
 pub fn oldest() -> Version {
     versions().min().unwrap_or(Version(0, 0, 0))
 }
 
+/// Returns the newest known release.
 pub fn newest() -> Version {
     versions().max().unwrap_or(Version(0, 0, 0))
 }
 
-/// The chart's image-related defaults, by dotted key.
+/// Returns the image-related defaults of a release's chart, by dotted key.
 pub fn defaults(version: Version) -> Option<BTreeMap<&'static str, &'static Value>> {
     let mut defaults = BTreeMap::new();
     for release in &TABLE.release {
-        defaults.retain(|key: &&str, _| !release.removed.iter().any(|removed| removed == key));
-        defaults.extend(
-            release
-                .values
-                .iter()
-                .map(|(key, value)| (key.as_str(), value)),
-        );
+        for key in &release.removed {
+            defaults.remove(key.as_str());
+        }
+        for (key, value) in &release.values {
+            defaults.insert(key.as_str(), value);
+        }
         if release.version == version {
             return Some(defaults);
         }
@@ -61,34 +66,25 @@ pub fn defaults(version: Version) -> Option<BTreeMap<&'static str, &'static Valu
     None
 }
 
-/// The error for a release that is not among `known`.
+/// Returns the error for a release that is not among `known`.
 pub fn unknown(typed: &str, known: impl Iterator<Item = Version>) -> Error {
-    let known: Vec<Version> = known.collect();
-    let names: Vec<String> = known.iter().map(Version::to_string).collect();
-    let suggestion = match typed.parse::<Version>() {
-        Ok(wanted) => {
-            let distance = |other: &&Version| {
-                (
-                    wanted.0.abs_diff(other.0),
-                    wanted.1.abs_diff(other.1),
-                    wanted.2.abs_diff(other.2),
-                )
-            };
-            known.iter().min_by_key(distance).map(Version::to_string)
-        }
-        Err(_) => nearest(
-            &format!("v{}", typed.trim_start_matches(['v', 'V'])),
-            names.iter().map(String::as_str),
-        )
-        .map(str::to_owned),
-    };
-    Error::usage(format!("unknown operator release `{}`", excerpt(typed))).hint(format!(
-        "did you mean `{}`? For a release that is not listed, give its chart with `--chart`",
-        suggestion.unwrap_or_default()
-    ))
+    let suggestion = most_alike(typed, known).unwrap_or_default();
+    Error::usage(t!(catalog_release_unknown, name = excerpt(typed)))
+        .hint(t!(catalog_release_unknown_hint, suggestion))
 }
 
-/// Every key that some release's entry has.
+/// Compares numbers if `typed` is a version, and otherwise spellings.
+fn most_alike(typed: &str, known: impl Iterator<Item = Version>) -> Option<String> {
+    if let Ok(wanted) = typed.parse::<Version>() {
+        let closest = known.min_by_key(|version| version.distance(wanted))?;
+        return Some(closest.to_string());
+    }
+    let names: Vec<String> = known.map(|version| version.to_string()).collect();
+    let with_v = format!("v{}", typed.trim_start_matches(['v', 'V']));
+    nearest(&with_v, names.iter().map(String::as_str)).map(str::to_owned)
+}
+
+/// Returns every key that some release's entry has.
 pub fn keys() -> impl Iterator<Item = &'static str> {
     TABLE
         .release
@@ -97,11 +93,14 @@ pub fn keys() -> impl Iterator<Item = &'static str> {
         .map(String::as_str)
 }
 
-/// Such as 24.9, oldest first.
+/// Returns the major and minor number of each line of releases, such as 24.9, oldest first.
 pub fn lines() -> Vec<(u32, u32)> {
-    crate::text::unique(versions().map(|version| (version.0, version.1)))
+    versions().map(Version::series).unique().collect()
 }
 
-pub fn parse(typed: &str) -> crate::error::Result<Version> {
-    typed.parse().map_err(|_| unknown(typed, versions()))
+/// Reads a release that a user typed. Any well-formed version passes, since its chart may be given too.
+pub fn parse(typed: &str) -> Result<Version> {
+    typed
+        .parse()
+        .map_err(|error: Error| unknown(typed, versions()).because(error))
 }

@@ -1,4 +1,4 @@
-//! When the operator pulls each image; vendor-manifests/operator-rules.toml explains the fields.
+//! When the operator pulls each image, from vendor-manifests/operator-rules.toml, which explains the fields.
 
 use std::sync::LazyLock;
 
@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::Version;
 use crate::text::embedded;
 
+/// The rules say how each release of the operator behaves.
 #[derive(Deserialize)]
 pub struct Rules {
     pub oldest_usable: Version,
@@ -24,6 +25,7 @@ pub struct Rules {
     pub component: Vec<Component>,
 }
 
+/// The component at `key` has a known fault from the version `since`, and before `before`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
@@ -32,11 +34,12 @@ pub struct Fault {
     pub since: Version,
     pub before: Version,
     pub when: Vec<String>,
-    /// With their major version. None means all.
+    /// The fault shows on these systems, each named with its major version. An empty list means all.
     #[serde(default)]
     pub systems: Vec<String>,
 }
 
+/// A component has an image, which the values name at `key`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Component {
@@ -51,23 +54,28 @@ pub struct Component {
     pub operand: Option<Operand>,
 }
 
+/// The values name an image in one of these forms.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Form {
-    /// A map of `repository`, `image` and `version`.
+    /// The key holds a map of `repository`, `image` and `version`.
     #[default]
     Triple,
-    /// A map of `repository`, which includes the image's name, and `tag`.
+    /// The key holds a map of `repository`, which includes the image's name, and `tag`.
     Tagged,
-    /// A whole reference in one string.
+    /// The key holds a whole reference in one string.
     Whole,
 }
 
+/// An operand is a DaemonSet that the operator runs on GPU nodes.
 #[derive(Debug, Deserialize)]
 pub struct Operand {
+    /// Its pods have this `app` label.
     pub app: String,
+    /// The node label `nvidia.com/gpu.deploy.*` with this ending asks for them.
     pub deploy: String,
 }
 
+/// The table is parsed on first use.
 pub static RULES: LazyLock<Rules> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/operator-rules.toml")));

@@ -1,22 +1,26 @@
-//! Container runtimes, and the toolkit versions that break them.
+//! Container runtimes, and the toolkit versions that break them, from vendor-manifests/runtimes.toml.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::Version;
 use crate::error::{Error, Result};
-use crate::text::{embedded, excerpt, join};
+use crate::messages::t;
+use crate::text::{embedded, excerpt};
 
+/// The table holds the runtimes in the order in which a node is matched against them.
 #[derive(Deserialize)]
 pub struct Table {
     pub runtime: Vec<Runtime>,
     pub toolkit_fault: Vec<ToolkitFault>,
-    pub trust: std::collections::BTreeMap<String, TrustFiles>,
+    pub trust: BTreeMap<String, TrustFiles>,
 }
 
-/// Where a kind of runtime learns to trust a registry.
+/// These files tell a kind of runtime to trust a registry.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TrustFiles {
@@ -24,23 +28,29 @@ pub struct TrustFiles {
     pub plain_http: String,
     pub ca: Option<String>,
     pub ca_path: String,
+    /// The user must do this after writing the files.
     pub then: String,
 }
 
+/// A runtime is a container engine as one Kubernetes distribution sets it up.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Runtime {
     pub name: String,
     pub engine: String,
+    /// A node has this runtime if its kubelet's version holds one of these, or its labels one of `label_marks`.
     pub kubelet_marks: Vec<String>,
     pub label_marks: Vec<String>,
     /// It rewrites its own configuration, so `nvidia` does not stay the default handler.
     pub needs_runtime_class: bool,
+    /// The container toolkit needs these variables.
     pub env: Vec<Variable>,
+    /// This is a key of [`Table::trust`].
     pub trust: String,
     pub trust_folder: String,
 }
 
+/// The toolkit gets this environment variable, from the operator release `since` on.
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct Variable {
     pub name: String,
@@ -48,6 +58,7 @@ pub struct Variable {
     pub since: Option<Version>,
 }
 
+/// The toolkit breaks an engine or some runtimes from the version `since`, and before `before`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ToolkitFault {
@@ -58,10 +69,12 @@ pub struct ToolkitFault {
     pub engine_since: Option<Version>,
     #[serde(default)]
     pub runtimes: Vec<String>,
+    /// This toolkit works.
     #[serde(rename = "use")]
     pub instead: String,
 }
 
+/// The table is parsed on first use.
 pub static RUNTIMES: LazyLock<Table> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/runtimes.toml")));
 
@@ -69,15 +82,22 @@ impl FromStr for &'static Runtime {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let plain = |name: &str| name.trim().to_lowercase().replace('-', "");
-        RUNTIMES
-            .runtime
+        let wanted = normalized(text);
+        let runtimes = &RUNTIMES.runtime;
+        if let Some(runtime) = runtimes
             .iter()
-            .find(|runtime| plain(&runtime.name) == plain(text))
-            .ok_or_else(|| {
-                let names = join(RUNTIMES.runtime.iter().map(|runtime| &runtime.name), ", ");
-                Error::usage(format!("unknown runtime `{}`", excerpt(text)))
-                    .hint(format!("choose one of {names}"))
-            })
+            .find(|runtime| normalized(&runtime.name) == wanted)
+        {
+            return Ok(runtime);
+        }
+        let names = runtimes.iter().map(|runtime| &runtime.name).join(", ");
+        Err(
+            Error::usage(t!(catalog_runtime_unknown, name = excerpt(text)))
+                .hint(t!(catalog_runtime_unknown_hint, names)),
+        )
     }
+}
+
+fn normalized(name: &str) -> String {
+    name.trim().to_lowercase().replace('-', "")
 }

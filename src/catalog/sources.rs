@@ -1,4 +1,4 @@
-//! Where the chart, Helm and the hosts' driver are published.
+//! Where the chart, Helm and the hosts' driver are published, from vendor-manifests/sources.toml.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -8,24 +8,30 @@ use serde::Deserialize;
 use crate::oci::{Digest, Host, Reference};
 use crate::text::embedded;
 
+/// `pack` downloads from these places unless it is told of others.
 #[derive(Deserialize)]
 pub struct Sources {
     pub chart_repository: String,
+    /// This image is suggested to a selection that names no test image.
     pub test_image: Reference,
+    /// This is the address of the driver's installer, with `{version}` and `{arch}` to fill in.
     pub run_file: String,
     pub cuda_repository: String,
     pub cuda_key: Vec<CudaKey>,
-    /// By architecture.
+    /// There is one download of Helm for each architecture.
     pub helm: BTreeMap<String, Download>,
+    /// These mirrors are suggested when a host cannot be reached. None is used unasked.
     pub mirrors: BTreeMap<Host, String>,
 }
 
+/// A download is pinned to its digest.
 #[derive(Deserialize)]
 pub struct Download {
     pub url: String,
     pub digest: Digest,
 }
 
+/// This key signs the packages in some folders of NVIDIA's CUDA repository.
 #[derive(Deserialize)]
 pub struct CudaKey {
     pub folders: Vec<String>,
@@ -33,5 +39,6 @@ pub struct CudaKey {
     pub fingerprint: String,
 }
 
+/// The table is parsed on first use.
 pub static SOURCES: LazyLock<Sources> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/sources.toml")));

@@ -1,4 +1,4 @@
-//! What the documentation of each operator release lists.
+//! What the documentation of each operator release lists, from vendor-manifests/operator-support.toml.
 
 use std::sync::LazyLock;
 
@@ -7,18 +7,22 @@ use serde::Deserialize;
 use super::{Arch, Dotted, Os, Version};
 use crate::text::embedded;
 
+/// The table holds the releases, oldest first.
 #[derive(Deserialize)]
 pub struct Table {
+    /// Earlier releases get no more fixes.
     pub maintained_since: Version,
     pub release: Vec<Support>,
 }
 
+/// NVIDIA supports one operator release with this software.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Support {
     pub version: Version,
     pub containerd: Span,
     pub drivers: Vec<Dotted>,
+    /// There is at least one platform, and the first has most systems.
     platforms: Vec<Platform>,
     #[serde(default)]
     amd64_only: String,
@@ -30,11 +34,12 @@ struct Platform {
     systems: String,
 }
 
-/// From one minor version to another, inclusive.
+/// A span runs from one minor version to another, and includes both.
 #[derive(PartialEq, serde::Serialize, Deserialize)]
 pub struct Span(Dotted, Dotted);
 
 impl Span {
+    /// Says whether the minor version of `version` is in the span.
     pub fn has(&self, version: &Dotted) -> bool {
         (self.0.series()..=self.1.series()).contains(&version.series())
     }
@@ -46,9 +51,11 @@ impl std::fmt::Display for Span {
     }
 }
 
+/// The table is parsed on first use.
 pub static SUPPORT: LazyLock<Table> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/operator-support.toml")));
 
+/// Returns what the documentation of a release lists, if the table has the release.
 pub fn of(operator: Version) -> Option<&'static Support> {
     SUPPORT
         .release
@@ -56,8 +63,8 @@ pub fn of(operator: Version) -> Option<&'static Support> {
         .find(|release| release.version == operator)
 }
 
-/// `rhel9` stands for any of its minor versions.
-fn names(systems: &str, os: &Os) -> bool {
+/// Says whether a list of systems has `os`. `rhel9` stands for any of its minor versions.
+fn includes(systems: &str, os: &Os) -> bool {
     let os = os.to_string();
     systems.split(' ').any(|listed| {
         listed
@@ -67,19 +74,26 @@ fn names(systems: &str, os: &Os) -> bool {
 }
 
 impl Support {
+    /// Says whether the release supports this OS on this architecture.
     pub fn lists(&self, os: &Os, arch: Arch) -> bool {
-        self.platforms
-            .iter()
-            .any(|platform| names(&platform.systems, os))
-            && (arch == Arch::Amd64 || !names(&self.amd64_only, os))
+        self.platform_of(os).is_some() && (arch == Arch::Amd64 || !includes(&self.amd64_only, os))
     }
 
-    /// For an OS that is not listed, the range of most systems.
+    /// Returns the supported versions of Kubernetes. An OS that is not listed gets the span of most systems.
     pub fn kubernetes(&self, os: Option<&Os>) -> &Span {
-        let own = self
-            .platforms
+        let usual = &self.platforms[0];
+        let platform = os.and_then(|os| self.platform_of(os)).unwrap_or(usual);
+        &platform.kubernetes
+    }
+
+    /// Says whether the release still gets fixes.
+    pub fn is_maintained(&self) -> bool {
+        self.version >= SUPPORT.maintained_since
+    }
+
+    fn platform_of(&self, os: &Os) -> Option<&Platform> {
+        self.platforms
             .iter()
-            .find(|platform| os.is_some_and(|os| names(&platform.systems, os)));
-        &own.unwrap_or(&self.platforms[0]).kubernetes
+            .find(|platform| includes(&platform.systems, os))
     }
 }

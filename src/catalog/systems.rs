@@ -1,24 +1,33 @@
-//! Operating systems, and the tag that the operator derives from each.
+//! Operating systems, from vendor-manifests/systems.toml.
+//!
+//! This module reads an OS as a user or a node names it, and knows the tag that the operator derives from it and
+//! where its packages are.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::version::numbers;
 use super::{Arch, Dotted, Os, Version};
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{embedded, excerpt, nearest};
 
 #[derive(Deserialize)]
 struct Table {
     system: Vec<System>,
+    /// These systems have no driver image. Each maps to the nearest folder of the CUDA repository.
     host_only: BTreeMap<String, String>,
 }
 
+/// A system is a Linux distribution that the operator can name a driver image for.
 #[derive(Deserialize)]
 pub struct System {
     id: String,
-    /// How the node's `osImage` starts.
+    /// The node's `osImage` starts with this name.
     name: String,
     versions: Vec<String>,
     #[serde(default)]
@@ -29,20 +38,21 @@ pub struct System {
     pub packages: Option<PackageManager>,
     #[serde(default)]
     source_files: Vec<String>,
-    /// Its apt archive, by version or else by architecture.
+    /// This has its apt archive, by version or else by architecture.
     #[serde(default)]
     pub archive: BTreeMap<String, String>,
     pub snapshots: Option<String>,
     #[serde(default)]
     pub host_prep: Vec<String>,
-    /// The first operator whose driver pods no longer get the host's redhat.repo.
+    /// From this operator on, driver pods do not get the host's redhat.repo.
     pub host_repo_until: Option<Version>,
-    /// The first operator that can mount a repository ConfigMap for this system.
+    /// From this operator on, a repository ConfigMap can be mounted for this system.
     pub repo_config_since: Option<Version>,
     #[serde(default)]
     major_only: Vec<MajorOnly>,
 }
 
+/// A system's driver image installs packages with this program.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PackageManager {
@@ -50,6 +60,7 @@ pub enum PackageManager {
     Dnf,
 }
 
+/// From the operator `since` on, tags have only the major version, if that is at least `from_major`.
 #[derive(Deserialize)]
 struct MajorOnly {
     since: Version,
@@ -60,60 +71,68 @@ struct MajorOnly {
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| embedded(include_str!("../../vendor-manifests/systems.toml")));
 
+/// Returns the table's entry for an OS of any version.
 pub fn find(os: &Os) -> Option<&'static System> {
     TABLE.system.iter().find(|system| system.id == os.id)
 }
 
+/// Returns the package manager of an OS, if gpubundle can carry packages for it.
 pub fn package_manager(os: &Os) -> Option<PackageManager> {
     find(os)?.packages
 }
 
+/// Returns the name that apt knows a release by, such as `jammy`.
 pub fn codename(os: &Os) -> Option<&'static str> {
     find(os)?.codenames.get(&os.version).map(String::as_str)
+}
+
+/// Returns an architecture as the CUDA repository names it.
+fn cuda_arch(arch: Arch) -> &'static str {
+    match arch {
+        Arch::Amd64 => "x86_64",
+        Arch::Arm64 => "sbsa",
+    }
 }
 
 fn fill(pattern: &str, os: &Os, arch: Arch) -> String {
     pattern
         .replace("{tag}", &os.to_string().replace('.', ""))
         .replace("{major}", os.major())
-        .replace(
-            "{cuda_arch}",
-            if arch == Arch::Arm64 {
-                "sbsa"
-            } else {
-                "x86_64"
-            },
-        )
+        .replace("{cuda_arch}", cuda_arch(arch))
 }
 
-/// The package source files that driver images of this OS are known to have.
+/// Returns the package source files that driver images of this OS are known to have.
 pub fn source_files(os: &Os, arch: Arch) -> Vec<String> {
-    find(os)
-        .into_iter()
-        .flat_map(|system| &system.source_files)
+    let Some(system) = find(os) else {
+        return Vec::new();
+    };
+    system
+        .source_files
+        .iter()
         .map(|pattern| fill(pattern, os, arch))
         .collect()
 }
 
-/// Its folder in NVIDIA's CUDA repository, such as `ubuntu2204/x86_64`.
+/// Returns the folder of an OS in NVIDIA's CUDA repository, such as `ubuntu2204/x86_64`.
 pub fn cuda_repo(os: &Os, arch: Arch) -> Option<String> {
     let pattern = find(os)
         .and_then(|system| system.cuda_repo.as_ref())
         .or(TABLE.host_only.get(&os.id))?;
-    Some(fill(&format!("{pattern}/{{cuda_arch}}"), os, arch))
+    Some(format!("{}/{}", fill(pattern, os, arch), cuda_arch(arch)))
 }
 
-pub fn kernel_series(os: &Os) -> &'static [Dotted] {
-    let listed = find(os).and_then(|system| {
-        system
-            .kernels
-            .get(&os.version)
-            .or(system.kernels.get(os.major()))
-    });
-    listed.map_or(&[], Vec::as_slice)
+/// Says whether NVIDIA builds or tests drivers for this series of kernels on this OS.
+pub fn lists_kernel_series(os: &Os, series: (u32, u32)) -> bool {
+    let Some(System { kernels, .. }) = find(os) else {
+        return false;
+    };
+    let Some(listed) = kernels.get(&os.version).or(kernels.get(os.major())) else {
+        return false;
+    };
+    listed.iter().any(|kernel| kernel.series() == series)
 }
 
-/// Every known version of every system.
+/// Returns every known version of every system.
 pub fn all() -> impl Iterator<Item = Os> {
     TABLE.system.iter().flat_map(|system| {
         system.versions.iter().map(|version| Os {
@@ -123,94 +142,119 @@ pub fn all() -> impl Iterator<Item = Os> {
     })
 }
 
-/// A system with no driver image, named as in `Kylin Linux Advanced Server V10` or `openeuler`.
+/// Reads the name of a system that has no driver image, such as `Kylin Linux Advanced Server V10` or `openeuler`.
 pub fn host_only(typed: &str) -> Option<Os> {
-    let typed = typed
-        .trim()
-        .to_lowercase()
+    let lowercase = typed.trim().to_lowercase();
+    let name = lowercase
+        .trim_start_matches("银河")
         .replace("麒麟", "kylin")
         .replace("欧拉", "openeuler");
-    let id = TABLE
-        .host_only
-        .keys()
-        .find(|id| typed.trim_start_matches("银河").starts_with(*id))?;
-    let mut numbers = typed.split(|c: char| !c.is_ascii_digit() && c != '.');
+    let id = TABLE.host_only.keys().find(|id| name.starts_with(*id))?;
+    let version = name
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .find(|number| !number.is_empty())
+        .unwrap_or_default();
     Some(Os {
         id: id.clone(),
-        version: numbers
-            .find(|number| !number.is_empty())
-            .unwrap_or_default()
-            .into(),
+        version: version.into(),
     })
 }
 
-pub fn unknown(typed: &str) -> Error {
+impl FromStr for Os {
+    type Err = Error;
+
+    /// Takes `ubuntu22.04`, and also `Ubuntu 22.04` and `ubuntu-22.04`.
+    fn from_str(text: &str) -> Result<Self> {
+        if let Some(os) = host_only(text) {
+            return Ok(os);
+        }
+        match Self::split(text) {
+            Some(os) if !os.version.is_empty() => Ok(os),
+            _ => Err(unknown(text)),
+        }
+    }
+}
+
+/// Returns the error for an OS that has no driver image, or that is not known at all.
+fn unknown(typed: &str) -> Error {
+    let name = excerpt(typed);
     if host_only(typed).is_some() {
-        return Error::usage(format!("NVIDIA publishes no driver image for `{}`", excerpt(typed)))
-            .hint("put the driver on the hosts: `--host-driver VERSION` carries it, and `--driver host` uses one that is there");
+        return Error::usage(t!(catalog_os_without_image, name))
+            .hint(t!(catalog_os_without_image_hint));
     }
     let tags: Vec<String> = all().map(|os| os.to_string()).collect();
-    let by_codename = TABLE.system.iter().find_map(|system| {
-        let (version, _) = system
-            .codenames
-            .iter()
-            .find(|(version, name)| *name == typed || *version == typed)?;
-        Some(format!("{}{version}", system.id))
-    });
+    let by_codename = tag_of_codename(typed);
     let suggestion = by_codename
         .as_deref()
         .or_else(|| nearest(typed, tags.iter().map(String::as_str)))
         .unwrap_or_default();
-    Error::usage(format!("unknown OS `{}`", excerpt(typed)))
-        .hint(format!("did you mean `{suggestion}`? It is ID and VERSION_ID from a GPU node's /etc/os-release, joined"))
+    Error::usage(t!(catalog_os_unknown, name)).hint(t!(catalog_os_unknown_hint, suggestion))
+}
+
+/// Returns `ubuntu22.04` for `jammy`, and for `22.04`.
+fn tag_of_codename(typed: &str) -> Option<String> {
+    for system in &TABLE.system {
+        for (version, codename) in &system.codenames {
+            if codename == typed || version == typed {
+                return Some(format!("{}{version}", system.id));
+            }
+        }
+    }
+    None
 }
 
 /// Refuses an OS that is not listed. A new minor version, or a version past the newest, may well exist.
 pub fn require_known(os: &Os) -> Result<()> {
-    let numbers = |version: &str| {
-        version
-            .split('.')
-            .map(|part| part.parse::<u32>().ok())
-            .collect::<Option<Vec<_>>>()
-    };
-    let plausible = find(os)
-        .zip(numbers(&os.version))
-        .is_some_and(|(system, typed)| {
-            let listed: Vec<Vec<u32>> = system
-                .versions
-                .iter()
-                .filter_map(|version| numbers(version))
-                .collect();
-            let newer = listed
-                .iter()
-                .max()
-                .is_some_and(|newest| typed.len() == newest.len() && typed > *newest);
-            let new_minor = system.codenames.is_empty()
-                && typed.len() <= 2
-                && listed.iter().any(|known| known[0] == typed[0]);
-            listed.contains(&typed) && (system.codenames.is_empty() || codename(os).is_some())
-                || newer
-                || new_minor
-        });
-    if plausible {
+    if is_plausible(os) {
         Ok(())
     } else {
         Err(unknown(&os.to_string()))
     }
 }
 
-/// The suffix that this operator puts on driver tags.
+fn is_plausible(os: &Os) -> bool {
+    let Some(system) = find(os) else {
+        return false;
+    };
+    let Some(typed) = numbers(&os.version) else {
+        return false;
+    };
+    let listed: Vec<Vec<u32>> = system
+        .versions
+        .iter()
+        .filter_map(|version| numbers(version))
+        .collect();
+    let has_codenames = !system.codenames.is_empty();
+
+    // `22.4` has the numbers of `22.04`, and only the latter has a codename.
+    let is_listed = listed.contains(&typed) && (!has_codenames || codename(os).is_some());
+    let is_past_newest = listed
+        .iter()
+        .max()
+        .is_some_and(|newest| typed.len() == newest.len() && typed > *newest);
+    let is_new_minor = !has_codenames
+        && typed.len() <= 2
+        && listed.iter().any(|known| known.first() == typed.first());
+    is_listed || is_past_newest || is_new_minor
+}
+
+/// Returns the suffix that this operator puts on driver tags.
 pub fn tag(os: &Os, operator: Version) -> String {
     let major: u32 = os.major().parse().unwrap_or_default();
-    let shortened = |rule: &MajorOnly| operator >= rule.since && major >= rule.from_major;
-    if find(os).is_some_and(|system| system.major_only.iter().any(shortened)) {
+    let drops_minor = find(os).is_some_and(|system| {
+        system
+            .major_only
+            .iter()
+            .any(|rule| operator >= rule.since && major >= rule.from_major)
+    });
+    if drops_minor {
         format!("{}{major}", os.id)
     } else {
         os.to_string()
     }
 }
 
-/// Whether `os` lacks a minor version that nodes report and this operator would put in the tag.
+/// Says whether `os` lacks a minor version that nodes report and this operator would put in the tag.
 pub fn lacks_minor(os: &Os, operator: Version) -> bool {
     let with_minor = Os {
         id: os.id.clone(),
@@ -234,7 +278,7 @@ pub fn from_os_image(os_image: &str) -> Option<Os> {
         .split_whitespace()
         .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
     let parts = system.versions.last()?.split('.').count();
-    let mut version = number.split('.').take(parts).collect::<Vec<_>>().join(".");
+    let mut version = number.split('.').take(parts).join(".");
     if let Some((_, service_pack)) = os_image.split_once(" SP") {
         version = format!("{version}.{service_pack}");
     }
@@ -250,6 +294,13 @@ mod tests {
 
     fn os(text: &str) -> Os {
         text.parse().unwrap()
+    }
+
+    #[test]
+    fn spellings_read_alike() {
+        for typed in ["ubuntu22.04", " Ubuntu 22.04", "UBUNTU-22.04"] {
+            assert_eq!(os(typed).to_string(), "ubuntu22.04");
+        }
     }
 
     #[test]
@@ -270,7 +321,8 @@ mod tests {
     }
 
     #[test]
-    fn slips_get_the_nearest_tag() {
+    fn typing_mistakes_get_the_nearest_tag() {
+        let hint = "did you mean `ubuntu22.04`? It is ID and VERSION_ID from a GPU node's /etc/os-release, joined";
         for typed in [
             "ubunto22.04",
             "ubuntu2204",
@@ -278,23 +330,14 @@ mod tests {
             "ubuntu22",
             "ubuntu22.04.4",
         ] {
-            assert!(
-                require_known(&os(typed))
-                    .unwrap_err()
-                    .hint
-                    .unwrap()
-                    .contains("`ubuntu22.04`"),
-                "{typed}"
-            );
+            let error = require_known(&os(typed)).unwrap_err();
+            assert_eq!(error.hint.unwrap(), hint, "{typed}");
         }
-        assert!(
-            "jammy"
-                .parse::<Os>()
-                .unwrap_err()
-                .hint
-                .unwrap()
-                .contains("`ubuntu22.04`")
-        );
+        assert_eq!("jammy".parse::<Os>().unwrap_err().hint.unwrap(), hint);
+    }
+
+    #[test]
+    fn versions_that_may_exist_are_accepted() {
         for typed in ["ubuntu28.04", "rhel9.12", "rhel9", "centos7"] {
             assert!(require_known(&os(typed)).is_ok(), "{typed}");
         }

@@ -1,4 +1,5 @@
-//! `gpubundle add-release`, for maintainers; see docs/development.md.
+//! `gpubundle add-release` prints a chart's entry for the table of releases. It is for maintainers: see
+//! docs/development.md.
 
 use std::path::PathBuf;
 
@@ -6,19 +7,18 @@ use crate::component::gpu_operator::resolve::release_entry;
 use crate::error::Result;
 use crate::helm::chart;
 use crate::helm::chart::Archive;
+use crate::messages::t;
 use crate::{files, ui};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  gpubundle add-release gpu-operator-v26.7.1.tgz >> vendor-manifests/operator-releases.toml"
-)]
+#[command(after_help = t!(help_add_release_examples))]
 pub struct Args {
-    /// A released chart
+    #[arg(help = t!(help_add_release_chart))]
     chart: PathBuf,
 }
 
+/// Prints the entry.
 pub fn run(args: &Args) -> Result<()> {
-    ui::data(release_entry::write(
-        &Archive::parse(files::read(&args.chart, chart::MAX_BYTES)?)?.chart,
-    )?)
+    let archive = Archive::parse(files::read(&args.chart, chart::MAX_BYTES)?)?;
+    ui::data(release_entry::write(&archive.chart)?)
 }

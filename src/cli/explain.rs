@@ -1,66 +1,102 @@
-//! `gpubundle explain`
+//! `gpubundle explain` says what a finding's code means, or lists all codes.
 
 use serde_json::json;
 
 use crate::catalog::failures;
+use crate::catalog::failures::Failure;
 use crate::error::Result;
 use crate::finding;
 use crate::finding::{Finding, Language};
+use crate::messages::t;
 use crate::{text, ui};
 
+// With their indent, or with the columns before them, these fit in 80 columns.
+const BODY_WIDTH: usize = 78;
+const EVIDENCE_WIDTH: usize = 64;
+
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle explain GB212 --lang zh")]
+#[command(after_help = t!(help_explain_examples))]
 pub struct Args {
-    /// A finding's code [default: list them all]
+    #[arg(help = t!(help_explain_code))]
     code: Option<String>,
 }
 
-fn long_form(finding: &Finding) -> Result<()> {
-    let (language, failure) = (
-        ui::mode().language,
-        failures::find(finding.name).map(|(_, failure)| failure),
-    );
-    let worded = finding.worded(language);
-    let titles = match language {
-        Language::En => ["Seen", "Cause", "Fix", "Link of the chain", "Typical lines"],
-        Language::Zh => ["现象", "原因", "处理", "所在环节", "典型日志"],
-    };
-    let (link, examples) = failure
-        .map(|failure| (failure.link.clone(), failure.examples.clone()))
-        .unwrap_or_default();
-    let parts = titles.into_iter().zip([
-        worded.evidence.clone(),
-        worded.cause.clone(),
-        worded.fix.clone(),
-        link.clone(),
-        examples.join("\n"),
-    ]);
-    let part = |(title, body): (&str, String)| {
-        format!(
-            "\n\n{title}\n  {}",
-            text::wrap(&body, 78, "").replace('\n', "\n  ")
-        )
-    };
-    let body: String = parts
-        .filter(|(_, body)| !body.is_empty())
-        .map(part)
-        .collect();
-    let mut document = json!(worded);
-    (document["name"], document["link"], document["examples"]) =
-        (json!(finding.name), json!(link), json!(examples));
-    ui::result(
-        document,
-        format!(
-            "{} {} ({}){body}",
-            worded.code, finding.name, worded.severity
-        ),
-    )
+/// The headings are in the language of the finding.
+struct Headings {
+    evidence: String,
+    cause: String,
+    fix: String,
+    link: String,
+    examples: String,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    if let Some(code) = &args.code {
-        return long_form(&finding::by_code(code)?);
+impl Headings {
+    fn of(language: Language) -> Self {
+        match language {
+            Language::En => Self {
+                evidence: t!(finding_heading_evidence),
+                cause: t!(finding_heading_cause),
+                fix: t!(finding_heading_fix),
+                link: t!(finding_heading_link),
+                examples: t!(finding_heading_examples),
+            },
+            // The catalogue of messages has only English.
+            Language::Zh => Self {
+                evidence: "现象".into(),
+                cause: "原因".into(),
+                fix: "处理".into(),
+                link: "所在环节".into(),
+                examples: "典型日志".into(),
+            },
+        }
     }
+}
+
+/// Explains the given code, or lists all.
+pub fn run(args: &Args) -> Result<()> {
+    match &args.code {
+        Some(code) => explain(&finding::by_code(code)?),
+        None => list(),
+    }
+}
+
+fn explain(finding: &Finding) -> Result<()> {
+    let language = ui::mode().language;
+    let worded = finding.worded(language);
+    // Only the findings of `doctor` have a link of the chain and typical lines.
+    let blank = Failure::default();
+    let failure = match failures::find(finding.name) {
+        Some((_, failure)) => failure,
+        None => &blank,
+    };
+
+    let headings = Headings::of(language);
+    let sections = [
+        (headings.evidence, &worded.evidence),
+        (headings.cause, &worded.cause),
+        (headings.fix, &worded.fix),
+        (headings.link, &failure.link),
+        (headings.examples, &failure.examples.join("\n")),
+    ];
+    let mut paragraphs = vec![format!(
+        "{} {} ({})",
+        worded.code, finding.name, worded.severity
+    )];
+    for (heading, body) in sections {
+        if !body.is_empty() {
+            let indented = text::wrap(body, BODY_WIDTH, "").replace('\n', "\n  ");
+            paragraphs.push(format!("{heading}\n  {indented}"));
+        }
+    }
+
+    let mut document = json!(worded);
+    document["name"] = json!(finding.name);
+    document["link"] = json!(failure.link);
+    document["examples"] = json!(failure.examples);
+    ui::result(document, paragraphs.join("\n\n"))
+}
+
+fn list() -> Result<()> {
     let all: Vec<_> = finding::all()
         .iter()
         .map(|finding| finding.worded(ui::mode().language))
@@ -69,7 +105,7 @@ pub fn run(args: &Args) -> Result<()> {
         [
             worded.code.clone(),
             worded.severity.to_string(),
-            text::wrap(&worded.evidence, 64, ""),
+            text::wrap(&worded.evidence, EVIDENCE_WIDTH, ""),
         ]
     });
     ui::result(json!({"codes": all}), text::table(rows))

@@ -1,30 +1,32 @@
-//! `gpubundle images`
+//! `gpubundle images` lists the images that a selection needs, without asking any registry.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::connection::{Connection, parse};
 use super::selection::SelectionArgs;
-use crate::catalog::releases;
 use crate::error::{Error, Result};
+use crate::format::profile::Profile;
 use crate::helm::chart;
+use crate::messages::t;
 use crate::oci::image_list;
 use crate::ops::Policy;
-use crate::values::Chart;
 use crate::{text, ui};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  gpubundle images --profile h20\n  gpubundle images --operator v25.10.1 --os rhel9.4 --set dcgm.enabled=true"
-)]
+#[command(after_help = t!(help_images_examples))]
 pub struct Args {
-    /// Read the defaults from this chart instead of the built-in tables
-    #[arg(long, value_name = "FILE|URL")]
+    #[arg(long, value_name = "FILE|URL", help = t!(help_images_chart))]
     chart: Option<String>,
-    /// skopeo gives the YAML for `skopeo sync --src yaml`
-    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        default_value_t = Format::Text,
+        ignore_case = true,
+        help = t!(help_images_format)
+    )]
     format: Format,
-    /// Go on despite blocking findings
-    #[arg(long)]
+    #[arg(long, help = t!(help_images_force))]
     force: bool,
     #[command(flatten)]
     selection: SelectionArgs,
@@ -39,41 +41,35 @@ enum Format {
     Skopeo,
 }
 
-pub async fn run(args: Args, _policy: Policy) -> Result<()> {
-    let selection = args.selection.read(Default::default(), None)?;
+/// Prints the images, unless a finding blocks the selection.
+pub async fn run(args: Args, policy: Policy) -> Result<()> {
+    let policy = Policy {
+        force: args.force,
+        ..policy
+    };
+    let selection = args.selection.read(Profile::default(), None)?;
     let chart = match parse("--chart", args.chart.as_ref())? {
         Some(source) => {
-            chart::load(&source, &*args.connection.open()?)
-                .await?
-                .archive
-                .chart
+            let net = args.connection.open()?;
+            chart::load(&source, &net).await?.archive.chart
         }
-        None => Chart::from_catalog(selection.operator()).ok_or_else(|| {
-            releases::unknown(&selection.operator().to_string(), releases::versions())
-        })?,
+        None => selection.chart_from_catalog()?,
     };
-    let plans = selection.resolve(&chart)?;
-    let plan = &plans.first;
-    if let Some(kernel) = plan
-        .target
-        .kernels
-        .iter()
-        .find(|kernel| kernel.latest().is_some() && plan.is_on("driver.usePrecompiled"))
-    {
-        return Err(Error::usage(format!(
-            "`images` uses no network, so it cannot look up `{kernel}`"
-        ))
-        .hint("give the exact kernel, or use `pack --dry-run`"));
+    let release = selection.resolve(&chart)?;
+    if let Some(kernel) = release.first.kernel_alias_in_a_tag() {
+        return Err(Error::usage(t!(selection_kernel_alias_offline, kernel))
+            .hint(t!(selection_kernel_alias_offline_hint)));
     }
-    ui::findings(&plans.findings(), args.force)?;
-    let images = selection.images(&plans);
+    policy.enforce(&release.findings())?;
+
+    let images = selection.images(&release);
     let listed: Vec<_> = images
         .iter()
         .map(|(reference, used_by)| json!({"reference": reference, "used_by": used_by}))
         .collect();
-    let document = json!({"operator": plan.operator, "images": listed});
+    let document = json!({"operator": release.first.operator, "images": listed});
     let text = match args.format {
-        Format::Text => text::join(images.keys(), "\n"),
+        Format::Text => images.keys().join("\n"),
         Format::Json => serde_json::to_string_pretty(&document)?,
         Format::Skopeo => text::yaml::write(&image_list::for_skopeo(images.keys()))?,
     };

@@ -1,43 +1,60 @@
-//! `gpubundle profiles`
+//! `gpubundle profiles` lists the built-in profiles, or prints one.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::selection::profile_text;
+use super::selection::ProfileFile;
 use crate::error::Result;
 use crate::format::profile;
-use crate::format::profile::BUILT_IN;
-use crate::ui;
+use crate::format::profile::{BUILT_IN, Profile};
+use crate::messages::t;
+use crate::{text, ui};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle profiles h20 > mine.toml")]
+#[command(after_help = t!(help_profiles_examples))]
 pub struct Args {
-    /// The profile to print, in the form of a profile file
+    #[arg(help = t!(help_profiles_name))]
     name: Option<String>,
 }
 
+/// Prints the named profile, or a table of all.
 pub fn run(args: &Args) -> Result<()> {
-    let document = |name: &str, text: &str| {
-        let mut document = serde_json::to_value(profile::parse(text)?)?;
-        document["name"] = name.into();
-        Ok::<_, crate::error::Error>(document)
+    let Some(given) = &args.name else {
+        return list();
     };
-    if let Some(given) = &args.name {
-        let (name, text) = profile_text(given)?;
-        return ui::result(
-            document(&name, &text).map_err(|error| error.context(given))?,
-            text,
-        );
+    let file = ProfileFile::read(given)?;
+    ui::result(document(&file.name, &file.profile)?, file.text)
+}
+
+fn list() -> Result<()> {
+    let mut documents = Vec::new();
+    let mut rows = vec![[
+        t!(profile_column_name),
+        t!(profile_column_operator),
+        t!(profile_column_driver),
+        t!(profile_column_description),
+    ]];
+    for (name, text) in BUILT_IN {
+        let profile = profile::parse(text)?;
+        documents.push(document(name, &profile)?);
+        rows.push([
+            name.to_string(),
+            or_dash(profile.operator),
+            or_dash(profile.driver),
+            profile.description,
+        ]);
     }
-    let profiles = BUILT_IN
-        .iter()
-        .map(|(name, text)| document(name, text))
-        .collect::<Result<Vec<_>>>()?;
-    let columns = ["name", "operator", "driver", "description"];
-    let rows = profiles
-        .iter()
-        .map(|profile| columns.map(|column| profile[column].as_str().unwrap_or("-").to_owned()));
-    ui::result(
-        json!({"profiles": profiles}),
-        crate::text::table([columns.map(str::to_uppercase)].into_iter().chain(rows)),
-    )
+    ui::result(json!({"profiles": documents}), text::table(rows))
+}
+
+fn document(name: &str, profile: &Profile) -> Result<Value> {
+    let mut document = serde_json::to_value(profile)?;
+    document["name"] = name.into();
+    Ok(document)
+}
+
+fn or_dash(value: Option<impl ToString>) -> String {
+    match value {
+        Some(value) => value.to_string(),
+        None => "-".into(),
+    }
 }

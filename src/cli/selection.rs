@@ -1,129 +1,127 @@
 //! The flags that say what to bundle, shared by `images` and `pack`.
+//!
+//! This module reads the flags and the files that they name. `Selection` decides which of them overrides which.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use super::connection::{parse, parse_all};
-use super::usage::UsageArgs;
+use super::usage::GpuFeatureArgs;
 use crate::catalog::releases;
-use crate::component::gpu_operator::checks;
-use crate::component::gpu_operator::selection::Selection;
+use crate::component::gpu_operator::selection::{Layers, Selection};
 use crate::error::Result;
-use crate::files;
 use crate::format::Lock;
 use crate::format::profile;
 use crate::format::profile::Profile;
 use crate::format::site;
+use crate::messages::t;
 use crate::oci::image_list;
 use crate::ops::pack::locked;
-use crate::values;
-use crate::values::Key;
 use crate::values::set::Assignments;
+use crate::{files, ui, values};
+
+/// clap needs a heading that lives as long as the program.
+static HEADING: LazyLock<String> = LazyLock::new(|| t!(help_selection_heading));
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Selection")]
+#[command(next_help_heading = HEADING.as_str())]
 pub struct SelectionArgs {
-    /// A built-in profile, or a TOML file; the flags below override it
-    #[arg(long, value_name = "NAME|FILE")]
+    #[arg(long, value_name = "NAME|FILE", help = t!(help_selection_profile))]
     profile: Option<String>,
-    /// What `gpubundle survey` wrote; it overrides the profile
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_selection_site))]
     site: Option<PathBuf>,
-    /// Swap the profile's versions for the newest supported ones
-    #[arg(long)]
+    #[arg(long, help = t!(help_selection_latest))]
     latest: bool,
-    /// The GPU Operator release [default: the newest known]
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", help = t!(help_selection_operator))]
     operator: Option<String>,
-    /// The driver, as 565.57.01 or 565.57.01-ubuntu22.04, or host [default: the chart's]
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", help = t!(help_selection_driver))]
     driver: Option<String>,
-    /// The container toolkit's tag, or host [default: the chart's]
-    #[arg(long, value_name = "TAG|host")]
+    #[arg(long, value_name = "TAG|host", help = t!(help_selection_toolkit))]
     toolkit: Option<String>,
-    /// The GPU nodes' OS, such as ubuntu22.04 or rhel9.4 (repeatable)
-    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    #[arg(long, value_name = "TAG", value_delimiter = ',', help = t!(help_selection_os))]
     os: Vec<String>,
-    /// A kernel of the GPU nodes, as `uname -r` prints it, or latest-hwe or latest-ga (repeatable)
-    #[arg(long, value_name = "RELEASE")]
+    #[arg(long, value_name = "RELEASE", help = t!(help_selection_kernel))]
     kernel: Vec<String>,
-    /// The nodes' architecture (repeatable) [default: amd64]
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', help = t!(help_selection_arch))]
     arch: Vec<String>,
-    /// Use NVIDIA's precompiled driver: one image a kernel, and no packages
-    #[arg(long)]
+    #[arg(long, help = t!(help_selection_precompiled))]
     precompiled: bool,
     #[command(flatten)]
     values: ValuesArgs,
-    /// An extra image to carry (repeatable)
-    #[arg(long, value_name = "REF")]
+    #[arg(long, value_name = "REF", help = t!(help_selection_image))]
     image: Vec<String>,
-    /// A list of extra images, or of `docker pull` lines (repeatable)
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_selection_images_from))]
     images_from: Vec<PathBuf>,
-    /// The image that proves the install by printing `Test PASSED`
-    #[arg(long, value_name = "REF|none")]
+    #[arg(long, value_name = "REF|none", help = t!(help_selection_test_image))]
     test_image: Option<String>,
     #[command(flatten)]
-    usage: UsageArgs,
+    features: GpuFeatureArgs,
 }
 
 #[derive(clap::Args)]
 pub struct ValuesArgs {
-    /// A file of Helm values (repeatable)
-    #[arg(long = "values", short = 'f', value_name = "FILE")]
+    #[arg(long = "values", short = 'f', value_name = "FILE", help = t!(help_selection_values))]
     files: Vec<PathBuf>,
-    /// Helm values, written as for Helm (repeatable)
-    #[arg(long, value_name = "KEY=VALUE")]
+    #[arg(long, value_name = "KEY=VALUE", help = t!(help_selection_set))]
     set: Vec<String>,
 }
 
 impl ValuesArgs {
+    /// Returns the files that these flags name.
     pub fn inputs(&self) -> Vec<PathBuf> {
         self.files.clone()
     }
 
-    /// As in Helm: the files in order, then `--set`.
+    /// Overrides `tree` as Helm would: with the files in order, and then with `--set`.
     pub fn apply(&self, tree: &mut Value) -> Result<()> {
         for path in &self.files {
             let file = files::parse(path, values::parse)?;
             if file == serde_json::json!({}) {
-                crate::ui::warn(format!("{} holds no values", path.display()));
+                ui::warn(t!(selection_values_file_empty, path = path.display()));
             }
             values::merge(tree, &file);
         }
-        parse_all::<Assignments>("--set", &self.set)?
-            .iter()
-            .for_each(|assignments| assignments.apply(tree));
+        for assignments in parse_all::<Assignments>("--set", &self.set)? {
+            assignments.apply(tree);
+        }
         Ok(())
     }
 }
 
-/// A built-in name wins over a file of the same name, so that a stray file cannot change a bundle.
-pub fn profile_text(given: &str) -> Result<(String, String)> {
-    let path = Path::new(given);
-    match profile::built_in(given) {
-        Ok(text) => Ok((
-            given.to_lowercase().replace([' ', '-', '_'], ""),
-            text.into(),
-        )),
-        Err(_)
-            if path.is_file() || given.contains('/') || given.to_lowercase().ends_with(".toml") =>
-        {
-            let name = path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            Ok((name, files::parse(path, |text| Ok(text.to_owned()))?))
-        }
-        Err(unknown) => Err(unknown),
+/// A profile file is built in or on disk.
+pub struct ProfileFile {
+    pub name: String,
+    pub text: String,
+    pub profile: Profile,
+}
+
+impl ProfileFile {
+    /// Reads the profile that `given` names. A built-in name wins over a file of the same name, so that a stray file
+    /// cannot change a bundle.
+    pub fn read(given: &str) -> Result<Self> {
+        let path = Path::new(given);
+        let (name, text) = match profile::built_in(given) {
+            Ok(text) => (profile::normalized_name(given), text.to_owned()),
+            Err(_) if path.is_file() || profile::looks_like_a_path(given) => {
+                let name = path.file_stem().unwrap_or_default().to_string_lossy();
+                let text = files::parse(path, |text| Ok(text.to_owned()))?;
+                (name.into_owned(), text)
+            }
+            Err(unknown) => return Err(unknown),
+        };
+        let profile = profile::parse(&text).map_err(|error| error.context(given))?;
+        Ok(Self {
+            name,
+            text,
+            profile,
+        })
     }
 }
 
 impl SelectionArgs {
-    /// The files that these flags name.
+    /// Returns the files that these flags name.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let mut inputs = self.values.inputs();
         if let Some(given) = &self.profile
@@ -131,25 +129,43 @@ impl SelectionArgs {
         {
             inputs.push(given.into());
         }
-        inputs.extend(self.site.clone());
-        inputs.extend(self.images_from.clone());
+        if let Some(site) = &self.site {
+            inputs.push(site.clone());
+        }
+        inputs.extend_from_slice(&self.images_from);
         inputs
     }
 
-    /// `more` holds what the command adds to these flags. Without `--profile`, they lie over the choices of `earlier`.
+    /// Returns the selection. `more` holds what the command adds to these flags.
+    ///
+    /// Without `--profile`, the flags override the choices of the `earlier` bundle.
     pub fn read(&self, more: Profile, earlier: Option<&Lock>) -> Result<Selection> {
-        let (name, mut base) = match &self.profile {
-            Some(given) => {
-                let (name, text) = profile_text(given)?;
-                (
-                    Some(name),
-                    profile::parse(&text).map_err(|error| error.context(given))?,
-                )
-            }
-            None => earlier
-                .map(|lock| (lock.profile.clone(), locked::profile(lock)))
-                .unwrap_or_default(),
+        let mut layers = Layers {
+            latest: self.latest,
+            precompiled: self.precompiled,
+            earlier_targets: earlier.map(|lock| lock.targets.as_slice()),
+            ..Layers::default()
         };
+        if let Some(given) = &self.profile {
+            let file = ProfileFile::read(given)?;
+            layers.profile_name = Some(file.name);
+            layers.base = file.profile;
+        } else if let Some(lock) = earlier {
+            layers.profile_name = lock.profile.clone();
+            layers.base = locked::profile(lock);
+            layers.base_is_earlier_bundle = true;
+        }
+        layers.flags = self.as_profile(more)?;
+        if let Some(path) = &self.site {
+            layers.site = Some(files::parse(path, site::parse)?);
+        }
+        let mut selection = layers.select()?;
+        self.values.apply(&mut selection.values)?;
+        Ok(selection)
+    }
+
+    /// Returns the flags in the shape of a profile.
+    fn as_profile(&self, more: Profile) -> Result<Profile> {
         let mut flags = Profile {
             operator: self.operator.as_deref().map(releases::parse).transpose()?,
             driver: parse("--driver", self.driver.as_ref())?,
@@ -159,38 +175,12 @@ impl SelectionArgs {
             arch: parse_all("--arch", &self.arch)?,
             images: parse_all("--image", &self.image)?,
             test_image: parse("--test-image", self.test_image.as_ref())?,
-            usage: self.usage.read()?,
+            usage: self.features.read()?,
             ..more
         };
         for path in &self.images_from {
             flags.images.extend(files::parse(path, image_list::parse)?);
         }
-        if let Some(path) = &self.site {
-            flags = flags.over(files::parse(path, site::parse)?)?;
-        }
-        if self.latest {
-            base.unpin();
-            base = base
-                .clone()
-                .over(checks::latest(&flags.clone().over(base)?)?)?;
-        }
-        let mut selection = Selection::new(name, base, flags)?;
-        if let Some(lock) = earlier {
-            selection.keep_kernels(&lock.targets);
-            selection.kernels_are_explicit |= self.profile.is_none()
-                && selection
-                    .targets
-                    .iter()
-                    .all(|target| !target.kernels.is_empty());
-        }
-        if self.precompiled {
-            values::set(
-                &mut selection.values,
-                &Key::dotted("driver.usePrecompiled"),
-                true.into(),
-            );
-        }
-        self.values.apply(&mut selection.values)?;
-        Ok(selection)
+        Ok(flags)
     }
 }

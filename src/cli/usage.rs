@@ -1,76 +1,82 @@
-//! The flags for the ways of using the GPUs.
+//! The flags that choose how the GPUs are used: sharing, MIG, RDMA and the like. They become `GpuFeatures`.
+
+use std::sync::LazyLock;
 
 use super::connection::{parse, parse_all};
 use crate::catalog::gpus::Modules;
 use crate::error::Result;
 use crate::format::features::{GpuFeatures, Rdma};
 use crate::format::mig::Strategy;
+use crate::messages::t;
 
-/// Those that need no other image, and so may be given to `install` too.
+/// clap needs a heading that lives as long as the program.
+static HEADING: LazyLock<String> = LazyLock::new(|| t!(help_features_heading));
+
+// These flags need no other image, and so may be given to `install` too.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Use")]
+#[command(next_help_heading = HEADING.as_str())]
 pub struct SharingArgs {
-    /// Offer each GPU to this many pods at once; 1 turns it off
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help = t!(help_features_time_slicing))]
     time_slicing: Option<u32>,
-    /// Divide the GPUs: 1g.12gb, 3g.48gb:1,2g.24gb:2, '0-3=1g.12gb;4-7=none' or none
-    #[arg(long, value_name = "LAYOUT")]
+    #[arg(long, value_name = "LAYOUT", help = t!(help_features_mig))]
     mig: Option<String>,
-    /// How MIG instances are offered [default: single, if the layout allows]
-    #[arg(long, value_name = "NAME", ignore_case = true)]
+    #[arg(long, value_name = "NAME", ignore_case = true, help = t!(help_features_mig_strategy))]
     mig_strategy: Option<Strategy>,
-    /// Add a Grafana dashboard, and a ServiceMonitor where Prometheus Operator is
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    #[arg(
+        long,
+        value_name = "BOOL",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "true",
+        hide_possible_values = true,
+        help = t!(help_features_monitoring)
+    )]
     monitoring: Option<bool>,
 }
 
 impl SharingArgs {
+    /// Returns the features that these flags choose.
     pub fn read(&self) -> Result<GpuFeatures> {
-        let Self {
-            time_slicing,
-            mig_strategy,
-            monitoring,
-            ..
-        } = *self;
         Ok(GpuFeatures {
+            time_slicing: self.time_slicing,
             mig: parse("--mig", self.mig.as_ref())?,
-            time_slicing,
-            mig_strategy,
-            monitoring,
+            mig_strategy: self.mig_strategy,
+            monitoring: self.monitoring,
             ..GpuFeatures::default()
         })
     }
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Use")]
-pub struct UsageArgs {
-    /// A GPU to check the selection against, such as H20 or 10de:2329 (repeatable)
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+#[command(next_help_heading = HEADING.as_str())]
+pub struct GpuFeatureArgs {
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help = t!(help_features_gpu))]
     gpu: Vec<String>,
-    /// GPUDirect RDMA
-    #[arg(long, value_name = "HOW", num_args = 0..=1, default_missing_value = "dma-buf", ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "HOW",
+        num_args = 0..=1,
+        default_missing_value = "dma-buf",
+        ignore_case = true,
+        help = t!(help_features_rdma)
+    )]
     rdma: Option<Rdma>,
-    /// The network cards' drivers are on the hosts
-    #[arg(long)]
+    #[arg(long, help = t!(help_features_host_mofed))]
     host_mofed: bool,
-    /// GPUDirect Storage
-    #[arg(long)]
+    #[arg(long, help = t!(help_features_gds))]
     gds: bool,
-    /// GDRCopy
-    #[arg(long)]
+    #[arg(long, help = t!(help_features_gdrcopy))]
     gdrcopy: bool,
-    /// Which kernel modules the driver builds [default: the chart's choice]
-    #[arg(long, value_name = "KIND", ignore_case = true)]
+    #[arg(long, value_name = "KIND", ignore_case = true, help = t!(help_features_kernel_modules))]
     kernel_modules: Option<Modules>,
-    /// Carry this driver, Fabric Manager and the toolkit, to install on the hosts
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", help = t!(help_features_host_driver))]
     host_driver: Option<String>,
     #[command(flatten)]
     sharing: SharingArgs,
 }
 
-impl UsageArgs {
+impl GpuFeatureArgs {
+    /// Returns the features that these flags choose. A switch that is not given leaves the choice to the profile.
     pub fn read(&self) -> Result<GpuFeatures> {
         Ok(GpuFeatures {
             gpus: parse_all("--gpu", &self.gpu)?,

@@ -1,87 +1,123 @@
-//! The cards of some GPUs, and the drivers, images and operators that go with what was asked.
+//! The facts about some GPUs, and the driver branches, images and operators that go with what was asked.
+//!
+//! These types are the shape of `compat --json`.
 
 use serde::Serialize;
 
-use super::{Stack, rules};
+use super::stack::Stack;
 use crate::catalog::drivers::{Branch, DRIVERS, Images};
 use crate::catalog::gpu_names::Family;
 use crate::catalog::gpus;
 use crate::catalog::gpus::{Gpu, Listing, Modules};
-use crate::catalog::support::{SUPPORT, Span};
+use crate::catalog::support::{SUPPORT, Span, Support};
 use crate::catalog::{Dotted, Version};
-use crate::text::{grid, join, unique, wrap};
 
-const COLUMNS: usize = 80;
-
+/// An overview lists what goes with a stack. Branches, images and operators come newest first.
 #[derive(Serialize)]
 pub struct Overview {
-    gpus: Vec<Card>,
-    branches: Vec<BranchRow>,
-    driver_images: Vec<ImageRow>,
-    operators: Vec<OperatorRow>,
-    /// For a driver and no GPU: the products that it lists.
+    pub gpus: Vec<Card>,
+    pub branches: Vec<BranchRow>,
+    pub driver_images: Vec<ImageRow>,
+    pub operators: Vec<OperatorRow>,
+    /// When a driver and no GPU was asked about, these are the products that the driver lists.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    listed_gpus: Vec<Variant>,
+    pub listed_gpus: Vec<Variant>,
 }
 
+/// A card describes one GPU that was asked about.
 #[derive(Serialize)]
-struct Card {
-    name: String,
-    variants: Vec<Variant>,
+pub struct Card {
+    pub name: String,
+    pub variants: Vec<Variant>,
 }
 
+/// A variant describes one PCI device id.
 #[derive(Serialize)]
-struct Variant {
-    pci_id: String,
-    name: &'static str,
-    architecture: &'static str,
-    compute_capability: Option<&'static str>,
-    memory_gb: Option<u32>,
-    mig_profiles: &'static [String],
-    kernel_modules: &'static [Modules],
-    /// None where no source says.
-    fabric_manager: Option<bool>,
+pub struct Variant {
+    pub pci_id: String,
+    pub name: &'static str,
+    pub architecture: &'static str,
+    pub compute_capability: Option<&'static str>,
+    pub memory_gb: Option<u32>,
+    pub mig_profiles: &'static [String],
+    pub kernel_modules: &'static [Modules],
+    /// This is None where no source says.
+    pub fabric_manager: Option<bool>,
 }
 
+/// This row describes one driver branch.
 #[derive(Serialize)]
-struct BranchRow {
-    branch: u32,
+pub struct BranchRow {
+    pub branch: u32,
     #[serde(flatten)]
-    facts: &'static Branch,
-    /// For each GPU.
-    listing: Vec<String>,
+    pub facts: &'static Branch,
+    /// For each of the overview's GPUs, this says from which version on the branch lists it.
+    pub listing: Vec<String>,
 }
 
+/// This row has the systems for which one driver has an image.
 #[derive(Serialize)]
-struct ImageRow {
-    driver: Dotted,
-    systems: Vec<String>,
+pub struct ImageRow {
+    pub driver: Dotted,
+    pub systems: Vec<String>,
 }
 
+/// This row describes one operator release.
 #[derive(Serialize)]
-struct OperatorRow {
-    version: Version,
-    kubernetes: &'static Span,
-    containerd: &'static Span,
-    maintained: bool,
-    /// For each GPU, whether its documentation has it.
-    lists: Vec<bool>,
+pub struct OperatorRow {
+    pub version: Version,
+    pub kubernetes: &'static Span,
+    pub containerd: &'static Span,
+    pub maintained: bool,
+    /// For each of the overview's GPUs, this says whether the release's documentation lists it.
+    pub lists: Vec<bool>,
 }
 
-fn variant(gpu: &Gpu) -> Variant {
-    Variant {
-        pci_id: format!("10de:{}", gpu.id),
-        name: &gpu.product.name,
-        architecture: &gpu.architecture.name,
-        compute_capability: gpu.product.capability.as_deref(),
-        memory_gb: gpu.product.memory,
-        mig_profiles: &gpu.product.mig,
-        kernel_modules: gpu.modules(),
-        fabric_manager: gpu.product.nvswitch.then_some(true),
+impl Overview {
+    /// Returns what goes with the parts of the stack that are given.
+    pub fn of(asked: &Stack, images: &Images) -> Self {
+        let driver_images = image_rows(asked, images);
+        Self {
+            gpus: asked.gpus.iter().map(Card::of).collect(),
+            branches: branch_rows(asked, &driver_images),
+            driver_images,
+            operators: operator_rows(asked),
+            listed_gpus: listed_gpus(asked),
+        }
     }
 }
 
-fn worst(family: &Family, driver: &Dotted) -> Listing {
+impl Card {
+    fn of(family: &Family) -> Self {
+        Self {
+            name: family.title(),
+            variants: family.gpus.iter().copied().map(Variant::of).collect(),
+        }
+    }
+}
+
+impl Variant {
+    fn of(gpu: Gpu) -> Self {
+        Self {
+            pci_id: format!("10de:{}", gpu.id),
+            name: &gpu.product.name,
+            architecture: &gpu.architecture.name,
+            compute_capability: gpu.product.capability.as_deref(),
+            memory_gb: gpu.product.memory,
+            mig_profiles: &gpu.product.mig,
+            kernel_modules: gpu.modules(),
+            fabric_manager: gpu.product.nvswitch.then_some(true),
+        }
+    }
+
+    /// Returns the PCI id without NVIDIA's vendor id.
+    pub fn device_id(&self) -> &str {
+        self.pci_id.trim_start_matches("10de:")
+    }
+}
+
+/// Returns the listing of the variant that `driver` suits least.
+fn worst_listing(family: &Family, driver: &Dotted) -> Listing {
     family
         .gpus
         .iter()
@@ -90,345 +126,148 @@ fn worst(family: &Family, driver: &Dotted) -> Listing {
         .unwrap_or(Listing::Unknown)
 }
 
-/// From which version on, with no gap, a branch lists all of a family.
+fn allows_driver(asked: &Stack, driver: &Dotted) -> bool {
+    asked
+        .driver
+        .as_ref()
+        .is_none_or(|asked| asked.covers(driver))
+}
+
+fn runs_all_gpus(asked: &Stack, driver: &Dotted) -> bool {
+    asked
+        .gpus
+        .iter()
+        .all(|family| worst_listing(family, driver) <= Listing::Inferred)
+}
+
+fn image_rows(asked: &Stack, images: &Images) -> Vec<ImageRow> {
+    let os_tags = asked.os.as_ref().map(|os| asked.os_tags(os));
+    let mut rows = Vec::new();
+    for (driver, systems) in images.tags.iter().rev() {
+        if !allows_driver(asked, driver) || !runs_all_gpus(asked, driver) {
+            continue;
+        }
+        let mut systems = systems.clone();
+        if let Some(os_tags) = &os_tags {
+            systems.retain(|tag| {
+                os_tags
+                    .iter()
+                    .any(|wanted| wanted == tag.trim_end_matches('?'))
+            });
+        }
+        if !systems.is_empty() {
+            rows.push(ImageRow {
+                driver: driver.clone(),
+                systems,
+            });
+        }
+    }
+    rows
+}
+
+fn branch_rows(asked: &Stack, images: &[ImageRow]) -> Vec<BranchRow> {
+    let mut rows = Vec::new();
+    for (number, facts) in DRIVERS.branches().rev() {
+        let branch = number.major();
+        let fits_driver = asked
+            .driver
+            .as_ref()
+            .is_none_or(|driver| driver.major() == branch);
+        let fits_os = asked.os.is_none() || images.iter().any(|row| row.driver.major() == branch);
+        let fits_some_gpu = asked.gpus.is_empty()
+            || asked
+                .gpus
+                .iter()
+                .any(|family| worst_listing(family, number) != Listing::Impossible);
+        if fits_driver && fits_os && fits_some_gpu {
+            rows.push(BranchRow {
+                branch,
+                facts,
+                listing: asked
+                    .gpus
+                    .iter()
+                    .map(|family| listed_from(family, number))
+                    .collect(),
+            });
+        }
+    }
+    rows
+}
+
+/// Says from which version on, with no gap, a branch lists all of a family. Scripts match these words in the JSON.
 fn listed_from(family: &Family, branch: &Dotted) -> String {
-    let examined = DRIVERS.examined_in(branch.major()).iter().rev();
+    let examined = DRIVERS.examined_in(branch.major());
     let first = examined
-        .take_while(|version| worst(family, version) == Listing::Listed)
+        .iter()
+        .rev()
+        .take_while(|version| worst_listing(family, version) == Listing::Listed)
         .last();
-    let is_some = family
+    if let Some(first) = first {
+        return format!("{first}+");
+    }
+    let has_some_variant = family
         .gpus
         .iter()
         .any(|gpu| gpu.listing(branch) == Listing::Inferred);
-    match (first, worst(family, branch)) {
-        (Some(first), _) => format!("{first}+"),
-        (_, Listing::Impossible) => "impossible".into(),
-        (_, Listing::Inferred) => "inferred".into(),
-        _ if is_some => "some variants".into(),
-        _ if DRIVERS.examined_in(branch.major()).is_empty() => "not examined".into(),
-        _ => "not listed".into(),
-    }
+    let words = match worst_listing(family, branch) {
+        Listing::Impossible => "impossible",
+        Listing::Inferred => "inferred",
+        _ if has_some_variant => "some variants",
+        _ if examined.is_empty() => "not examined",
+        _ => "not listed",
+    };
+    words.into()
 }
 
-impl Overview {
-    pub fn of(asked: &Stack, images: &Images) -> Self {
-        let is_asked = |driver: &Dotted| {
-            asked.driver.as_ref().is_none_or(|asked| {
-                asked == driver || (asked.is_major_only() && asked.major() == driver.major())
-            })
-        };
-        let tags = asked
-            .os
-            .as_ref()
-            .map(|os| rules::os_tags(os, asked.operator));
-        let runs = |driver: &Dotted| {
-            asked
-                .gpus
-                .iter()
-                .all(|family| worst(family, driver) <= Listing::Inferred)
-        };
-        let mut driver_images: Vec<ImageRow> = Vec::new();
-        for (driver, systems) in images
-            .tags
-            .iter()
-            .rev()
-            .filter(|(driver, _)| is_asked(driver) && runs(driver))
-        {
-            let is_wanted = |tag: &&String| {
-                tags.as_ref()
-                    .is_none_or(|tags| tags.iter().any(|other| other == tag.trim_end_matches('?')))
-            };
-            let systems: Vec<String> = systems.iter().filter(is_wanted).cloned().collect();
-            driver_images.extend((!systems.is_empty()).then(|| ImageRow {
-                driver: driver.clone(),
-                systems,
-            }));
+fn operator_rows(asked: &Stack) -> Vec<OperatorRow> {
+    let mut rows = Vec::new();
+    for support in SUPPORT.release.iter().rev() {
+        if !operator_fits(support, asked) {
+            continue;
         }
-        let branches = DRIVERS.branches().rev().filter(|(number, _)| {
-            asked
-                .driver
-                .as_ref()
-                .is_none_or(|driver| driver.major() == number.major())
-                && (asked.os.is_none()
-                    || driver_images
-                        .iter()
-                        .any(|row| row.driver.major() == number.major()))
-                && (asked.gpus.is_empty()
-                    || asked
-                        .gpus
-                        .iter()
-                        .any(|family| worst(family, number) != Listing::Impossible))
-        });
-        let branch = |(number, facts): (&Dotted, &'static Branch)| BranchRow {
-            branch: number.major(),
-            facts,
-            listing: asked
-                .gpus
-                .iter()
-                .map(|family| listed_from(family, number))
-                .collect(),
-        };
-        let operators = SUPPORT.release.iter().rev().filter(|support| {
-            asked
-                .operator
-                .is_none_or(|operator| operator == support.version)
-                && support.drivers.iter().any(is_asked)
-                && asked
-                    .os
-                    .as_ref()
-                    .is_none_or(|os| support.lists(os, asked.arch))
-                && asked
-                    .kubernetes
-                    .as_ref()
-                    .is_none_or(|version| support.kubernetes(asked.os.as_ref()).has(version))
-                && asked
-                    .containerd
-                    .as_ref()
-                    .is_none_or(|version| support.containerd.has(version))
-        });
-        let operators = operators.map(|support| OperatorRow {
+        let lists = asked
+            .gpus
+            .iter()
+            .map(|family| {
+                family
+                    .gpus
+                    .iter()
+                    .any(|gpu| gpu.is_documented_by(support.version))
+            })
+            .collect();
+        rows.push(OperatorRow {
             version: support.version,
             kubernetes: support.kubernetes(asked.os.as_ref()),
             containerd: &support.containerd,
-            maintained: support.version >= SUPPORT.maintained_since,
-            lists: asked
-                .gpus
-                .iter()
-                .map(|family| {
-                    family
-                        .gpus
-                        .iter()
-                        .any(|gpu| gpu.is_documented_by(support.version))
-                })
-                .collect(),
+            maintained: support.is_maintained(),
+            lists,
         });
-        let driver = asked.driver.as_ref().filter(|_| asked.gpus.is_empty());
-        let listed = gpus::all()
-            .filter(|gpu| driver.is_some_and(|driver| gpu.listing(driver) <= Listing::Inferred));
-        let card = |family: &Family| Card {
-            name: family.title(),
-            variants: family.gpus.iter().map(variant).collect(),
-        };
-        Self {
-            gpus: asked.gpus.iter().map(card).collect(),
-            branches: branches.map(branch).collect(),
-            operators: operators.collect(),
-            listed_gpus: listed.map(|gpu| variant(&gpu)).collect(),
-            driver_images,
-        }
     }
-
-    pub fn text(&self) -> String {
-        let heading = |names: &[&str]| {
-            names
-                .iter()
-                .map(|name| name.to_string())
-                .chain(self.gpus.iter().map(|card| card.name.clone()))
-                .collect()
-        };
-        // Three GPUs fit in `COLUMNS` only without the branch's kind.
-        let fitting = |mut row: Vec<String>| {
-            if self.gpus.len() > 2 {
-                row.remove(1);
-            }
-            row
-        };
-        let branches = self.branches.iter().map(
-            |BranchRow {
-                 branch,
-                 facts,
-                 listing,
-             }| {
-                let end = [facts.ended.then_some("ended"), facts.end_of_life.as_deref()]
-                    .into_iter()
-                    .flatten();
-                let facts = vec![
-                    format!("R{branch}"),
-                    facts.kind.clone(),
-                    facts.cuda.to_string(),
-                    join(end, " "),
-                ];
-                fitting([facts, listing.clone()].concat())
-            },
-        );
-        let is_alike = |a: &OperatorRow, b: &OperatorRow| {
-            (a.kubernetes, a.containerd, a.maintained, &a.lists)
-                == (b.kubernetes, b.containerd, b.maintained, &b.lists)
-        };
-        let operators = self.operators.chunk_by(is_alike).map(|rows| {
-            let (first, yes) = (&rows[0], |is: bool| {
-                String::from(if is { "yes" } else { "no" })
-            });
-            let versions = join(unique([rows[rows.len() - 1].version, first.version]), "-");
-            let facts = [
-                versions,
-                first.kubernetes.to_string(),
-                first.containerd.to_string(),
-                yes(first.maintained),
-            ];
-            facts
-                .into_iter()
-                .chain(
-                    first
-                        .lists
-                        .iter()
-                        .map(|lists| if *lists { "listed" } else { "not listed" }.into()),
-                )
-                .collect()
-        });
-        let newest = self
-            .driver_images
-            .chunk_by(|a, b| a.driver.major() == b.driver.major())
-            .map(|rows| &rows[0]);
-        let images = newest.map(|row| {
-            vec![
-                row.driver.to_string(),
-                wrap(&by_system(&row.systems), COLUMNS - 14, ""),
-            ]
-        });
-        let listed = self
-            .listed_gpus
-            .chunk_by(|a, b| a.architecture == b.architecture)
-            .map(|variants| {
-                let names = unique(
-                    variants
-                        .iter()
-                        .filter(|variant| variant.memory_gb.is_some())
-                        .map(|variant| variant.name),
-                );
-                vec![
-                    variants[0].architecture.into(),
-                    variants.len().to_string(),
-                    wrap(&join(names, ", "), COLUMNS - 20, ""),
-                ]
-            });
-        let section = |heading: Vec<String>, rows: Vec<Vec<String>>| {
-            (!rows.is_empty()).then(|| grid(&[vec![heading], rows].concat()))
-        };
-        let sections = [
-            section(heading(&[""]), self.card_rows()),
-            section(
-                fitting(heading(&["BRANCH", "KIND", "CUDA", "END OF LIFE"])),
-                branches.collect(),
-            ),
-            section(
-                vec![
-                    "DRIVER".into(),
-                    "IMAGES (the newest of each branch; ? marks weak evidence)".into(),
-                ],
-                images.collect(),
-            ),
-            section(
-                heading(&["OPERATOR", "KUBERNETES", "CONTAINERD", "FIXES"]),
-                operators.collect(),
-            ),
-            section(
-                ["GPUS", "IDS", "AMONG THEM (--json has all)"]
-                    .map(String::from)
-                    .into(),
-                listed.collect(),
-            ),
-        ];
-        join(sections.into_iter().flatten(), "\n\n")
-    }
-
-    /// Where variants differ, each value is followed by the ids that have it.
-    fn card_rows(&self) -> Vec<Vec<String>> {
-        type Fact = fn(&Variant) -> String;
-        fn or_unknown(value: Option<impl ToString>) -> String {
-            value.map_or("unknown".into(), |value| value.to_string())
-        }
-        let facts: [(&str, Fact); 6] = [
-            ("Architecture", |variant| variant.architecture.into()),
-            ("Capability", |variant| {
-                or_unknown(variant.compute_capability)
-            }),
-            ("Memory", |variant| {
-                or_unknown(variant.memory_gb.map(|amount| format!("{amount} GB")))
-            }),
-            ("MIG profiles", |variant| {
-                if variant.mig_profiles.is_empty() {
-                    "none listed".into()
-                } else {
-                    variant.mig_profiles.join(" ")
-                }
-            }),
-            ("Modules", |variant| join(variant.kernel_modules, " or ")),
-            ("Fabric Manager", |variant| {
-                variant
-                    .fabric_manager
-                    .map_or("only with NVSwitch", |_| "needed (NVSwitch)")
-                    .into()
-            }),
-        ];
-        let width = ((COLUMNS - 14) / self.gpus.len().max(1))
-            .saturating_sub(2)
-            .max(18);
-        let cell = |card: &Card, fact: Fact| {
-            let values = unique(card.variants.iter().map(fact));
-            let ids = |value: &String| {
-                join(
-                    card.variants
-                        .iter()
-                        .filter(|variant| fact(variant) == *value)
-                        .map(|variant| &variant.pci_id[5..]),
-                    ", ",
-                )
-            };
-            let lines = values.iter().map(|value| {
-                if values.len() == 1 {
-                    value.clone()
-                } else {
-                    format!("{value} [{}]", ids(value))
-                }
-            });
-            if values.is_empty() {
-                "unknown".into()
-            } else {
-                wrap(&join(lines, "\n"), width, "")
-            }
-        };
-        let ids = |card: &Card| {
-            wrap(
-                &join(
-                    card.variants
-                        .iter()
-                        .map(|variant| format!("{} {}", variant.pci_id, variant.name)),
-                    "\n",
-                ),
-                width,
-                "",
-            )
-        };
-        let row = |name: &str, cells: Vec<String>| [vec![name.to_owned()], cells].concat();
-        let rows = facts.map(|(name, fact)| {
-            row(
-                name,
-                self.gpus.iter().map(|card| cell(card, fact)).collect(),
-            )
-        });
-        [row("PCI ids", self.gpus.iter().map(ids).collect())]
-            .into_iter()
-            .chain(rows)
-            .filter(|_| !self.gpus.is_empty())
-            .collect()
-    }
+    rows
 }
 
-/// `rhel8.10 rhel9.4` as `rhel8.10/9.4`, but Ubuntu's in full. OpenShift is not supported, so its tags are left out.
-fn by_system(tags: &[String]) -> String {
-    let split = |tag: &String| {
-        tag.find(|c: char| c.is_ascii_digit())
-            .map(|at| (tag[..at].to_owned(), tag[at..].to_owned()))
-    };
-    let tags: Vec<_> = tags
-        .iter()
-        .filter_map(split)
-        .filter(|(id, _)| id != "rhcos" || tags.len() == 1)
-        .collect();
-    let systems = tags.chunk_by(|a, b| a.0 == b.0 && a.0 != "ubuntu").rev();
-    join(
-        systems.map(|tags| format!("{}{}", tags[0].0, join(tags.iter().map(|tag| &tag.1), "/"))),
-        " ",
-    )
+fn operator_fits(support: &Support, asked: &Stack) -> bool {
+    let os = asked.os.as_ref();
+    let kubernetes = asked.kubernetes.as_ref();
+    let containerd = asked.containerd.as_ref();
+    asked
+        .operator
+        .is_none_or(|operator| operator == support.version)
+        && support
+            .drivers
+            .iter()
+            .any(|driver| allows_driver(asked, driver))
+        && os.is_none_or(|os| support.lists(os, asked.arch))
+        && kubernetes.is_none_or(|version| support.kubernetes(os).has(version))
+        && containerd.is_none_or(|version| support.containerd.has(version))
+}
+
+fn listed_gpus(asked: &Stack) -> Vec<Variant> {
+    match &asked.driver {
+        Some(driver) if asked.gpus.is_empty() => gpus::all()
+            .filter(|gpu| gpu.listing(driver) <= Listing::Inferred)
+            .map(Variant::of)
+            .collect(),
+        _ => Vec::new(),
+    }
 }

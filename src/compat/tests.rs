@@ -1,10 +1,14 @@
+//! Tests of whole questions against the real tables.
+
 use super::Verdict::{Impossible, Supported, Untested};
+use super::answer::answer;
 use super::*;
 use crate::catalog::drivers::{DRIVERS, Images};
 use crate::catalog::gpus;
-use crate::finding::names;
+use crate::catalog::sources::SOURCES;
+use crate::finding::{Severity, names};
 
-/// `words` is a GPU, or `-`, and then `key=value` pairs.
+/// Makes a stack of `words`, which are a GPU, or `-`, and then `key=value` pairs.
 fn stack(words: &str) -> Stack {
     let mut stack = Stack::default();
     for word in words.split(' ').filter(|word| *word != "-") {
@@ -22,69 +26,73 @@ fn stack(words: &str) -> Stack {
     stack
 }
 
+/// Each case is a question, its verdict, and one of the findings that must be among its reasons.
+const CASES: [(&str, Verdict, &str); 25] = [
+    (
+        "h20 driver=565.57.01 os=ubuntu22.04 operator=v24.9.0 kubernetes=1.31.4 kernel=6.8.0-40-generic",
+        Supported,
+        "branch-ended",
+    ),
+    ("h20-3e driver=565.57.01", Untested, "gpu-unlisted"),
+    ("h20-3e driver=550.127.08", Supported, "listed"),
+    ("h20 driver=545.29.06", Untested, "gpu-unlisted"),
+    ("h20 driver=580.173.02", Supported, "listing-documented"),
+    ("rtx4090 driver=580.173.02", Untested, "listing-inferred"),
+    ("t4 driver=550.127.05", Supported, "listing-documented"),
+    ("h20 driver=610.57.04", Untested, "listing-unknown"),
+    ("h100 driver=470.256.02", Impossible, "branch-impossible"),
+    ("v100 driver=590.48.01", Impossible, "branch-impossible"),
+    ("b200 driver=570.86.15", Untested, "driver-below-minimum"),
+    ("10de:ffff driver=580.95.05", Untested, "gpu-unknown"),
+    ("v100 cuda=13.0", Impossible, "cuda-dropped-gpu"),
+    (
+        "a100 driver=535.183.06 cuda=12.4",
+        Untested,
+        "cuda-minor-newer",
+    ),
+    (
+        "a100 driver=535.183.06 cuda=13.0",
+        Impossible,
+        "cuda-major-newer",
+    ),
+    ("h20 kubernetes=1.20", Untested, "unlisted"),
+    ("h20 kubernetes=1.28", Supported, "operator-unmaintained"),
+    ("h20 os=kylin", Untested, "os-without-image"),
+    ("h20 kernel=5.14.0-427.el9.x86_64", Supported, "listed"),
+    (
+        "- os=ubuntu24.04 driver=565.57.01",
+        Untested,
+        "driver-image-unknown",
+    ),
+    (
+        "- os=ubuntu24.04 driver=550.127.05",
+        Impossible,
+        "driver-image-missing",
+    ),
+    ("- os=rhel9.4 operator=v26.7.0", Supported, "listed"),
+    (
+        "- operator=v24.9.0 containerd=2.0",
+        Impossible,
+        "toolkit-containerd-2",
+    ),
+    ("- operator=v27.3.0", Untested, "unlisted"),
+    ("- driver=999.1", Untested, "unlisted"),
+];
+
 #[test]
 fn verdicts_follow_what_is_listed() {
-    for (words, expected, reason) in [
-        (
-            "h20 driver=565.57.01 os=ubuntu22.04 operator=v24.9.0 kubernetes=1.31.4 kernel=6.8.0-40-generic",
-            Supported,
-            "branch-ended",
-        ),
-        ("h20-3e driver=565.57.01", Untested, "gpu-unlisted"),
-        ("h20-3e driver=550.127.08", Supported, "listed"),
-        ("h20 driver=545.29.06", Untested, "gpu-unlisted"),
-        ("h20 driver=580.173.02", Supported, "listing-documented"),
-        ("rtx4090 driver=580.173.02", Untested, "listing-inferred"),
-        ("t4 driver=550.127.05", Supported, "listing-documented"),
-        ("h20 driver=610.57.04", Untested, "listing-unknown"),
-        ("h100 driver=470.256.02", Impossible, "branch-impossible"),
-        ("v100 driver=590.48.01", Impossible, "branch-impossible"),
-        ("b200 driver=570.86.15", Untested, "driver-below-minimum"),
-        ("10de:ffff driver=580.95.05", Untested, "gpu-unknown"),
-        ("v100 cuda=13.0", Impossible, "cuda-dropped-gpu"),
-        (
-            "a100 driver=535.183.06 cuda=12.4",
-            Untested,
-            "cuda-minor-newer",
-        ),
-        (
-            "a100 driver=535.183.06 cuda=13.0",
-            Impossible,
-            "cuda-major-newer",
-        ),
-        ("h20 kubernetes=1.20", Untested, "unlisted"),
-        ("h20 kubernetes=1.28", Supported, "operator-unmaintained"),
-        ("h20 os=kylin", Untested, "os-without-image"),
-        ("h20 kernel=5.14.0-427.el9.x86_64", Supported, "listed"),
-        (
-            "- os=ubuntu24.04 driver=565.57.01",
-            Untested,
-            "driver-image-unknown",
-        ),
-        (
-            "- os=ubuntu24.04 driver=550.127.05",
-            Impossible,
-            "driver-image-missing",
-        ),
-        ("- os=rhel9.4 operator=v26.7.0", Supported, "listed"),
-        (
-            "- operator=v24.9.0 containerd=2.0",
-            Impossible,
-            "toolkit-containerd-2",
-        ),
-        ("- operator=v27.3.0", Untested, "unlisted"),
-        ("- driver=999.1", Untested, "unlisted"),
-    ] {
+    for (words, expected, reason) in CASES {
         let reasons = answer(&stack(words), &Images::known());
-        let findings: Vec<_> = reasons
-            .iter()
-            .map(|reason| reason.finding.clone())
-            .collect();
+        let findings: Vec<_> = reasons.iter().map(Reason::finding).collect();
         assert!(
-            verdict(&reasons) == expected && names(&findings).contains(&reason),
+            Verdict::of(&reasons) == expected && names(&findings).contains(&reason),
             "{words}: {reasons:#?}"
         );
-        assert!(findings.iter().all(|finding| finding.source.is_some()));
+        for reason in &reasons {
+            let finding = reason.finding();
+            assert!(finding.source.is_some());
+            assert_eq!(reason.is_warning(), finding.severity() != Severity::Note);
+        }
     }
 }
 
@@ -93,25 +101,29 @@ fn the_nearest_stack_keeps_what_the_site_runs() {
     for (words, expected) in [
         (
             "h20",
-            "--operator v26.7.0 --driver 580.173.02 --os ubuntu22.04",
+            "--gpu h20 --operator v26.7.0 --driver 580.173.02 --os ubuntu22.04",
         ),
         (
             "v100 driver=595.91.07 os=ubuntu24.04",
-            "--operator v26.7.0 --driver 580.173.02 --os ubuntu24.04",
+            "--gpu v100 --operator v26.7.0 --driver 580.173.02 --os ubuntu24.04",
         ),
         (
             "h20 kubernetes=1.30",
-            "--operator v25.10.1 --driver 580.178.04",
+            "--gpu h20 --operator v25.10.1 --driver 580.178.04 --os ubuntu22.04",
         ),
         (
             "h20 os=openeuler22.03",
-            "--host-driver 580.173.02 --os openeuler22.03",
+            "--gpu h20 --operator v26.7.0 --host-driver 580.173.02 --os openeuler22.03",
         ),
     ] {
         let command = nearest(&stack(words), &Images::known(), Preference::LongestLived)
             .unwrap()
             .command;
-        assert!(command.contains(expected), "{words}: {command}");
+        let test_image = &SOURCES.test_image;
+        assert_eq!(
+            command,
+            format!("gpubundle pack {expected} --test-image {test_image}")
+        );
     }
     assert!(
         nearest(
@@ -125,8 +137,10 @@ fn the_nearest_stack_keeps_what_the_site_runs() {
 
 #[test]
 fn what_is_offered_has_the_verdict_that_it_claims_and_only_errors_are_impossible() {
-    let (mut random, images) = (fastrand::Rng::with_seed(6), Images::known());
-    let (all, drivers): (Vec<_>, Vec<_>) = (gpus::all().collect(), DRIVERS.branches().collect());
+    let mut random = fastrand::Rng::with_seed(6);
+    let images = Images::known();
+    let all: Vec<_> = gpus::all().collect();
+    let drivers: Vec<_> = DRIVERS.branches().collect();
     for _ in 0..20 {
         let asked = stack(&format!(
             "10de:{} driver={}",
@@ -136,7 +150,7 @@ fn what_is_offered_has_the_verdict_that_it_claims_and_only_errors_are_impossible
         assert!(
             answer(&asked, &images)
                 .iter()
-                .all(|reason| reason.finding.blocks() == (reason.verdict == Impossible))
+                .all(|reason| reason.finding().blocks() == (reason.verdict == Impossible))
         );
         let choice = nearest(&asked, &images, Preference::LongestLived).unwrap();
         let offered = Stack {
@@ -146,7 +160,7 @@ fn what_is_offered_has_the_verdict_that_it_claims_and_only_errors_are_impossible
             ..asked
         };
         assert_eq!(
-            verdict(&answer(&offered, &images)),
+            Verdict::of(&answer(&offered, &images)),
             choice.verdict,
             "{offered:?}"
         );

@@ -1,4 +1,8 @@
-//! What a check found. The words, in each language, are in the TOML files beside this one.
+//! What a check found.
+//!
+//! A [`Finding`] names an entry of the catalogue and holds the details to fill in. The entry has the code, the
+//! severity and the words in each language, and is in one of the TOML files beside this one. Checks only return
+//! findings: `ops::Policy` decides whether they stop a command.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -6,9 +10,10 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{embedded, excerpt};
 
-/// One struct for each finding, with a field for each of its placeholders. The build script writes them.
+/// The build script writes a struct for each finding, with a field for each of its placeholders.
 // The tables in vendor-manifests/ raise many findings by name, so their structs are never built.
 #[allow(non_camel_case_types, dead_code)]
 pub mod generated {
@@ -25,6 +30,7 @@ macro_rules! finding {
 }
 pub(crate) use finding;
 
+/// Findings are worded in these languages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Language {
     #[default]
@@ -32,11 +38,13 @@ pub enum Language {
     Zh,
 }
 
+/// The severity says how much a finding matters. The worst sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// Known not to work: it blocks unless `--force` is given.
+    /// Something is known not to work. It blocks unless `--force` is given.
     Error,
+    /// Something may not work.
     Warning,
     /// Nothing is known to be wrong.
     Note,
@@ -44,7 +52,11 @@ pub enum Severity {
 
 impl std::fmt::Display for Severity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
     }
 }
 
@@ -74,16 +86,18 @@ static CATALOGUE: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
     ))
 });
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// A finding is one thing that a check found. Make one with [`finding!`].
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Finding {
+    /// This is the name of its entry in the catalogue.
     pub name: &'static str,
     pub node: Option<String>,
-    /// Where this is written, or where it was seen.
+    /// The source says where this is written, or where it was seen.
     pub source: Option<String>,
     details: Vec<(&'static str, String)>,
 }
 
-/// A finding in one language, as `--json` gives it.
+/// This is a finding in one language, as `--json` gives it.
 #[derive(Debug, Serialize)]
 pub struct Worded {
     pub code: String,
@@ -96,19 +110,19 @@ pub struct Worded {
     pub source: Option<String>,
 }
 
-/// Takes `GB212`, `gb 212` and `212`, as a code is read out over the phone.
+/// Returns the finding with this code or name. Takes `GB212`, `gb 212` and `212`, as a code is read out over the phone.
 pub fn by_code(typed: &str) -> Result<Finding> {
     let digits: String = typed.chars().filter(char::is_ascii_digit).collect();
-    let found = CATALOGUE
-        .iter()
-        .find(|(name, entry)| entry.code[2..] == digits || name.eq_ignore_ascii_case(typed.trim()));
-    found.map(|(name, _)| Finding::of(name)).ok_or_else(|| {
-        Error::usage(format!("there is no finding `{}`", excerpt(typed)))
-            .hint("`gpubundle explain` lists them all")
-    })
+    let code = format!("GB{digits}");
+    for (name, entry) in CATALOGUE.iter() {
+        if entry.code == code || name.eq_ignore_ascii_case(typed.trim()) {
+            return Ok(Finding::of(name));
+        }
+    }
+    Err(Error::usage(t!(finding_unknown, code = excerpt(typed))).hint(t!(finding_unknown_hint)))
 }
 
-/// In the order of their codes, with no details filled in.
+/// Returns every finding in the order of their codes, with no details filled in.
 pub fn all() -> Vec<Finding> {
     let mut all: Vec<_> = CATALOGUE.keys().map(|name| Finding::of(name)).collect();
     all.sort_by_key(Finding::code);
@@ -116,7 +130,7 @@ pub fn all() -> Vec<Finding> {
 }
 
 impl Finding {
-    /// `name` is a table of the catalogue; a test checks every use.
+    /// Makes a finding whose name comes from a table in vendor-manifests/. A test checks every such name.
     pub fn of(name: &'static str) -> Self {
         Self {
             name,
@@ -132,6 +146,7 @@ impl Finding {
         self
     }
 
+    /// Names the node that the finding is about.
     pub fn on(self, node: &str) -> Self {
         Self {
             node: Some(node.to_owned()),
@@ -139,6 +154,7 @@ impl Finding {
         }
     }
 
+    /// Names the source of the finding.
     pub fn from(self, source: impl ToString) -> Self {
         Self {
             source: Some(source.to_string()),
@@ -146,73 +162,90 @@ impl Finding {
         }
     }
 
+    /// Returns the code, such as `GB212`.
     pub fn code(&self) -> &'static str {
         &CATALOGUE[self.name].code
     }
 
+    /// Returns the severity that the catalogue gives it.
     pub fn severity(&self) -> Severity {
         CATALOGUE[self.name].severity
     }
 
+    /// Says whether the evidence holds a line from a log.
     pub fn quotes_a_log(&self) -> bool {
-        self.details.iter().any(|(name, _)| *name == "line")
+        self.detail("line").is_some()
     }
 
+    /// Says whether it stops a command, unless the user overrides that.
     pub fn blocks(&self) -> bool {
         self.severity() == Severity::Error
     }
 
-    /// A placeholder with no detail is shown in capitals.
+    /// Returns the finding's words in a language, with its details filled in.
     pub fn worded(&self, language: Language) -> Worded {
         let entry = &CATALOGUE[self.name];
-        let words = if language == Language::Zh {
-            &entry.zh
-        } else {
-            &entry.en
+        let words = match language {
+            Language::En => &entry.en,
+            Language::Zh => &entry.zh,
         };
-        let piece = |(position, piece): (usize, &str)| match self
-            .details
-            .iter()
-            .find(|(name, _)| *name == piece)
-        {
-            _ if position % 2 == 0 => piece.to_owned(),
-            Some((_, value)) => value.clone(),
-            None => piece.to_uppercase(),
-        };
-        let fill = |text: &str| text.split(['{', '}']).enumerate().map(piece).collect();
         Worded {
             code: entry.code.clone(),
             severity: entry.severity,
             node: self.node.clone(),
-            evidence: fill(&words.evidence),
-            cause: fill(&words.cause),
-            fix: fill(&words.fix),
+            evidence: self.fill(&words.evidence),
+            cause: self.fill(&words.cause),
+            fix: self.fill(&words.fix),
             source: self.source.clone(),
         }
     }
+
+    fn detail(&self, placeholder: &str) -> Option<&str> {
+        let (_, value) = self.details.iter().find(|(name, _)| *name == placeholder)?;
+        Some(value)
+    }
+
+    /// Replaces each `{placeholder}` by its detail. One with no detail is shown in capitals, as `explain` needs.
+    fn fill(&self, template: &str) -> String {
+        let mut text = String::new();
+        let mut rest = template;
+        while let Some((before, opened)) = rest.split_once('{')
+            && let Some((placeholder, after)) = opened.split_once('}')
+        {
+            text += before;
+            match self.detail(placeholder) {
+                Some(value) => text += value,
+                None => text += &placeholder.to_uppercase(),
+            }
+            rest = after;
+        }
+        text + rest
+    }
 }
 
+/// Returns the names of the findings, and fails if one of them lacks a detail.
 #[cfg(test)]
 pub fn names(findings: &[Finding]) -> Vec<&str> {
     for finding in findings {
-        let Words {
-            evidence,
-            cause,
-            fix,
-        } = &CATALOGUE[finding.name].en;
-        for placeholder in format!("{evidence}{cause}{fix}")
-            .split(['{', '}'])
-            .skip(1)
-            .step_by(2)
-        {
+        for placeholder in CATALOGUE[finding.name].en.placeholders() {
             assert!(
-                finding.details.iter().any(|(name, _)| *name == placeholder),
+                finding.detail(placeholder).is_some(),
                 "{} lacks {placeholder}",
                 finding.name
             );
         }
     }
     findings.iter().map(|finding| finding.name).collect()
+}
+
+#[cfg(test)]
+impl Words {
+    fn placeholders(&self) -> std::collections::BTreeSet<&str> {
+        [&self.evidence, &self.cause, &self.fix]
+            .into_iter()
+            .flat_map(|text| text.split(['{', '}']).skip(1).step_by(2))
+            .collect()
+    }
 }
 
 #[cfg(test)]
@@ -246,10 +279,8 @@ mod tests {
 
     #[test]
     fn the_catalogue_holds_exactly_the_findings_that_are_raised() {
-        let (code, tables) = (
-            sources(Path::new("src")),
-            sources(Path::new("vendor-manifests")),
-        );
+        let code = sources(Path::new("src"));
+        let tables = sources(Path::new("vendor-manifests"));
         let mut raised = between(&code, concat!("Finding::of", "(\""), '"');
         raised.extend(between(&tables, "\nfinding = \"", '"'));
         let mut raised: BTreeSet<String> = raised.into_iter().map(String::from).collect();
@@ -273,9 +304,7 @@ mod tests {
             CATALOGUE.len()
         );
         for (name, entry) in CATALOGUE.iter() {
-            let [en, zh] = [&entry.en, &entry.zh]
-                .map(|words| format!("{}{}{}", words.evidence, words.cause, words.fix));
-            assert_eq!(between(&en, "{", '}'), between(&zh, "{", '}'), "{name}");
+            assert_eq!(entry.en.placeholders(), entry.zh.placeholders(), "{name}");
         }
     }
 

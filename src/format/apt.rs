@@ -1,4 +1,6 @@
-//! A line of the site's own sources.list.
+//! The site's own apt mirror, as `--apt-source` gives it.
+//!
+//! The line is stored in plain text, so one that is typed may hold no login and no token.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,56 +8,63 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{excerpt, redact};
 use crate::values::secrets::{has_url_login, has_url_secret};
 
-/// One line of a sources.list.
+/// A source is one line of a sources.list.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Source(String);
 
 impl Source {
-    /// Guards the lock and the nodes' ConfigMap, which hold the line in plain text.
+    /// Fails if the line has a login or a token. The lock and the nodes' ConfigMap hold it in plain text.
     pub fn refuse_secret(&self) -> Result<()> {
         if has_url_secret(&self.0) {
-            return Err(Error::usage(
-                "an apt source cannot hold a login or a token, because it is stored in plain text",
-            )
-            .hint("name a mirror that allows anonymous reading with `--apt-source`"));
+            return Err(
+                Error::usage(t!(apt_source_has_secret)).hint(t!(apt_source_has_secret_hint))
+            );
         }
         Ok(())
     }
 
-    /// For printing a stored line, which may have a token.
+    /// Returns the line in a form that is safe to print. A stored line may have a token.
     pub fn redacted(&self) -> Self {
         Self(redact::secrets(&self.0))
     }
 
     fn parse(text: &str) -> Result<Self> {
         let line = text.trim();
-        let (kind, rest) = line.split_once([' ', '\t']).unwrap_or_default();
-        let rest = rest.trim_start();
-        let after_options = if rest.starts_with('[') {
-            rest.split_once(']').unwrap_or_default().1
-        } else {
-            rest
-        };
-        let words: Vec<&str> = after_options
-            .split('#')
-            .next()
-            .unwrap_or_default()
-            .split_whitespace()
-            .collect();
-        let complete = matches!(words[..], [url, suite, ref components @ ..]
-            if url::Url::parse(url).is_ok() && suite.ends_with('/') == components.is_empty());
-        if ["deb", "deb-src"].contains(&kind)
-            && complete
-            && !line.contains(|c: char| c.is_control() && c != '\t')
-        {
-            return Ok(Self(line.to_owned()));
+        if !is_source(line) {
+            return Err(Error::usage(t!(apt_source_invalid, text = excerpt(line)))
+                .hint(t!(apt_source_invalid_hint)));
         }
-        Err(Error::usage(format!("`{}` is not an apt source", excerpt(line)))
-            .hint("write one line in quotes, such as 'deb http://mirror.example/ubuntu jammy-updates main'"))
+        Ok(Self(line.to_owned()))
     }
+}
+
+/// Says whether a line has the form `deb [OPTIONS] URL SUITE COMPONENT...`.
+fn is_source(line: &str) -> bool {
+    if line.contains(|c: char| c.is_control() && c != '\t') {
+        return false;
+    }
+    let Some(("deb" | "deb-src", rest)) = line.split_once([' ', '\t']) else {
+        return false;
+    };
+    let mut rest = rest.trim_start();
+    if rest.starts_with('[') {
+        let Some((_options, after)) = rest.split_once(']') else {
+            return false;
+        };
+        rest = after;
+    }
+    let uncommented = rest.split('#').next().unwrap_or_default();
+    let words: Vec<&str> = uncommented.split_whitespace().collect();
+    let [url, suite, components @ ..] = &words[..] else {
+        return false;
+    };
+    // A flat repository, whose suite is a folder, has no components. Any other has at least one.
+    let is_flat = suite.ends_with('/');
+    url::Url::parse(url).is_ok() && is_flat == components.is_empty()
 }
 
 impl fmt::Display for Source {
@@ -108,10 +117,10 @@ mod tests {
         ] {
             assert!(line.parse::<Source>().is_err(), "{line}");
         }
-        let refusal = "deb http://me:hunter2@m/u jammy main"
+        let error = "deb http://me:hunter2@m/u jammy main"
             .parse::<Source>()
             .unwrap_err();
-        assert!(!refusal.to_string().contains("hunter2"));
+        assert!(!error.to_string().contains("hunter2"));
     }
 
     #[test]

@@ -1,107 +1,128 @@
-//! Profiles: a named selection, built in or in a user's TOML file.
+//! Profiles, which give a selection a name. One is built in, or is a user's TOML file.
+//!
+//! The flags and a site file are read into the same shape, so that [`Profile::over`] can stack them all. A profile
+//! is typed by a person, so its names are checked against the catalog.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::features::GpuFeatures;
-use super::features::or_list;
+use super::features::{GpuFeatures, or_list};
+use super::{apt, features};
 use crate::catalog::{Arch, Dotted, Driver, Kernel, Os, Version};
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::Reference;
-use crate::text::toml;
 use crate::text::toml::Schema;
-use crate::text::{excerpt, join, nearest, serde_as_text};
+use crate::text::{excerpt, nearest, serde_as_text, toml};
+use crate::values;
 
 macro_rules! built_in {
     ($($name:literal)+) => { &[$(($name, include_str!(concat!("../../profiles/", $name, ".toml")))),+] };
 }
 
+/// These are the name and the text of each profile in profiles/.
 pub const BUILT_IN: &[(&str, &str)] = built_in!(
     "a10" "a100" "a30" "a800" "b200" "h100" "h200" "h20" "h800" "l20" "l4" "l40s" "rtx2080" "rtx3090" "rtx4090" "t4" "v100"
 );
 
+const FORMAT: u32 = 1;
 #[rustfmt::skip]
-const SCHEMA: Schema = Schema {
-    name: "profile",
-    format: 1,
-    keys: &[
-        "format", "extends", "description", "gpus", "operator", "driver", "toolkit", "os", "kernels", "arch",
-        "kubernetes", "runtimes", "images", "test_image", "dev_links", "apt_sources", "host_packages", "time_slicing",
-        "mig", "mig_strategy", "monitoring", "rdma", "host_mofed", "gds", "gdrcopy", "kernel_modules", "host_driver",
-        "values",
-    ],
-    hint: "a profile is TOML, with text in quotes; `gpubundle profiles h20` prints an example",
-};
+const KEYS: &[&str] = &[
+    "format", "extends", "description", "gpus", "operator", "driver", "toolkit", "os", "kernels", "arch",
+    "kubernetes", "runtimes", "images", "test_image", "dev_links", "apt_sources", "host_packages", "time_slicing",
+    "mig", "mig_strategy", "monitoring", "rdma", "host_mofed", "gds", "gdrcopy", "kernel_modules", "host_driver",
+    "values",
+];
+static SYNTAX_HINT: LazyLock<String> = LazyLock::new(|| t!(profile_syntax_hint));
 
+/// A profile holds choices of what to bundle. What it leaves out comes from the profile that it overrides.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Profile {
-    /// A built-in profile that this one lies over.
+    /// This profile overrides the built-in one of this name.
     #[serde(skip_serializing)]
     pub extends: Option<String>,
     pub description: String,
     pub operator: Option<Version>,
     pub driver: Option<Driver>,
-    /// A tag, or `host`.
+    /// The toolkit is a tag, or `host`.
     pub toolkit: Option<String>,
+    #[serde(deserialize_with = "typed_systems")]
     pub os: Vec<Os>,
     pub kernels: Vec<Kernel>,
     pub arch: Vec<Arch>,
     pub kubernetes: Option<Dotted>,
-    /// Such as `k3s` and `containerd 2.0.5`.
+    /// The nodes have these runtimes, such as `k3s` and `containerd 2.0.5`.
     pub runtimes: Vec<String>,
     pub images: Vec<Reference>,
     pub test_image: Option<TestImage>,
     pub dev_links: Option<DevLinks>,
-    pub apt_sources: Vec<super::apt::Source>,
+    pub apt_sources: Vec<apt::Source>,
     pub host_packages: Vec<String>,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "features::typed")]
     pub usage: GpuFeatures,
     pub values: serde_json::Map<String, Value>,
 }
 
+/// Reads systems as people name them, where a lock has only the plain form.
+fn typed_systems<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Os>, D::Error> {
+    let names = Vec::<String>::deserialize(deserializer)?;
+    names
+        .iter()
+        .map(|name| name.parse().map_err(serde::de::Error::custom))
+        .collect()
+}
+
 impl Profile {
-    /// Takes the OS out of a driver tuple.
-    fn with_tuple_os(mut self) -> Result<Self> {
-        match self.driver.as_mut().and_then(|driver| driver.os.take()) {
-            Some(tuple) if self.os.is_empty() => self.os.push(tuple),
-            Some(tuple) if !self.os.contains(&tuple) => {
-                return Err(Error::usage(format!(
-                    "the driver is for {tuple}, but the OS is {}",
-                    join(&self.os, ", ")
-                ))
-                .hint("give the driver's version alone, or the same OS in both"));
-            }
-            _ => {}
+    /// Moves the OS of a driver such as `565.57.01-ubuntu22.04` into `os`.
+    fn take_os_from_driver(&mut self) -> Result<()> {
+        let Some(driver_os) = self.driver.as_mut().and_then(|driver| driver.os.take()) else {
+            return Ok(());
+        };
+        if self.os.is_empty() {
+            self.os.push(driver_os);
+        } else if !self.os.contains(&driver_os) {
+            let os = self.os.iter().join(", ");
+            return Err(Error::usage(t!(profile_driver_for_other_os, driver_os, os))
+                .hint(t!(profile_driver_for_other_os_hint)));
         }
-        Ok(self)
+        Ok(())
     }
 
-    pub fn over(self, base: Self) -> Result<Self> {
-        let (mut top, mut base) = (self.with_tuple_os()?, base.with_tuple_os()?);
+    /// Overrides `base` with the choices that this profile makes. Images and host packages add up.
+    pub fn over(self, mut base: Self) -> Result<Self> {
+        let mut top = self;
+        top.take_os_from_driver()?;
+        base.take_os_from_driver()?;
         // A profile's kernels and mirror belong to its OS.
         if !top.os.is_empty() && !base.os.iter().all(|os| top.os.contains(os)) {
-            (base.kernels, base.apt_sources, base.host_packages) = Default::default();
+            base.kernels.clear();
+            base.apt_sources.clear();
+            base.host_packages.clear();
         }
+        let names_driver_image = top
+            .driver
+            .as_ref()
+            .is_some_and(|driver| *driver != Driver::host());
         if top.usage.host_driver.is_some() {
             top.driver = Some(Driver::host());
             top.toolkit.get_or_insert("host".into());
-        } else if top
-            .driver
-            .as_ref()
-            .is_some_and(|driver| *driver != Driver::host())
-        {
+        } else if names_driver_image {
             base.usage.host_driver = None;
         }
+        if top.description.is_empty() {
+            top.description = base.description;
+        }
         let mut values = Value::from(base.values);
-        crate::values::merge(&mut values, &top.values.into());
+        values::merge(&mut values, &top.values.into());
         Ok(Self {
             extends: None,
-            description: if top.description.is_empty() {
-                base.description
-            } else {
-                top.description
-            },
+            description: top.description,
             operator: top.operator.or(base.operator),
             driver: top.driver.or(base.driver),
             toolkit: top.toolkit.or(base.toolkit),
@@ -126,79 +147,88 @@ impl Profile {
         self.driver.take_if(|driver| *driver != Driver::host());
         self.toolkit
             .take_if(|toolkit| !toolkit.eq_ignore_ascii_case("host"));
-        let is_nvidias =
-            |component: &&mut serde_json::Map<String, Value>| !component.contains_key("repository");
-        for component in self
-            .values
-            .values_mut()
-            .filter_map(Value::as_object_mut)
-            .filter(is_nvidias)
-        {
-            component.remove("version");
+        for component in self.values.values_mut().filter_map(Value::as_object_mut) {
+            // We know no newer version of an image that is not NVIDIA's.
+            if !component.contains_key("repository") {
+                component.remove("version");
+            }
         }
     }
 }
 
-/// When the DaemonSet that links /dev/nvidia* runs.
+/// This says when the DaemonSet that links /dev/nvidia* runs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum DevLinks {
     Always,
-    /// Once the test pod has failed for want of a device node
+    #[value(help = t!(help_profile_dev_links_auto))]
     #[default]
     Auto,
     Never,
 }
 
-/// A reference, or `none`.
+/// A test image is given as a reference, or as `none`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TestImage(pub Option<Reference>);
 
-impl std::str::FromStr for TestImage {
+impl FromStr for TestImage {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        (!text.trim().eq_ignore_ascii_case("none"))
-            .then(|| text.parse())
-            .transpose()
-            .map(Self)
+        if text.trim().eq_ignore_ascii_case("none") {
+            return Ok(Self(None));
+        }
+        Ok(Self(Some(text.parse()?)))
     }
 }
 
-impl std::fmt::Display for TestImage {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0
-            .as_ref()
-            .map_or("none".into(), Reference::to_string)
-            .fmt(f)
+impl fmt::Display for TestImage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Some(reference) => write!(f, "{reference}"),
+            None => f.write_str("none"),
+        }
     }
 }
 
 serde_as_text!(TestImage);
 
-/// The text of a built-in profile.
-pub fn built_in(name: &str) -> Result<&'static str> {
-    let found = BUILT_IN.iter().find(|(known, _)| {
-        name.to_lowercase()
-            .replace([' ', '-', '_'], "")
-            .trim_start_matches("geforce")
-            == *known
-    });
-    found.map(|(_, text)| *text).ok_or_else(|| {
-        let suggestion = nearest(name, BUILT_IN.iter().map(|(known, _)| *known)).unwrap_or_default();
-        Error::usage(format!("unknown profile `{}`", excerpt(name))).hint(format!(
-            "did you mean `{suggestion}`? `gpubundle profiles` lists them; a file's name must end in `.toml`"
-        ))
-    })
+/// Returns the name of a built-in profile in lower case and without separators: `rtx4090` for `RTX 4090`.
+pub fn normalized_name(typed: &str) -> String {
+    typed.to_lowercase().replace([' ', '-', '_'], "")
 }
 
+/// Says whether a profile's name can only be meant as a file.
+pub fn looks_like_a_path(typed: &str) -> bool {
+    typed.contains('/') || typed.to_lowercase().ends_with(".toml")
+}
+
+/// Returns the text of a built-in profile.
+pub fn built_in(name: &str) -> Result<&'static str> {
+    let normalized = normalized_name(name);
+    let wanted = normalized.trim_start_matches("geforce");
+    if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == wanted) {
+        return Ok(text);
+    }
+    let suggestion = nearest(name, BUILT_IN.iter().map(|(known, _)| *known)).unwrap_or_default();
+    Err(Error::usage(t!(profile_unknown, name = excerpt(name)))
+        .hint(t!(profile_unknown_hint, suggestion)))
+}
+
+/// Reads a profile, together with the one that it extends.
 pub fn parse(text: &str) -> Result<Profile> {
-    let profile: Profile = toml::parse(text, &SCHEMA)?;
-    let base = profile
-        .extends
-        .as_deref()
-        .map(|name| parse(built_in(name).map_err(|error| error.context("`extends`"))?));
-    profile.over(base.transpose()?.unwrap_or_default())
+    let schema = Schema {
+        name: "profile",
+        format: FORMAT,
+        keys: KEYS,
+        hint: SYNTAX_HINT.as_str(),
+    };
+    let profile: Profile = toml::parse(text, &schema)?;
+    let base = match &profile.extends {
+        Some(name) => parse(built_in(name).map_err(|error| error.context("`extends`"))?)?,
+        None => Profile::default(),
+    };
+    profile.over(base)
 }
 
 #[cfg(test)]
@@ -213,7 +243,7 @@ mod tests {
     }
 
     #[test]
-    fn a_profile_lies_over_the_one_that_it_extends() {
+    fn a_profile_overrides_the_one_that_it_extends() {
         let own = parse("extends='H20'\nos='rhel8.10'\nvalues.toolkit.enabled=false").unwrap();
         assert_eq!(
             (own.operator, own.kernels.len()),
@@ -223,12 +253,26 @@ mod tests {
             own.values["toolkit"],
             serde_json::json!({"enabled": false, "version": "v1.17.8-ubuntu20.04"})
         );
-        assert!(
-            parse("extends='h30'")
-                .unwrap_err()
-                .to_string()
-                .contains("did you mean")
-        );
+        let error = parse("extends='h30'").unwrap_err();
+        assert_eq!(error.message, "`extends`: unknown profile `h30`");
+        assert!(error.hint.unwrap().starts_with("did you mean"));
+    }
+
+    #[test]
+    fn typed_names_are_checked_against_the_catalog() {
+        for (text, expected) in [
+            (
+                "gpus=['h20', 'Z9000']",
+                "line 1: `gpus`: unknown GPU `Z9000`",
+            ),
+            ("os='forgotten'", "line 1: `os`: unknown OS `forgotten`"),
+        ] {
+            let error = parse(text).unwrap_err();
+            assert_eq!(error.message.split(';').next(), Some(expected));
+        }
+        let profile = parse("gpus='10DE:2329'\nos='Kylin Linux Advanced Server V10'").unwrap();
+        assert_eq!(profile.usage.gpus[0].name, "10de:2329");
+        assert_eq!(profile.os[0].to_string(), "kylin10");
     }
 
     #[test]
@@ -252,14 +296,17 @@ mod tests {
     #[test]
     fn damaged_profiles_never_panic() {
         let mut random = fastrand::Rng::with_seed(4);
-        let refused = (0..1000).filter(|_| {
+        let mut refused = 0;
+        for _ in 0..1000 {
             let mut text: Vec<char> = built_in("h20").unwrap().chars().collect();
             let place = random.usize(..text.len());
             text[place] = random
                 .choice(['"', '[', '=', '\n', '.', '驱', '0'])
                 .unwrap();
-            parse(&text.into_iter().collect::<String>()).is_err()
-        });
-        assert!(refused.count() > 100);
+            if parse(&text.into_iter().collect::<String>()).is_err() {
+                refused += 1;
+            }
+        }
+        assert!(refused > 100);
     }
 }

@@ -1,36 +1,61 @@
-//! The site file: what `survey` saw, in few enough words to retype.
+//! The site file, in which `survey` says what it saw.
+//!
+//! It is a small part of a profile. At some sites no file may leave the air gap, so it has few enough words to
+//! retype, and is read leniently.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use serde_json::json;
 
 use super::profile::Profile;
 use crate::error::{Error, Result};
-use crate::text::join;
+use crate::messages::t;
 use crate::text::toml;
 use crate::text::toml::Schema;
 
-const SCHEMA: Schema = Schema {
-    name: "site",
-    format: 1,
-    keys: &[
-        "format",
-        "os",
-        "kernels",
-        "arch",
-        "gpus",
-        "kubernetes",
-        "runtimes",
-    ],
-    hint: "each line of a site file is `key = value`, with commas between several values",
-};
+const FORMAT: u32 = 1;
+const KEYS: &[&str] = &[
+    "format",
+    "os",
+    "kernels",
+    "arch",
+    "gpus",
+    "kubernetes",
+    "runtimes",
+];
+static SYNTAX_HINT: LazyLock<String> = LazyLock::new(|| t!(site_syntax_hint));
 
-/// Someone who retypes a line may leave out its quotes and brackets, or use a colon.
-fn tidy(line: &str) -> String {
-    let line = line
-        .split('#')
-        .next()
-        .unwrap_or_default()
+/// Reads a site file, as `survey` wrote it or as someone retyped it.
+pub fn parse(text: &str) -> Result<Profile> {
+    // A list that runs over several lines is TOML as it stands.
+    let is_toml = ::toml::from_str::<::toml::Table>(text).is_ok() && !text.contains('，');
+    let text = if is_toml {
+        text.into()
+    } else {
+        text.lines().map(as_toml).join("\n")
+    };
+    let schema = Schema {
+        name: "site",
+        format: FORMAT,
+        keys: KEYS,
+        hint: SYNTAX_HINT.as_str(),
+    };
+    let site: Profile = toml::parse(&text, &schema)?;
+    if site == Profile::default() {
+        return Err(Error::usage(t!(site_empty)).hint(t!(site_empty_hint)));
+    }
+    Ok(site)
+}
+
+/// Turns a retyped line into TOML. It may lack its quotes and brackets, or have a colon.
+fn as_toml(line: &str) -> String {
+    let uncommented = line.split('#').next().unwrap_or_default();
+    let bare = uncommented
         .replace('，', ",")
         .replace(['"', '\'', '“', '”', '[', ']'], "");
-    let Some((key, value)) = line.split_once(['=', ':', '：']) else {
-        return line.trim().into();
+    let Some((key, value)) = bare.split_once(['=', ':', '：']) else {
+        return bare.trim().into();
     };
     let items: Vec<_> = value
         .split(',')
@@ -44,49 +69,29 @@ fn tidy(line: &str) -> String {
     }
 }
 
-pub fn parse(text: &str) -> Result<Profile> {
-    // A list that runs over several lines is TOML as it stands.
-    let is_toml = ::toml::from_str::<::toml::Table>(text).is_ok() && !text.contains('，');
-    let text = if is_toml {
-        text.into()
-    } else {
-        join(text.lines().map(tidy), "\n")
-    };
-    let site: Profile = toml::parse(&text, &SCHEMA)?;
-    if site == Profile::default() {
-        return Err(
-            Error::usage("it describes no site").hint("write one with `gpubundle survey -o FILE`")
-        );
+/// Returns the text of a site file. What `survey` could not see becomes comments.
+pub fn write(site: &Profile, unseen: &[String]) -> String {
+    let mut text = format!("format = {FORMAT}\n");
+    text += &line("os", &site.os);
+    text += &line("kernels", &site.kernels);
+    text += &line("arch", &site.arch);
+    text += &line("gpus", &site.usage.gpus);
+    text += &line("kubernetes", site.kubernetes.as_slice());
+    text += &line("runtimes", &site.runtimes);
+    for what in unseen {
+        text += &format!("# Not seen: {what}\n");
     }
-    Ok(site)
+    text
 }
 
-/// `unseen` becomes comments.
-pub fn write(site: &Profile, unseen: &[String]) -> String {
-    fn line<T: ToString>(key: &str, items: impl IntoIterator<Item = T>) -> String {
-        match &items
-            .into_iter()
-            .map(|item| serde_json::json!(item.to_string()))
-            .collect::<Vec<_>>()[..]
-        {
-            [] => String::new(),
-            [only] => format!("{key} = {only}\n"),
-            several => format!("{key} = [{}]\n", join(several, ", ")),
-        }
+/// Returns the line for one key, or nothing if there are no items. A lone item needs no brackets.
+fn line(key: &str, items: &[impl ToString]) -> String {
+    let quoted: Vec<_> = items.iter().map(|item| json!(item.to_string())).collect();
+    match &quoted[..] {
+        [] => String::new(),
+        [only] => format!("{key} = {only}\n"),
+        several => format!("{key} = [{}]\n", several.iter().join(", ")),
     }
-    let lines = [
-        format!("format = {}\n", SCHEMA.format),
-        line("os", &site.os),
-        line("kernels", &site.kernels),
-        line("arch", &site.arch),
-        line("gpus", &site.usage.gpus),
-        line("kubernetes", &site.kubernetes),
-        line("runtimes", &site.runtimes),
-    ];
-    lines
-        .into_iter()
-        .chain(unseen.iter().map(|what| format!("# Not seen: {what}\n")))
-        .collect()
 }
 
 #[cfg(test)]
@@ -108,17 +113,22 @@ mod tests {
                 ("kernels", "Kernel"),
                 ("\n", " \n\n"),
             ];
-            let typed = slips
-                .iter()
-                .filter(|_| random.bool())
-                .fold(sample.clone(), |text, (from, to)| text.replace(from, to));
+            let mut typed = sample.clone();
+            for (from, to) in slips {
+                if random.bool() {
+                    typed = typed.replace(from, to);
+                }
+            }
             assert_eq!(parse(&typed).unwrap(), site, "{typed}");
         }
-        assert!(
-            parse("os = ubuntu22.04\nkernl = 6.8.0-1")
-                .unwrap_err()
-                .to_string()
-                .starts_with("line 2: unknown key `kernl`")
+    }
+
+    #[test]
+    fn a_mistyped_key_is_named_with_its_line() {
+        let error = parse("os = ubuntu22.04\nkernl = 6.8.0-1").unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "line 2: unknown key `kernl`; did you mean `kernels`?"
         );
     }
 }

@@ -1,196 +1,163 @@
 //! What `pack` and `preflight` say of a selection: its verdict, its known-bad components and their advisories.
 
-use super::features;
-use super::resolve::{ResolvedChart, ResolvedRelease, slots};
-use crate::catalog::advisories;
-use crate::catalog::drivers::Images;
+use itertools::Itertools;
+
+use super::resolve::slots::Slot;
+use super::resolve::{ResolvedChart, ResolvedRelease};
 use crate::catalog::gpu_names::Family;
-use crate::catalog::rules::RULES;
-use crate::catalog::runtimes::RUNTIMES;
-use crate::catalog::{Dotted, Driver, Version};
-use crate::compat::{Preference, Reason, Stack, Verdict, nearest, rules};
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Severity};
+use crate::catalog::rules::{Fault, RULES};
+use crate::catalog::runtimes::{RUNTIMES, ToolkitFault};
+use crate::catalog::{Dotted, Os, Version, advisories, support};
+use crate::compat::{Reason, Stack, rules};
+use crate::finding::{Finding, finding};
 use crate::format::features::GpuFeatures;
 use crate::format::profile::Profile;
-use crate::text::{join, unique};
 
-fn version_of(plan: &ResolvedChart, key: &str) -> Option<Version> {
-    Version::leading(plan.active(key)?.named.tag.as_deref()?)
+const ADVISORY_SOURCE: &str = "NVIDIA/product-security";
+
+fn version_of(slot: &Slot) -> Option<Version> {
+    Version::leading(slot.named.tag.as_deref()?)
 }
 
-pub fn stack(plan: &ResolvedChart, usage: &GpuFeatures, gpus: &[Family]) -> Stack {
-    let driver_is_on_hosts = plan.active("driver").is_none();
-    Stack {
+/// Returns the stack that a resolved chart would run on these GPUs, for `compat` to judge.
+pub fn stack(resolved: &ResolvedChart, features: &GpuFeatures, gpus: &[Family]) -> Stack {
+    let toolkit = resolved.toolkit_slot().and_then(version_of);
+    let mut stack = Stack {
         gpus: gpus.to_vec(),
-        driver: if driver_is_on_hosts {
-            usage.host_driver.clone()
-        } else {
-            plan.text("driver.version").parse().ok()
-        },
-        driver_is_on_hosts,
-        modules: if driver_is_on_hosts {
-            usage.kernel_modules
-        } else {
-            features::modules_in(plan)
-        },
-        os: plan.target.os.clone(),
-        arch: plan.target.arch,
-        kernels: plan.target.kernels.clone(),
+        os: resolved.target.os.clone(),
+        arch: resolved.target.arch,
+        kernels: resolved.target.kernels.clone(),
         // A release that the tables lack has a finding of its own.
-        operator: Some(plan.operator)
-            .filter(|version| crate::catalog::support::of(*version).is_some()),
-        toolkit: Some(version_of(plan, "toolkit").unwrap_or(Version::FAULTLESS)),
+        operator: support::of(resolved.operator).map(|support| support.version),
+        toolkit: Some(toolkit.unwrap_or(Version::FAULTLESS)),
         ..Stack::default()
+    };
+    if resolved.manages_driver() {
+        stack.driver = resolved.driver_version().parse().ok();
+        stack.modules = resolved.kernel_modules();
+    } else {
+        stack.driver_is_on_hosts = true;
+        stack.driver = features.host_driver.clone();
+        stack.modules = features.kernel_modules;
     }
+    stack
 }
 
-/// Whether the driver's image exists is for the registry to say.
-fn findings(stack: &Stack, keep: impl Fn(&Reason) -> bool) -> Vec<Finding> {
-    [rules::of_software(stack, None), rules::of_site(stack)]
-        .concat()
-        .into_iter()
-        .filter(keep)
-        .map(|reason| reason.finding)
+/// Returns the findings of the reasons that `keep` picks. Whether the driver's image exists is for the registry to say.
+fn compat_findings(stack: &Stack, keep: fn(&Reason) -> bool) -> Vec<Finding> {
+    rules::all(stack, None)
+        .iter()
+        .filter(|reason| keep(reason))
+        .map(Reason::finding)
         .collect()
 }
 
-/// What is unlisted or impossible. Inside the air gap, it is too late to hear that a branch has ended.
+/// Returns what is unlisted or impossible. Inside the air gap, it is too late to hear that a branch has ended.
 pub fn doubts(stack: &Stack) -> Vec<Finding> {
-    findings(stack, |reason| reason.verdict != Verdict::Supported)
+    compat_findings(stack, Reason::is_doubt)
 }
 
-pub fn judge(plans: &ResolvedRelease, profile: &Profile) -> Vec<Finding> {
-    let containerd = profile
-        .runtimes
-        .iter()
-        .filter_map(|runtime| runtime.strip_prefix("containerd")?.parse::<Dotted>().ok())
-        .max();
-    let of = |plan: &ResolvedChart| {
-        let stack = stack(plan, &profile.usage, &profile.usage.gpus);
+/// Returns all that `pack` has to say of a release, given what the profile knows of the site.
+pub fn judge(release: &ResolvedRelease, profile: &Profile) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for resolved in release.iter() {
+        let mut stack = stack(resolved, &profile.usage, &profile.usage.gpus);
+        stack.kubernetes = profile.kubernetes.clone();
+        stack.containerd = newest_containerd(&profile.runtimes);
         // Each kernel is given to every OS, and belongs to one.
-        let kernels = if plans.systems().len() > 1 {
-            Vec::new()
-        } else {
-            stack.kernels.clone()
-        };
-        let stack = Stack {
-            kernels,
-            kubernetes: profile.kubernetes.clone(),
-            containerd: containerd.clone(),
-            ..stack
-        };
-        [
-            findings(&stack, |reason| reason.finding.severity() != Severity::Note),
-            faults(plan),
-            toolkit_faults(plan, &profile.runtimes),
-            vulnerabilities(plan),
-        ]
-        .concat()
-    };
-    unique(plans.iter().flat_map(of))
+        if release.systems().len() > 1 {
+            stack.kernels.clear();
+        }
+        findings.extend(compat_findings(&stack, Reason::is_warning));
+        findings.extend(faults(resolved));
+        if let Some(toolkit) = resolved.toolkit_slot() {
+            findings.extend(toolkit_faults(toolkit, &profile.runtimes));
+            if let Some(finding) = toolkit_advisories(toolkit) {
+                findings.push(finding);
+            }
+        }
+    }
+    findings.into_iter().unique().collect()
 }
 
-pub fn faults(plan: &ResolvedChart) -> Vec<Finding> {
-    let system = join(
-        plan.target
-            .os
-            .iter()
-            .map(|os| format!("{}{}", os.id, os.major())),
-        "",
-    );
-    let found = RULES.fault.iter().filter_map(|fault| {
-        let version = version_of(plan, &fault.key)
-            .filter(|version| version.within(Some(fault.since), Some(fault.before)))?;
-        let applies = fault
-            .when
-            .iter()
-            .all(|condition| slots::holds(condition, &plan.effective))
-            && (fault.systems.is_empty() || fault.systems.contains(&system));
-        applies.then(|| Finding::of(&fault.finding).with("version", version))
-    });
-    found.collect()
+fn newest_containerd(runtimes: &[String]) -> Option<Dotted> {
+    runtimes
+        .iter()
+        .filter_map(|runtime| runtime.strip_prefix("containerd")?.parse().ok())
+        .max()
+}
+
+/// Returns a finding for each component whose version is known to be bad with these values.
+pub fn faults(resolved: &ResolvedChart) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for fault in &RULES.fault {
+        if let Some(version) = resolved.active(&fault.key).and_then(version_of)
+            && version.within(Some(fault.since), Some(fault.before))
+            && resolved.meets(&fault.when)
+            && shows_on(fault, resolved.target.os.as_ref())
+        {
+            findings.push(Finding::of(&fault.finding).with("version", version));
+        }
+    }
+    findings
+}
+
+fn shows_on(fault: &Fault, os: Option<&Os>) -> bool {
+    fault.systems.is_empty()
+        || os.is_some_and(|os| fault.systems.contains(&format!("{}{}", os.id, os.major())))
 }
 
 /// Blocks for a runtime that the site is known to have, and warns of the others.
-fn toolkit_faults(plan: &ResolvedChart, at_site: &[String]) -> Vec<Finding> {
-    let Some(toolkit) = version_of(plan, "toolkit") else {
+fn toolkit_faults(slot: &Slot, site_runtimes: &[String]) -> Vec<Finding> {
+    let Some(toolkit) = version_of(slot) else {
         return Vec::new();
     };
-    let faults = RUNTIMES
-        .toolkit_fault
-        .iter()
-        .filter(|fault| toolkit.within(fault.since, fault.before));
-    let finding = |fault: &'static crate::catalog::runtimes::ToolkitFault| {
-        let engine = fault.engine.iter().map(|engine| {
-            format!(
-                "{engine}{}",
-                join(fault.engine_since.map(|since| format!(" {}", since.0)), "")
-            )
-        });
-        let (finding, runtime) = match fault.runtimes.iter().find(|name| at_site.contains(name)) {
-            Some(name) => (Finding::of(&fault.finding), name.clone()),
-            None => (
-                Finding::of("toolkit-known-bad"),
-                join(engine.chain(fault.runtimes.iter().cloned()), ", "),
+    let mut findings = Vec::new();
+    for fault in &RUNTIMES.toolkit_fault {
+        if !toolkit.within(fault.since, fault.before) {
+            continue;
+        }
+        let broken_at_site = fault
+            .runtimes
+            .iter()
+            .find(|name| site_runtimes.contains(name));
+        findings.push(match broken_at_site {
+            Some(runtime) => Finding::of(&fault.finding)
+                .with("toolkit", toolkit)
+                .with("runtime", runtime)
+                .with("use", &fault.instead),
+            None => finding!(
+                toolkit_known_bad,
+                toolkit,
+                runtime = broken_runtimes(fault),
+                r#use = fault.instead
             ),
-        };
-        finding
-            .with("toolkit", toolkit)
-            .with("runtime", runtime)
-            .with("use", &fault.instead)
-    };
-    faults.map(finding).collect()
+        });
+    }
+    findings
 }
 
-fn vulnerabilities(plan: &ResolvedChart) -> Vec<Finding> {
-    let Some(toolkit) = plan.active("toolkit") else {
-        return Vec::new();
-    };
-    let affecting = advisories::affecting("toolkit", &toolkit.named);
-    let finding = |fixed: Version| {
-        Finding::of("toolkit-vulnerable")
-            .with("toolkit", join(&toolkit.named.tag, ""))
-            .with(
-                "advisories",
-                join(affecting.iter().map(|(advisory, _)| &advisory.id), ", "),
-            )
-            .with("fixed", fixed)
-            .from("NVIDIA/product-security")
-    };
-    affecting
+/// Names all that a fault breaks, such as `containerd 2` or `k3s, rke2`.
+fn broken_runtimes(fault: &ToolkitFault) -> String {
+    let mut names = Vec::new();
+    if let Some(engine) = &fault.engine {
+        names.push(match fault.engine_since {
+            Some(since) => format!("{engine} {}", since.major()),
+            None => engine.clone(),
+        });
+    }
+    names.extend_from_slice(&fault.runtimes);
+    names.join(", ")
+}
+
+/// Returns one finding for all advisories of the toolkit, with the version that fixes them all.
+fn toolkit_advisories(slot: &Slot) -> Option<Finding> {
+    let affecting = advisories::affecting("toolkit", &slot.named);
+    let fixed = affecting.iter().map(|(_, fixed)| *fixed).max()?;
+    let advisories = affecting
         .iter()
-        .map(|(_, fixed)| *fixed)
-        .max()
-        .map(finding)
-        .into_iter()
-        .collect()
-}
-
-/// `--latest`: the newest supported operator and driver for `wanted`, whose own pins stay.
-pub fn latest(wanted: &Profile) -> Result<Profile> {
-    let asked = Stack {
-        gpus: wanted.usage.gpus.clone(),
-        modules: wanted.usage.kernel_modules,
-        os: wanted.os.first().cloned(),
-        arch: wanted.arch.first().copied().unwrap_or_default(),
-        operator: wanted.operator,
-        kubernetes: wanted.kubernetes.clone(),
-        ..Stack::default()
-    };
-    let choice = nearest(&asked, &Images::known(), Preference::Newest)
-        .filter(|choice| asked.os.as_ref().is_none_or(|os| *os == choice.os));
-    let choice = choice.ok_or_else(|| {
-        Error::usage("`--latest` knows no supported stack for these GPUs on this OS")
-            .hint("see `gpubundle compat GPU --os OS`")
-    })?;
-    let driver = Driver {
-        version: choice.driver.to_string(),
-        os: None,
-    };
-    Ok(Profile {
-        operator: Some(choice.operator),
-        driver: Some(driver),
-        ..Profile::default()
-    })
+        .map(|(advisory, _)| &advisory.id)
+        .join(", ");
+    let toolkit = slot.named.tag.as_deref()?;
+    Some(finding!(toolkit_vulnerable, toolkit, advisories, fixed).from(ADVISORY_SOURCE))
 }

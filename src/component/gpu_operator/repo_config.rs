@@ -1,14 +1,20 @@
-//! The ConfigMap that points the driver container's apt or dnf at a source it can reach, and at no other.
+//! The ConfigMap that points the driver container's apt or dnf at a source that it can reach, and at no other.
+//!
+//! The operator mounts each key as a file among the image's package sources. One key adds our source, and the
+//! others mask the image's own files, which point outside the air gap.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
 
 use super::resolve::rewrite::RepoConfig;
 use super::resolve::{ResolvedChart, ResolvedRelease};
-use crate::catalog::systems;
 use crate::catalog::systems::PackageManager;
+use crate::catalog::{Version, systems};
 use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::finding::{Finding, finding};
 use crate::format::apt::Source;
+use crate::messages::t;
 
 /// Changing this name, or the set of keys, restarts every driver.
 pub const CONFIG_MAP: &str = "gpubundle-repo";
@@ -19,113 +25,127 @@ const MASK: &str = "# Turned off by gpubundle: this source is outside the air ga
 /// On RHEL, older operators mount the host's file of this name, and a key would collide with that.
 const HOST_REPO: &str = "redhat.repo";
 
-/// The ConfigMap of the repository in this folder. Its name is also a volume's, which takes no dot.
+/// Returns the name of the ConfigMap for the repository in this folder. It also names a volume, which takes no dot.
 pub fn config_map_name(folder: Option<&str>) -> String {
-    folder.map_or(CONFIG_MAP.into(), |folder| {
-        format!("{CONFIG_MAP}-{}", folder.replace(['.', '_'], "-"))
-    })
+    match folder {
+        Some(folder) => format!("{CONFIG_MAP}-{}", folder.replace(['.', '_'], "-")),
+        None => CONFIG_MAP.into(),
+    }
 }
 
-/// Keeps the keys that the live ConfigMap has, turned off: losing one would change the driver's mounts, and so restart it.
-pub fn keep_keys(config_map: &mut serde_json::Value, live: &serde_json::Value) {
-    for key in live["data"]
-        .as_object()
-        .into_iter()
-        .flat_map(|data| data.keys())
-    {
+/// Keeps the keys that the live ConfigMap has, as masks. Losing one would change the driver's mounts, and so restart it.
+pub fn keep_keys(config_map: &mut Value, live: &Value) {
+    let Some(live_data) = live["data"].as_object() else {
+        return;
+    };
+    for key in live_data.keys() {
         if config_map["data"][key].is_null() {
             config_map["data"][key] = MASK.into();
         }
     }
 }
 
-/// Where the operator mounts each key.
+/// Returns the folder in which the operator mounts each key.
 pub fn folder(manager: PackageManager) -> &'static str {
-    if manager == PackageManager::Apt {
-        "/etc/apt/sources.list.d"
-    } else {
-        "/etc/yum.repos.d"
+    match manager {
+        PackageManager::Apt => "/etc/apt/sources.list.d",
+        PackageManager::Dnf => "/etc/yum.repos.d",
     }
 }
 
+/// Returns the path at which the driver's container finds the repository's public key.
 pub fn keyring_path(manager: PackageManager) -> String {
     format!("{}/{KEYRING_KEY}", folder(manager))
 }
 
-/// The package manager that this selection's driver pods run.
-pub fn manager(plan: &ResolvedChart) -> Option<PackageManager> {
-    plan.target
-        .os
-        .as_ref()
-        .filter(|_| plan.builds_driver())
-        .and_then(systems::package_manager)
+/// Returns the package manager that the driver pods run, if they run one.
+pub fn manager(resolved: &ResolvedChart) -> Option<PackageManager> {
+    if !resolved.builds_driver() {
+        return None;
+    }
+    systems::package_manager(resolved.target.os.as_ref()?)
 }
 
-/// The name of a repository ConfigMap that the user's values bring.
-pub fn users_config_map(plan: &ResolvedChart) -> Option<&str> {
-    Some(plan.text("driver.repoConfig.configMapName"))
-        .filter(|name| !name.is_empty() && !name.starts_with(CONFIG_MAP))
+/// Returns the name of a repository ConfigMap that the user's values bring.
+pub fn users_config_map(resolved: &ResolvedChart) -> Option<&str> {
+    let name = resolved.repo_config_map();
+    if name.is_empty() || name.starts_with(CONFIG_MAP) {
+        return None;
+    }
+    Some(name)
 }
 
-fn host_repo_until(plan: &ResolvedChart) -> Option<crate::catalog::Version> {
-    plan.target
-        .os
-        .as_ref()
-        .and_then(systems::find)?
+/// If this operator mounts the host's redhat.repo, returns the first release that does not.
+fn mounts_host_repo_until(resolved: &ResolvedChart) -> Option<Version> {
+    let system = systems::find(resolved.target.os.as_ref()?)?;
+    system
         .host_repo_until
-        .filter(|until| plan.operator < *until)
+        .filter(|until| resolved.operator < *until)
 }
 
-/// The source files to turn off: the usual ones of this OS and those found in the images, but none that
-/// names only local sources.
+/// Returns the source files to mask: the usual ones of this OS and those `found` in the images, each with its
+/// content. A file that names only local sources is left alone.
 pub fn masks<'a>(
-    plan: &ResolvedChart,
+    resolved: &ResolvedChart,
     found: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Vec<String> {
-    let usual = plan
-        .target
-        .os
-        .iter()
-        .flat_map(|os| systems::source_files(os, plan.target.arch));
-    let mut masked: BTreeMap<String, bool> = usual.map(|name| (name, true)).collect();
+    let mut masks = BTreeSet::new();
+    if let Some(os) = &resolved.target.os {
+        masks.extend(systems::source_files(os, resolved.target.arch));
+    }
     for (name, content) in found {
-        let words = content.lines().flat_map(|line| {
-            line.split('#')
-                .next()
-                .unwrap_or_default()
-                .split([' ', '\t', '='])
-        });
-        let local: Vec<bool> = words
-            .filter(|word| word.contains(":/"))
-            .map(|word| word.starts_with("file:"))
-            .collect();
-        let is_key = name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-        if is_key
-            && [".list", ".sources", ".repo"]
-                .iter()
-                .any(|end| name.ends_with(end))
-            && !local.is_empty()
-        {
-            masked.insert(name.into(), local.contains(&false));
+        let urls = urls_in(content);
+        if !is_source_file(name) || urls.is_empty() {
+            continue;
+        }
+        if urls.iter().all(|url| url.starts_with("file:")) {
+            masks.remove(name);
+        } else {
+            masks.insert(name.to_owned());
         }
     }
-    masked
-        .retain(|name, masked| *masked && !(name == HOST_REPO && host_repo_until(plan).is_some()));
-    masked.into_keys().collect()
+    if mounts_host_repo_until(resolved).is_some() {
+        masks.remove(HOST_REPO);
+    }
+    masks.into_iter().collect()
 }
 
+/// Says whether apt or dnf reads a file of this name, and a ConfigMap can have it as a key.
+fn is_source_file(name: &str) -> bool {
+    let is_valid_key = name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    is_valid_key
+        && [".list", ".sources", ".repo"]
+            .iter()
+            .any(|extension| name.ends_with(extension))
+}
+
+fn urls_in(source_file: &str) -> Vec<&str> {
+    let mut urls = Vec::new();
+    for line in source_file.lines() {
+        let uncommented = line.split('#').next().unwrap_or_default();
+        urls.extend(
+            uncommented
+                .split([' ', '\t', '='])
+                .filter(|word| word.contains(":/")),
+        );
+    }
+    urls
+}
+
+/// This is what the ConfigMap says of the source to use.
 pub struct Content<'a> {
     pub manager: PackageManager,
-    /// A sources.list or a .repo file.
+    /// This is the text of a sources.list or a .repo file.
     pub sources: String,
     pub keyring: Option<&'a str>,
-    /// A host inside the cluster, which no proxy can reach.
+    /// This host is inside the cluster, so no proxy can reach it.
     pub direct_host: Option<&'a str>,
 }
 
 impl Content<'_> {
+    /// Returns the content that points apt at the site's own mirror.
     pub fn of_mirror(sources: &[Source]) -> Self {
         Self {
             manager: PackageManager::Apt,
@@ -135,103 +155,119 @@ impl Content<'_> {
         }
     }
 
+    /// Returns the ConfigMap's data: our files, and a mask for each of `masks`.
     pub fn data<'a>(
         &self,
         masks: impl IntoIterator<Item = &'a String>,
     ) -> BTreeMap<String, String> {
-        let mut data: BTreeMap<_, _> = masks
-            .into_iter()
-            .map(|name| (name.clone(), MASK.to_owned()))
-            .collect();
-        data.extend(
-            self.keyring
-                .map(|keyring| (KEYRING_KEY.into(), keyring.into())),
-        );
-        if self.manager == PackageManager::Dnf {
-            data.insert("gpubundle.repo".into(), self.sources.clone());
-            return data;
+        let mut data = BTreeMap::new();
+        for name in masks {
+            data.insert(name.clone(), MASK.to_owned());
         }
-        let direct = self
-            .direct_host
-            .map(|host| format!("Acquire::http::Proxy::{host} \"DIRECT\";\n"))
-            .unwrap_or_default();
-        data.insert("gpubundle.list".into(), self.sources.clone());
-        data.insert(SETTINGS_KEY.into(), format!("{APT_SETTINGS}{direct}"));
+        if let Some(keyring) = self.keyring {
+            data.insert(KEYRING_KEY.into(), keyring.into());
+        }
+        match self.manager {
+            PackageManager::Dnf => {
+                data.insert("gpubundle.repo".into(), self.sources.clone());
+            }
+            PackageManager::Apt => {
+                data.insert("gpubundle.list".into(), self.sources.clone());
+                data.insert(SETTINGS_KEY.into(), self.apt_settings());
+            }
+        }
         data
+    }
+
+    fn apt_settings(&self) -> String {
+        let mut settings = APT_SETTINGS.to_owned();
+        if let Some(host) = self.direct_host {
+            settings += &format!("Acquire::http::Proxy::{host} \"DIRECT\";\n");
+        }
+        settings
     }
 }
 
-/// What the values must say for the ConfigMap to take effect.
+/// Returns what the values must say for the ConfigMap to take effect.
 pub fn settings(manager: PackageManager, repository_folder: Option<&str>) -> RepoConfig {
-    let variable = (manager == PackageManager::Apt).then(|| {
-        (
+    let mut env = Vec::new();
+    if manager == PackageManager::Apt {
+        env.push((
             "APT_CONFIG".into(),
             format!("{}/{SETTINGS_KEY}", folder(manager)),
-        )
-    });
+        ));
+    }
     RepoConfig {
         name: config_map_name(repository_folder),
-        env: variable.into_iter().collect(),
+        env,
     }
 }
 
 /// Judges where the driver will get its packages: from `sources`, from the bundle or by the user's ConfigMap.
 pub fn judge(
-    plans: &ResolvedRelease,
+    release: &ResolvedRelease,
     sources: &[Source],
-    bundled: impl Fn(&ResolvedChart) -> bool,
+    is_bundled: impl Fn(&ResolvedChart) -> bool,
 ) -> Result<Vec<Finding>> {
-    if !sources.is_empty() && plans.systems().len() > 1 {
-        return Err(
-            Error::usage("`--apt-source` is for one OS, and there are several")
-                .hint("leave it out, and the packages of each are carried"),
-        );
+    if !sources.is_empty() {
+        require_usable_apt_source(release)?;
     }
-    Ok(plans
-        .iter()
-        .map(|plan| judge_one(plan, sources, bundled(plan)))
-        .collect::<Result<Vec<_>>>()?
-        .concat())
+    let mut findings = Vec::new();
+    for resolved in release.iter() {
+        let Some(os) = &resolved.target.os else {
+            continue;
+        };
+        if !resolved.builds_driver() {
+            continue;
+        }
+        if sources.is_empty() && !is_bundled(resolved) && users_config_map(resolved).is_none() {
+            findings.push(finding!(packages_absent, os));
+            continue;
+        }
+        let operator = resolved.operator;
+        if let Some(since) = systems::find(os).and_then(|system| system.repo_config_since)
+            && operator < since
+        {
+            findings.push(finding!(repo_config_unsupported, operator, os, since));
+        }
+        if let Some(since) = mounts_host_repo_until(resolved) {
+            findings.push(finding!(host_repository, operator, since));
+        }
+    }
+    Ok(findings)
 }
 
-fn judge_one(plan: &ResolvedChart, sources: &[Source], bundled: bool) -> Result<Vec<Finding>> {
-    if !sources.is_empty() && manager(plan) != Some(PackageManager::Apt) {
-        return Err(Error::usage("`--apt-source` was given, but no driver in this selection runs apt")
-            .hint("it is for a driver that is compiled on Ubuntu or Debian: check `--os`, or leave it out"));
+/// Fails unless `--apt-source` would be the one source of a driver that runs apt.
+fn require_usable_apt_source(release: &ResolvedRelease) -> Result<()> {
+    if release.systems().len() > 1 {
+        return Err(Error::usage(t!(apt_source_for_several_systems))
+            .hint(t!(apt_source_for_several_systems_hint)));
     }
-    if let Some(name) = users_config_map(plan).filter(|_| !sources.is_empty()) {
-        return Err(Error::usage(format!(
-            "both `--apt-source` and the ConfigMap `{name}` give the driver its packages"
-        ))
-        .hint("leave out `--apt-source`, or add `--set driver.repoConfig.configMapName=`"));
+    for resolved in release.iter() {
+        if manager(resolved) != Some(PackageManager::Apt) {
+            return Err(Error::usage(t!(apt_source_unused)).hint(t!(apt_source_unused_hint)));
+        }
+        if let Some(name) = users_config_map(resolved) {
+            return Err(Error::usage(t!(apt_source_and_config_map, name))
+                .hint(t!(apt_source_and_config_map_hint)));
+        }
     }
-    let Some(os) = plan.target.os.as_ref().filter(|_| plan.builds_driver()) else {
-        return Ok(Vec::new());
-    };
-    if sources.is_empty() && !bundled && users_config_map(plan).is_none() {
-        return Ok(vec![Finding::of("packages-absent").with("os", os)]);
-    }
-    let too_old = systems::find(os)
-        .and_then(|system| system.repo_config_since)
-        .filter(|since| plan.operator < *since);
-    let unsupported = too_old.map(|since| {
-        Finding::of("repo-config-unsupported")
-            .with("os", os)
-            .with("since", since)
-    });
-    let host_repo =
-        host_repo_until(plan).map(|since| Finding::of("host-repository").with("since", since));
-    Ok(unsupported
-        .into_iter()
-        .chain(host_repo)
-        .map(|finding| finding.with("operator", plan.operator))
-        .collect())
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::component::gpu_operator::resolve::tests::plan;
+
+    #[test]
+    fn apt_is_told_where_its_settings_are() {
+        let config = settings(PackageManager::Apt, Some("ubuntu22.04"));
+        assert_eq!(config.name, "gpubundle-repo-ubuntu22-04");
+        let path = "/etc/apt/sources.list.d/gpubundle.conf";
+        assert_eq!(config.env, [("APT_CONFIG".into(), path.into())]);
+        assert!(settings(PackageManager::Dnf, None).env.is_empty());
+    }
 
     #[test]
     fn only_network_sources_are_masked() {

@@ -1,81 +1,86 @@
-//! Respells the user's values the way the chart spells them, where Helm would silently misread them.
+//! Respells the user's values the way the GPU Operator's chart spells them, where Helm would silently misread them.
+//!
+//! It corrects the case of keys, reads `yes` and `off` as booleans, quotes environment variables, and puts the `v`
+//! before NVIDIA's versions.
+//!
+//! **This must only ever touch the GPU Operator's values.** The corrections rest on what we know of that chart and
+//! of NVIDIA's tags. The values of any other chart must mean to us exactly what they mean to Helm.
 
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::finding::{Finding, finding};
+use crate::messages::t;
 use crate::text::nearest;
-use crate::values::Chart;
-use crate::values::Key;
+use crate::values::{self, Chart, Key};
 
 /// Helm or the chart's templates read these although values.yaml lacks them.
 const UNLISTED_KEYS: [&str; 3] = ["global", "nameOverride", "fullnameOverride"];
 
+/// Respells `overrides`, and returns a finding for each top-level key that the chart does not have.
 pub fn to_chart(overrides: &mut Value, chart: &Chart) -> Result<Vec<Finding>> {
     respell(overrides, &chart.defaults, &Key::default())?;
-    let known = || {
-        chart
-            .defaults
-            .as_object()
-            .into_iter()
-            .flat_map(Map::keys)
-            .map(String::as_str)
-    };
-    let unknown = overrides
-        .as_object()
-        .into_iter()
-        .flat_map(Map::keys)
-        .filter(|key| {
-            chart.complete
-                && !UNLISTED_KEYS.contains(&key.as_str())
-                && !known().any(|name| name == *key)
-        });
-    let finding = |key: &String| {
-        Finding::of("value-unknown")
-            .with("key", key)
-            .with("nearest", nearest(key, known()).unwrap_or_default())
-    };
-    Ok(unknown.map(finding).collect())
+    let mut findings = Vec::new();
+    if !chart.complete {
+        return Ok(findings);
+    }
+    let known = keys_of(&chart.defaults);
+    for key in keys_of(overrides) {
+        if !known.contains(&key) && !UNLISTED_KEYS.contains(&key) {
+            let nearest = nearest(key, known.iter().copied()).unwrap_or_default();
+            findings.push(finding!(value_unknown, key, nearest));
+        }
+    }
+    Ok(findings)
+}
+
+fn keys_of(tree: &Value) -> Vec<&str> {
+    match tree.as_object() {
+        Some(map) => map.keys().map(String::as_str).collect(),
+        None => Vec::new(),
+    }
 }
 
 fn respell(given: &mut Value, default: &Value, key: &Key) -> Result<()> {
-    let wrong = |expected: &str| {
-        Err(
-            Error::usage(format!("the value `{key}` must be {expected}"))
-                .hint("compare it with the chart's values.yaml"),
-        )
-    };
     match (&mut *given, default) {
+        (Value::Null, _) | (Value::Bool(_), Value::Bool(_)) => {}
         (Value::Object(map), _) if !default.is_boolean() => respell_map(map, default, key)?,
-        (Value::Array(items), _) if key.last_name() == "env" => {
-            items.iter_mut().for_each(quote_variable)
+        (Value::Array(variables), _) if key.last_name() == "env" => {
+            for variable in variables {
+                quote_variable(variable);
+            }
         }
-        (Value::Null | Value::Bool(_), Value::Bool(_)) | (Value::Null, _) => {}
-        (_, Value::Bool(_)) => match given
-            .to_string()
-            .trim_matches(['"', ' '])
-            .to_lowercase()
-            .as_str()
-        {
-            "true" | "yes" | "on" | "1" => *given = true.into(),
-            "false" | "no" | "off" | "0" => *given = false.into(),
-            _ => return wrong("true or false"),
+        (_, Value::Bool(_)) => match as_boolean(given) {
+            Some(is_on) => *given = is_on.into(),
+            None => return Err(wrong_type(t!(resolve_value_not_boolean, key))),
         },
-        (_, Value::Object(map)) if !map.is_empty() => return wrong("a map of keys"),
+        (_, Value::Object(map)) if !map.is_empty() => {
+            return Err(wrong_type(t!(resolve_value_not_map, key)));
+        }
         _ => {}
     }
     Ok(())
 }
 
+fn wrong_type(message: String) -> Error {
+    Error::usage(message).hint(t!(resolve_value_type_hint))
+}
+
+fn as_boolean(value: &Value) -> Option<bool> {
+    let word = value.to_string().trim_matches(['"', ' ']).to_lowercase();
+    match word.as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 fn respell_map(map: &mut Map<String, Value>, default: &Value, key: &Key) -> Result<()> {
-    for (name, mut value) in std::mem::take(map) {
-        let spelled = default
-            .as_object()
-            .filter(|known| !known.contains_key(&name))
-            .and_then(|known| known.keys().find(|known| known.eq_ignore_ascii_case(&name)));
-        let name = spelled.cloned().unwrap_or(name);
+    for (typed_name, mut value) in std::mem::take(map) {
+        let name = in_the_charts_case(typed_name, default);
         respell(&mut value, &default[&name], &key.child(&name))?;
-        crate::values::merge(map.entry(name).or_insert(Value::Null), &value);
+        // Two spellings of one key are merged.
+        values::merge(map.entry(name).or_insert(Value::Null), &value);
     }
     // NVIDIA's tags start with `v` where the chart's do; another repository's need not.
     let tagged_with_v = default["version"]
@@ -90,7 +95,17 @@ fn respell_map(map: &mut Map<String, Value>, default: &Value, key: &Key) -> Resu
     Ok(())
 }
 
-/// `24.9.0` and `V24.9.0` give `v24.9.0`.
+fn in_the_charts_case(name: String, default: &Value) -> String {
+    if let Some(known) = default.as_object()
+        && !known.contains_key(&name)
+        && let Some(spelled) = known.keys().find(|known| known.eq_ignore_ascii_case(&name))
+    {
+        return spelled.clone();
+    }
+    name
+}
+
+/// Returns `v24.9.0` for `24.9.0` and `V24.9.0`. A tag that is no version stays as it is.
 pub fn with_v(version: &str) -> String {
     let digits = version.trim().trim_start_matches(['v', 'V']);
     if digits.starts_with(|c: char| c.is_ascii_digit()) && digits.contains('.') {
@@ -100,11 +115,10 @@ pub fn with_v(version: &str) -> String {
     }
 }
 
-/// The API server refuses `value: true` in an environment variable.
+/// Turns the value of an environment variable into text, because the API server refuses `value: true`.
 fn quote_variable(variable: &mut Value) {
-    if let Some(value) = variable
-        .get_mut("value")
-        .filter(|value| value.is_boolean() || value.is_number())
+    if let Some(value) = variable.get_mut("value")
+        && (value.is_boolean() || value.is_number())
     {
         *value = value.to_string().into();
     }

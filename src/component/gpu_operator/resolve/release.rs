@@ -1,68 +1,87 @@
-//! One release on several kinds of node.
+//! One release of the chart on several kinds of node.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::ResolvedChart;
 use crate::catalog::{Arch, Os, Target};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::messages::t;
 use crate::oci::Reference;
-use crate::text::unique;
 use crate::values::Chart;
 
-/// A plan for each target. They differ only in what depends on the OS and the kernels.
+/// This has a resolved chart for each target. They differ only in what depends on the OS and the kernels.
 #[derive(Debug)]
 pub struct ResolvedRelease {
+    /// The first target stands for all in whatever does not depend on the target.
     pub first: ResolvedChart,
     others: Vec<ResolvedChart>,
 }
 
 impl ResolvedRelease {
+    /// Resolves the chart for each target. There must be at least one.
     pub fn resolve(chart: &Chart, values: &Value, targets: &[Target]) -> Result<Self> {
-        let mut plans = targets
-            .iter()
-            .map(|target| super::resolve(chart, values, target));
-        let first = plans
-            .next()
-            .ok_or_else(|| Error::failed("internal error: there is no target"))??;
+        let Some((first, others)) = targets.split_first() else {
+            return Err(Error::failed(t!(resolve_no_target)));
+        };
         Ok(Self {
-            first,
-            others: plans.collect::<Result<_>>()?,
+            first: super::resolve(chart, values, first)?,
+            others: others
+                .iter()
+                .map(|target| super::resolve(chart, values, target))
+                .collect::<Result<_>>()?,
         })
     }
 
+    /// Returns the resolved chart of each target.
     pub fn iter(&self) -> impl Iterator<Item = &ResolvedChart> {
-        [&self.first].into_iter().chain(&self.others)
+        std::iter::once(&self.first).chain(&self.others)
     }
 
+    /// Says whether there are several targets.
     pub fn is_mixed(&self) -> bool {
         !self.others.is_empty()
     }
 
+    /// Returns the targets. An OS that only `driver.version` named is filled in.
     pub fn targets(&self) -> Vec<Target> {
-        self.iter().map(|plan| plan.target.clone()).collect()
+        self.iter()
+            .map(|resolved| resolved.target.clone())
+            .collect()
     }
 
+    /// Returns each architecture once.
     pub fn arches(&self) -> Vec<Arch> {
         crate::catalog::arches(&self.targets())
     }
 
+    /// Returns each OS once.
     pub fn systems(&self) -> Vec<&Os> {
-        unique(self.iter().filter_map(|plan| plan.target.os.as_ref()))
+        self.iter()
+            .filter_map(|resolved| resolved.target.os.as_ref())
+            .unique()
+            .collect()
     }
 
-    /// One for each architecture.
+    /// Returns the resolved charts for one OS, which are one for each architecture.
     pub fn on<'a>(&'a self, os: &'a Os) -> impl Iterator<Item = &'a ResolvedChart> {
         self.iter()
-            .filter(move |plan| plan.target.os.as_ref() == Some(os))
+            .filter(move |resolved| resolved.target.os.as_ref() == Some(os))
     }
 
+    /// Returns the findings of all targets, each once.
     pub fn findings(&self) -> Vec<Finding> {
-        unique(self.iter().flat_map(|plan| plan.findings.clone()))
+        self.iter()
+            .flat_map(|resolved| &resolved.findings)
+            .unique()
+            .cloned()
+            .collect()
     }
 
+    /// Returns the images of all targets, with the keys that ask for each.
     pub fn images(&self) -> BTreeMap<Reference, BTreeSet<String>> {
         self.iter().flat_map(ResolvedChart::images).collect()
     }

@@ -1,225 +1,220 @@
-//! Turns a plan into the values that Helm gets inside the air gap.
+//! Turns a resolved chart into the values that Helm gets inside the air gap.
+//!
+//! Each image moves to the site's registry and gets the pull secret. The toolkit learns of the site's container
+//! runtime, and the driver of its package source.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::ResolvedChart;
+use super::editor::Editor;
 use super::slots::Slot;
+use super::unlisted::parent_of;
+use super::{ResolvedChart, keys};
 use crate::catalog::Version;
 use crate::catalog::rules::{Form, RULES};
 use crate::catalog::runtimes::Runtime;
 use crate::error::{Error, Kind, Result};
+use crate::messages::t;
 use crate::oci::naming::Naming;
 use crate::oci::{Digest, Reference};
-use crate::text::join;
-use crate::values;
-use crate::values::{Key, Step};
+use crate::values::{self, Key};
 
+/// This is what the values must say about the site.
 pub struct Site<'a> {
-    /// The registry as the nodes know it.
+    /// This names the registry as the nodes know it.
     pub naming: &'a Naming,
-    /// The bundle's images by upstream name, with the digest that each has in the registry.
+    /// These are the bundle's images by upstream name, with the digest that each has in the registry.
     pub bundled: &'a BTreeMap<Reference, Digest>,
     pub pull_secret: Option<&'a str>,
     pub runtime: Option<&'a Runtime>,
     pub repo_config: Option<&'a RepoConfig>,
 }
 
-/// The ConfigMap that gives the driver its package source.
+/// This ConfigMap gives the driver its package source.
 pub struct RepoConfig {
     pub name: String,
+    /// The package manager needs these variables, each a name and a value, to use the ConfigMap.
     pub env: Vec<(String, String)>,
 }
 
-/// Edits overrides with the effective values in view, because Helm replaces lists whole.
-struct Editor<'a> {
-    overrides: Value,
-    effective: &'a Value,
-}
-
-impl Editor<'_> {
-    fn set(&mut self, key: &Key, value: impl Into<Value>) {
-        if let Some(depth) = key.0.iter().position(|step| matches!(step, Step::Index(_))) {
-            let list = Key(key.0[..depth].to_vec());
-            let items = self.list(&list);
-            values::set(&mut self.overrides, &list, items.into());
-        }
-        values::set(&mut self.overrides, key, value.into());
-    }
-
-    fn list(&self, key: &Key) -> Vec<Value> {
-        [&self.overrides, self.effective]
-            .iter()
-            .find_map(|tree| values::get(tree, key).as_array())
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    /// Appends `item` unless the list has one of that name: the user's own entry wins.
-    fn add(&mut self, key: &Key, item: Value) {
-        let name = |item: &Value| item.get("name").unwrap_or(item).clone();
-        let mut items = self.list(key);
-        if !items.iter().any(|other| name(other) == name(&item)) {
-            items.push(item);
-        }
-        self.set(key, items);
-    }
-}
-
-pub fn for_site(plan: &ResolvedChart, site: &Site<'_>) -> Result<Value> {
-    require_bundled(plan, site)?;
+/// Returns the values for Helm. Fails if they need an image that the bundle lacks.
+pub fn for_site(resolved: &ResolvedChart, site: &Site<'_>) -> Result<Value> {
+    require_bundled(resolved, site)?;
     let mut editor = Editor {
-        overrides: plan.overrides.clone(),
-        effective: &plan.effective,
+        overrides: resolved.overrides.clone(),
+        effective: &resolved.effective,
     };
-    for slot in &plan.slots {
+    for slot in &resolved.slots {
         relocate(&mut editor, slot, site);
-        if let Some((secret, key)) = site.pull_secret.zip(secrets_key(slot)) {
-            editor.add(
-                &key,
-                if slot.form == Form::Tagged {
-                    json!({"name": secret})
-                } else {
-                    secret.into()
-                },
-            );
+        if let Some(secret) = site.pull_secret {
+            add_pull_secret(&mut editor, slot, secret);
         }
     }
-    if let Some(runtime) = site
-        .runtime
-        .filter(|_| plan.active("toolkit").is_some() && !plan.is_on("cdi.nriPluginEnabled"))
-    {
-        for variable in runtime
-            .env
-            .iter()
-            .filter(|variable| plan.operator.within(variable.since, None))
-        {
-            editor.add(
-                &Key::dotted("toolkit.env"),
-                json!({"name": variable.name, "value": variable.value}),
-            );
-        }
+    if let Some(runtime) = site.runtime {
+        configure_toolkit(&mut editor, resolved, runtime);
     }
     if let Some(config) = site.repo_config {
-        editor.set(
-            &Key::dotted("driver.repoConfig.configMapName"),
-            config.name.as_str(),
-        );
-        for component in plan.builders().filter_map(|slot| slot.rule) {
-            for (name, value) in &config.env {
-                editor.add(
-                    &Key::dotted(&component.key).child("env"),
-                    json!({"name": name, "value": value}),
-                );
-            }
-        }
+        configure_package_source(&mut editor, resolved, config);
     }
     Ok(editor.overrides)
 }
 
-/// Older charts print an NVIDIADriver's version bare, so a branch must bring its own quotes.
-pub fn quote_driver_branch(values: &mut Value, plan: &ResolvedChart, chart: Option<Version>) {
-    let version = plan.text("driver.version");
-    let printed_bare = plan.is_on("driver.nvidiaDriverCRD.enabled")
+/// Puts quotes around a driver's branch for the older charts, which print an NVIDIADriver's version bare.
+pub fn quote_driver_branch(values: &mut Value, resolved: &ResolvedChart, chart: Option<Version>) {
+    let version = resolved.driver_version();
+    let is_printed_bare = resolved.uses_driver_crd()
         && chart.is_some_and(|chart| chart < RULES.driver_crd_quotes_version);
-    if printed_bare && version.parse::<f64>().is_ok() {
-        values::set(
-            values,
-            &Key::dotted("driver.version"),
-            format!("\"{version}\"").into(),
-        );
+    let reads_as_number = version.parse::<f64>().is_ok();
+    if is_printed_bare && reads_as_number {
+        let quoted = format!("\"{version}\"");
+        values::set(values, &Key::dotted(keys::DRIVER_VERSION), quoted.into());
     }
 }
 
-/// The digest in the registry of an image that the values name by its upstream or its site name.
-fn bundled_digest(reference: &Reference, site: &Site<'_>) -> Option<Digest> {
-    let at_site = |(upstream, digest): &(&Reference, &Digest)| {
-        in_registry(upstream, Some(**digest), site) == *reference
-    };
-    site.bundled
-        .get(reference)
-        .or_else(|| site.bundled.iter().find(at_site).map(|(_, digest)| digest))
-        .copied()
-}
+impl Site<'_> {
+    /// Returns the digest in the registry of an image that the values name by its upstream or its site name.
+    fn digest_of(&self, reference: &Reference) -> Option<Digest> {
+        if let Some(digest) = self.bundled.get(reference) {
+            return Some(*digest);
+        }
+        for (upstream, &digest) in self.bundled {
+            if self.name_of(upstream, Some(digest)) == *reference {
+                return Some(digest);
+            }
+        }
+        None
+    }
 
-/// Only one platform's manifest is pushed, so a pin to an index's digest moves to that manifest's.
-fn in_registry(upstream: &Reference, pushed: Option<Digest>, site: &Site<'_>) -> Reference {
-    Reference {
-        digest: upstream.digest.map(|pinned| pushed.unwrap_or(pinned)),
-        ..site.naming.relocate(upstream)
+    /// Returns the name of an upstream image in the registry. Only one platform's manifest is pushed, so a pin to an
+    /// index's digest moves to that manifest's.
+    fn name_of(&self, upstream: &Reference, pushed: Option<Digest>) -> Reference {
+        Reference {
+            digest: upstream.digest.map(|pinned| pushed.unwrap_or(pinned)),
+            ..self.naming.relocate(upstream)
+        }
     }
 }
 
-fn require_bundled(plan: &ResolvedChart, site: &Site<'_>) -> Result<()> {
-    let missing: Vec<String> = plan
-        .images()
-        .into_iter()
-        .filter(|(image, _)| bundled_digest(image, site).is_none())
-        .map(|(image, keys)| format!("\n  {image} (for `{}`)", join(keys, "`, `")))
-        .collect();
+fn require_bundled(resolved: &ResolvedChart, site: &Site<'_>) -> Result<()> {
+    let mut missing = Vec::new();
+    for (image, keys) in resolved.images() {
+        if site.digest_of(&image).is_none() {
+            missing.push(t!(
+                resolve_image_for_keys,
+                image,
+                keys = keys.iter().join("`, `")
+            ));
+        }
+    }
     if missing.is_empty() {
         return Ok(());
     }
-    Err(Error::new(
-        Kind::Blocked,
-        format!(
-            "these values need images that are not in the bundle:{}",
-            missing.concat()
-        ),
-    )
-    .hint("install without those values, or give them to `pack` and make a new bundle"))
+    let message = format!(
+        "{}\n  {}",
+        t!(resolve_images_not_bundled),
+        missing.join("\n  ")
+    );
+    Err(Error::new(Kind::Blocked, message).hint(t!(resolve_images_not_bundled_hint)))
 }
 
+/// Points a slot at the site's registry.
 fn relocate(editor: &mut Editor<'_>, slot: &Slot, site: &Site<'_>) {
-    let already_there = slot
+    // Every image is in the bundle, so one that is not there by its upstream name has its site name already.
+    let has_site_name = slot
         .pulls
         .iter()
         .any(|image| !site.bundled.contains_key(image));
-    if already_there {
+    if has_site_name {
         return;
     }
-    let image = in_registry(&slot.named, bundled_digest(&slot.named, site), site);
+    let image = site.name_of(&slot.named, site.digest_of(&slot.named));
     let name = format!("{}/{}", image.host, image.repository);
-    let pinned = image.digest.map(|digest| {
-        image
-            .tag
-            .as_ref()
-            .map_or(digest.to_string(), |tag| format!("{tag}@{digest}"))
-    });
-    let version_key = match slot.form {
-        Form::Whole => return editor.set(&slot.key, image.to_string()),
+    match slot.form {
+        Form::Whole => editor.set(&slot.key, image.to_string()),
         Form::Tagged => {
             editor.set(&slot.key.child("repository"), name);
-            "tag"
+            pin_digest(editor, &slot.key.child("tag"), &image);
         }
         Form::Triple => {
-            let (folder, last) = name.rsplit_once('/').unwrap_or_default();
-            editor.set(&slot.key.child("repository"), folder);
-            if values::get(editor.effective, &slot.key)["image"] != last {
-                editor.set(&slot.key.child("image"), last);
+            let (repository, image_name) = name.rsplit_once('/').unwrap_or_default();
+            editor.set(&slot.key.child("repository"), repository);
+            if values::get(editor.effective, &slot.key)["image"] != image_name {
+                editor.set(&slot.key.child("image"), image_name);
             }
-            "version"
+            pin_digest(editor, &slot.key.child("version"), &image);
         }
-    };
-    if let Some(version) = pinned {
-        editor.set(&slot.key.child(version_key), version);
     }
 }
 
-fn secrets_key(slot: &Slot) -> Option<Key> {
-    match (slot.rule, slot.form) {
-        (Some(rule), _) => match rule.secrets.as_deref() {
+/// Writes the image's digest at `key`, after its tag. An image that is named by its tag alone needs no change.
+fn pin_digest(editor: &mut Editor<'_>, key: &Key, image: &Reference) {
+    let Some(digest) = image.digest else {
+        return;
+    };
+    match &image.tag {
+        Some(tag) => editor.set(key, format!("{tag}@{digest}")),
+        None => editor.set(key, digest.to_string()),
+    }
+}
+
+fn add_pull_secret(editor: &mut Editor<'_>, slot: &Slot, secret: &str) {
+    let Some(key) = pull_secrets_key(slot) else {
+        return;
+    };
+    // A subchart takes the entries of a pod's `imagePullSecrets`, and the operator takes bare names.
+    let entry = match slot.form {
+        Form::Tagged => json!({"name": secret}),
+        Form::Triple | Form::Whole => json!(secret),
+    };
+    editor.add(&key, entry);
+}
+
+fn pull_secrets_key(slot: &Slot) -> Option<Key> {
+    if let Some(rule) = slot.rule {
+        return match rule.secrets.as_deref() {
             Some("") => None,
             Some(key) => Some(Key::dotted(key)),
             None => Some(Key::dotted(&rule.key).child("imagePullSecrets")),
-        },
-        // An unknown component most likely follows the operator's habit, or a subchart that of `helm create`.
-        (None, Form::Triple) => Some(slot.key.child("imagePullSecrets")),
-        (None, Form::Tagged) => Some(
-            Key(slot.key.0[..slot.key.0.len().saturating_sub(1)].to_vec())
-                .child("imagePullSecrets"),
-        ),
-        (None, Form::Whole) => None,
+        };
     }
+    // An unknown component most likely follows the operator's habit, or a subchart that of `helm create`.
+    match slot.form {
+        Form::Triple => Some(slot.key.child("imagePullSecrets")),
+        Form::Tagged => Some(parent_of(&slot.key).child("imagePullSecrets")),
+        Form::Whole => None,
+    }
+}
+
+/// Tells the toolkit where the runtime keeps its socket and its configuration.
+fn configure_toolkit(editor: &mut Editor<'_>, resolved: &ResolvedChart, runtime: &Runtime) {
+    if !resolved.manages_toolkit() || resolved.uses_nri_plugin() {
+        return;
+    }
+    for variable in &runtime.env {
+        if resolved.operator.within(variable.since, None) {
+            add_variable(editor, "toolkit", &variable.name, &variable.value);
+        }
+    }
+}
+
+fn configure_package_source(
+    editor: &mut Editor<'_>,
+    resolved: &ResolvedChart,
+    config: &RepoConfig,
+) {
+    editor.set(&Key::dotted(keys::REPO_CONFIG_MAP), config.name.as_str());
+    for component in resolved.builders().filter_map(|slot| slot.rule) {
+        for (name, value) in &config.env {
+            add_variable(editor, &component.key, name, value);
+        }
+    }
+}
+
+fn add_variable(editor: &mut Editor<'_>, component: &str, name: &str, value: &str) {
+    editor.add(
+        &Key::dotted(component).child("env"),
+        json!({"name": name, "value": value}),
+    );
 }

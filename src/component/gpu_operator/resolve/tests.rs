@@ -1,10 +1,13 @@
+//! Tests of resolving and rewriting, on the charts of the built-in table.
+
 use std::collections::BTreeSet;
 
-use super::rewrite::{Site, for_site};
+use serde_json::json;
+
+use super::rewrite::{RepoConfig, Site, for_site};
 use super::*;
-use crate::catalog::Arch;
 use crate::catalog::rules::RULES;
-use crate::component::gpu_operator::repo_config;
+use crate::catalog::{Arch, releases};
 use crate::finding::names;
 use crate::oci::Digest;
 use crate::oci::naming::{Naming, refuse_collisions};
@@ -22,48 +25,46 @@ fn target(os: &str, kernel: &str) -> Target {
     }
 }
 
-fn try_plan(chart: &Chart, settings: &str) -> Result<ResolvedChart> {
+fn try_resolve(chart: &Chart, settings: &str) -> Result<ResolvedChart> {
     let mut values = json!({});
     settings.parse::<Assignments>()?.apply(&mut values);
     resolve(chart, &values, &target("ubuntu22.04", "6.8.0-40-generic"))
 }
 
+/// Resolves the chart of a release for Ubuntu 22.04, with settings as `--set` takes them.
 pub fn plan(version: &str, settings: &str) -> ResolvedChart {
-    try_plan(&chart(version), settings).unwrap()
+    try_resolve(&chart(version), settings).unwrap()
 }
 
 fn images(plan: &ResolvedChart) -> BTreeSet<String> {
     plan.images().keys().map(Reference::to_string).collect()
 }
 
-fn rewritten(plan: &ResolvedChart, runtime: &str, keep_paths: bool) -> Value {
+fn naming() -> Naming {
+    Naming {
+        location: "site.example/gpu".parse().unwrap(),
+        keep_paths: false,
+    }
+}
+
+fn rewritten(plan: &ResolvedChart, runtime: &str, naming: &Naming) -> Value {
     let bundled = plan
         .images()
         .into_keys()
         .map(|image| (image, Digest::of("platform")))
         .collect();
-    let naming = Naming {
-        location: "site.example/gpu".parse().unwrap(),
-        keep_paths,
+    let repo_config = RepoConfig {
+        name: "packages".into(),
+        env: vec![("APT_CONFIG".into(), "/apt.conf".into())],
     };
-    let (runtime, repo_config) = (
-        Some(runtime.parse().unwrap()),
-        Some(&repo_config::settings(
-            crate::catalog::systems::PackageManager::Apt,
-            None,
-        )),
-    );
-    for_site(
-        plan,
-        &Site {
-            naming: &naming,
-            bundled: &bundled,
-            pull_secret: Some("login"),
-            runtime,
-            repo_config,
-        },
-    )
-    .unwrap()
+    let site = Site {
+        naming,
+        bundled: &bundled,
+        pull_secret: Some("login"),
+        runtime: Some(runtime.parse().unwrap()),
+        repo_config: Some(&repo_config),
+    };
+    for_site(plan, &site).unwrap()
 }
 
 #[test]
@@ -183,7 +184,10 @@ fn loosely_typed_values_read_like_clean_ones() {
         "driver.version=565.57.01-rhel9.4",
         "toolkit.version=a b",
     ] {
-        assert!(try_plan(&chart("v24.9.0"), settings).is_err(), "{settings}");
+        assert!(
+            try_resolve(&chart("v24.9.0"), settings).is_err(),
+            "{settings}"
+        );
     }
 }
 
@@ -198,13 +202,13 @@ fn a_newer_chart_says_so_and_keeps_images_that_have_no_rule() {
     chart.defaults["unused"] = json!({"enabled": false, "repository": "nvcr.io/nvidia", "image": "unused", "version": "v1"});
     chart.defaults["extraObjects"] =
         json!([{"kind": "Pod", "spec": {"containers": [{"image": "quay.io/a/b:1"}]}}]);
-    let plan = try_plan(&chart, "").unwrap();
+    let plan = try_resolve(&chart, "").unwrap();
     assert_eq!(
         names(&plan.findings),
         ["release-newer", "image-unknown", "image-unknown"]
     );
     assert_eq!(images(&plan).len(), 10);
-    let values = rewritten(&plan, "containerd", false);
+    let values = rewritten(&plan, "containerd", &naming());
     assert_eq!(
         values["healer"],
         json!({"repository": "site.example/gpu", "imagePullSecrets": ["login"]})
@@ -243,7 +247,7 @@ fn sandbox_images_follow_the_mode() {
     ));
     assert!(!has("v24.9.0", "kataManager.enabled=false", "kata"));
     assert!(
-        try_plan(
+        try_resolve(
             &chart("v24.9.0"),
             "sandboxWorkloads.enabled=true,vgpuManager.enabled=true"
         )
@@ -257,7 +261,7 @@ fn rewriting_keeps_the_users_lists_and_moves_digest_pins() {
         "toolkit.env[0].name=CONTAINERD_SOCKET,toolkit.env[0].value=/mine,operator.imagePullSecrets={{mine}},gds.enabled=true,driver.version={}",
         Digest::of("index")
     );
-    let values = rewritten(&plan("v24.9.0", &settings), "k3s", false);
+    let values = rewritten(&plan("v24.9.0", &settings), "k3s", &naming());
     assert_eq!(
         values["toolkit"]["env"][0],
         json!({"name": "CONTAINERD_SOCKET", "value": "/mine"})
@@ -301,17 +305,13 @@ fn whatever_is_switched_on_is_pulled_from_the_site_after_rewriting() {
         let settings = switches
             .map(|key| format!("{key}={}", random.bool()))
             .join(",");
-        let (before, keep_paths) = (try_plan(&chart, &settings).unwrap(), random.bool());
-        let after = resolve(
-            &chart,
-            &rewritten(&before, "rke2", keep_paths),
-            &before.target,
-        )
-        .unwrap();
+        let before = try_resolve(&chart, &settings).unwrap();
+        let keep_paths = random.bool();
         let naming = Naming {
-            location: "site.example/gpu".parse().unwrap(),
             keep_paths,
+            ..naming()
         };
+        let after = resolve(&chart, &rewritten(&before, "rke2", &naming), &before.target).unwrap();
         let expected: BTreeSet<String> = before
             .images()
             .keys()
@@ -326,4 +326,74 @@ fn whatever_is_switched_on_is_pulled_from_the_site_after_rewriting() {
         );
         refuse_collisions(before.images().keys(), keep_paths).unwrap();
     }
+}
+
+#[test]
+fn images_that_the_bundle_lacks_are_named_with_their_keys() {
+    let mut bundled: BTreeMap<_, _> = plan("v24.9.0", "")
+        .images()
+        .into_keys()
+        .map(|image| (image, Digest::of("platform")))
+        .collect();
+    bundled.retain(|image, _| !image.to_string().contains("validator"));
+    let site = Site {
+        naming: &naming(),
+        bundled: &bundled,
+        pull_secret: None,
+        runtime: None,
+        repo_config: None,
+    };
+    let error = for_site(&plan("v24.9.0", "nodeStatusExporter.enabled=true"), &site).unwrap_err();
+    insta::assert_snapshot!(error.message, @r"
+    these values need images that are not in the bundle:
+      nvcr.io/nvidia/cloud-native/gpu-operator-validator:v24.9.0 (for `nodeStatusExporter`, `validator`)
+    ");
+}
+
+#[test]
+fn each_accessor_reads_its_own_key() {
+    type Switch = fn(&ResolvedChart) -> bool;
+    let switches: [(&str, Switch); 12] = [
+        ("driver.enabled", ResolvedChart::manages_driver),
+        ("toolkit.enabled", ResolvedChart::manages_toolkit),
+        ("devicePlugin.enabled", ResolvedChart::runs_device_plugin),
+        ("migManager.enabled", ResolvedChart::runs_mig_manager),
+        (
+            "driver.usePrecompiled",
+            ResolvedChart::uses_precompiled_driver,
+        ),
+        (
+            "driver.nvidiaDriverCRD.enabled",
+            ResolvedChart::uses_driver_crd,
+        ),
+        ("cdi.enabled", ResolvedChart::uses_cdi),
+        ("cdi.nriPluginEnabled", ResolvedChart::uses_nri_plugin),
+        (
+            "clusterPolicy.deployCR",
+            ResolvedChart::deploys_cluster_policy,
+        ),
+        ("gpuCluster.deployCR", ResolvedChart::deploys_gpu_cluster),
+        ("nfd.enabled", ResolvedChart::deploys_nfd),
+        ("psa.enabled", ResolvedChart::sets_pod_security_labels),
+    ];
+    for (key, switch) in switches {
+        assert!(switch(&plan("v26.7.0", &format!("{key}=true"))), "{key}");
+        assert!(!switch(&plan("v26.7.0", &format!("{key}=false"))), "{key}");
+    }
+
+    let resolved = plan(
+        "v24.9.0",
+        "driver.version=565.57.01,driver.repoConfig.configMapName=a,operator.runtimeClass=b,\
+         daemonsets.priorityClassName=c,daemonsets.tolerations={d},operator.imagePullSecrets={e},\
+         toolkit.env[0].name=f,validator.version=v24.6.2",
+    );
+    assert_eq!(resolved.operator_tag(), "v24.9.0");
+    assert_eq!(resolved.validator_tag(), "v24.6.2");
+    assert_eq!(resolved.driver_version(), "565.57.01");
+    assert_eq!(resolved.repo_config_map(), "a");
+    assert_eq!(resolved.runtime_class_name(), "b");
+    assert_eq!(resolved.priority_class_name(), "c");
+    assert_eq!(resolved.tolerations(), ["d"]);
+    assert_eq!(resolved.operator_pull_secrets(), ["e"]);
+    assert_eq!(resolved.toolkit_env(), [json!({"name": "f"})]);
 }

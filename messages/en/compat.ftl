@@ -1,0 +1,70 @@
+### `gpubundle compat`.
+
+compat_stdin_silent = stdin is silent, so no GPU is judged; name the GPU `-` to wait for it
+compat_no_gpu = no GPU was named
+compat_no_gpu_hint = try `gpubundle compat h20`, or `lspci -nn | gpubundle compat`
+
+## The verdict and its reasons
+
+compat_verdict = Verdict: { $verdict }
+compat_mark_ok = ok
+compat_mark_warning = warning
+# A finding says that this lists a GPU, or that an operator lists this.
+compat_driver = driver { $version }
+
+## The recommended stack
+
+compat_recommended = Recommended
+compat_nearest = Nearest stack that works
+compat_no_stack = No one driver runs all of these GPUs.
+compat_choice_software = GPU Operator { $operator }, driver { $driver }, { $os } ({ $verdict })
+compat_choice_site = Kubernetes { $kubernetes }, containerd { $containerd }
+compat_choice_site_with_cuda = Kubernetes { $kubernetes }, containerd { $containerd }, CUDA up to { $cuda }
+compat_as_of = Data as of { $date }.
+
+## The table of GPUs
+
+compat_gpu_ids = PCI ids
+compat_gpu_architecture = Architecture
+compat_gpu_capability = Capability
+compat_gpu_memory = Memory
+compat_gpu_mig_profiles = MIG profiles
+compat_gpu_modules = Modules
+compat_gpu_fabric_manager = Fabric Manager
+compat_unknown = unknown
+compat_gigabytes = { $gigabytes } GB
+compat_no_mig_profiles = none listed
+compat_either_modules = { $one } or { $other }
+compat_fabric_manager_needed = needed (NVSwitch)
+compat_fabric_manager_with_nvswitch = only with NVSwitch
+
+## The table of driver branches
+
+compat_column_branch = BRANCH
+compat_column_kind = KIND
+compat_column_cuda = CUDA
+compat_column_end_of_life = END OF LIFE
+compat_ended = ended
+compat_ended_on = ended { $date }
+
+## The table of driver images
+
+compat_column_driver = DRIVER
+compat_column_images = IMAGES (the newest of each branch; ? marks weak evidence)
+
+## The table of operator releases
+
+compat_column_operator = OPERATOR
+compat_column_kubernetes = KUBERNETES
+compat_column_containerd = CONTAINERD
+compat_column_fixes = FIXES
+compat_maintained = yes
+compat_unmaintained = no
+compat_listed = listed
+compat_not_listed = not listed
+
+## The table of the GPUs that a driver lists
+
+compat_column_gpus = GPUS
+compat_column_ids = IDS
+compat_column_among_them = AMONG THEM (--json has all)

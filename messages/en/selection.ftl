@@ -1,0 +1,12 @@
+### The choice of what to bundle.
+
+selection_chart_differs = `--operator` is { $wanted }, but the chart is { $chart }
+selection_chart_differs_hint = use the chart of { $wanted }, leave out `--operator`, or pair them with `--set operator.version={ $wanted }`
+
+selection_kernel_alias_offline = `images` uses no network, so it cannot look up `{ $kernel }`
+selection_kernel_alias_offline_hint = give the exact kernel, or use `pack --dry-run`
+
+selection_no_latest = `--latest` knows no supported stack for these GPUs on this OS
+selection_no_latest_hint = see `gpubundle compat GPU --os OS`
+
+selection_values_file_empty = { $path } holds no values

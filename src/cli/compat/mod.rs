@@ -1,0 +1,183 @@
+//! `gpubundle compat` shows what goes with a GPU, and whether a stack will work.
+//!
+//! This module turns the flags and stdin into a question for `crate::compat`, and prints its report. `tables`
+//! lays out the overview, and `verdict` the reasons and the recommended stack.
+
+mod tables;
+mod verdict;
+
+use std::io::IsTerminal;
+
+use serde_json::{Value, json};
+
+use super::connection::{Connection, parse, parse_all};
+use crate::catalog::drivers::Images;
+use crate::catalog::gpu_names::Family;
+use crate::catalog::gpus::GPUS;
+use crate::catalog::{Driver, Os, releases};
+use crate::compat;
+use crate::compat::{Reason, Report, Stack};
+use crate::error::{Error, Result};
+use crate::messages::t;
+use crate::net::{Net, Settings};
+use crate::oci::Reference;
+use crate::ops::Policy;
+use crate::registry::Registry;
+use crate::{files, ui};
+
+#[derive(clap::Args)]
+#[command(after_help = t!(help_compat_examples))]
+pub struct Args {
+    #[arg(value_name = "GPU", help = t!(help_compat_gpus))]
+    gpus: Vec<String>,
+    #[command(flatten)]
+    question: Question,
+    #[arg(long, help = t!(help_compat_online))]
+    online: bool,
+    #[arg(long, value_name = "nvcr.io=HOST[/PATH]", help = t!(help_compat_mirror))]
+    mirror: Vec<String>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+// Any of these flags asks for a verdict.
+#[derive(clap::Args, Default, PartialEq)]
+struct Question {
+    #[arg(long, value_name = "VERSION", help = t!(help_compat_driver))]
+    driver: Option<String>,
+    #[arg(long, value_name = "TAG", help = t!(help_compat_os))]
+    os: Option<String>,
+    #[arg(long, value_name = "RELEASE", help = t!(help_compat_kernel))]
+    kernel: Vec<String>,
+    #[arg(long, help = t!(help_compat_arch))]
+    arch: Option<String>,
+    #[arg(long, value_name = "VERSION", help = t!(help_compat_operator))]
+    operator: Option<String>,
+    #[arg(long, value_name = "VERSION", help = t!(help_compat_kubernetes))]
+    kubernetes: Option<String>,
+    #[arg(long, value_name = "VERSION", help = t!(help_compat_containerd))]
+    containerd: Option<String>,
+    #[arg(long, value_name = "VERSION", help = t!(help_compat_cuda))]
+    cuda: Option<String>,
+}
+
+impl Question {
+    fn stack(&self, gpus: Vec<Family>) -> Result<Stack> {
+        let driver: Option<Driver> = parse("--driver", self.driver.as_ref())?;
+        let os_of_driver = driver.as_ref().and_then(|driver| driver.os.clone());
+        let os: Option<Os> = parse("--os", self.os.as_ref())?.or(os_of_driver);
+        if let Some(os) = &os {
+            Stack::require_known_os(os)?;
+        }
+        let driver_is_on_hosts = driver == Some(Driver::host());
+        let driver_version = match driver {
+            Some(driver) if !driver_is_on_hosts => Some(driver.version),
+            _ => None,
+        };
+        let kernels: Vec<String> = self
+            .kernel
+            .iter()
+            .map(|kernel| compat::whole_kernel_release(kernel))
+            .collect();
+        Ok(Stack {
+            gpus,
+            driver: parse("--driver", driver_version.as_ref())?,
+            driver_is_on_hosts,
+            os,
+            arch: parse("--arch", self.arch.as_ref())?.unwrap_or_default(),
+            kernels: parse_all("--kernel", &kernels)?,
+            operator: self.operator.as_deref().map(releases::parse).transpose()?,
+            kubernetes: parse("--kubernetes", self.kubernetes.as_ref())?,
+            containerd: parse("--containerd", self.containerd.as_ref())?,
+            cuda: parse("--cuda", self.cuda.as_ref())?,
+            ..Stack::default()
+        })
+    }
+}
+
+impl Args {
+    fn wants_verdict(&self) -> bool {
+        self.question != Question::default()
+    }
+
+    /// Returns the GPUs that the arguments name, or else those that are piped in.
+    fn read_gpus(&self) -> Result<Vec<Family>> {
+        let names_stdin = self.gpus == ["-"];
+        let is_piped = self.gpus.is_empty() && !std::io::stdin().is_terminal();
+        if is_piped && self.wants_verdict() && !files::stdin_speaks() {
+            ui::warn(t!(compat_stdin_silent));
+        } else if is_piped || names_stdin {
+            let pasted = files::read_stdin(files::MAX_TEXT_BYTES)?;
+            if !pasted.trim().is_empty() {
+                return Family::pasted(&pasted);
+            }
+        }
+        if names_stdin || (self.gpus.is_empty() && !self.wants_verdict()) {
+            return Err(Error::usage(t!(compat_no_gpu)).hint(t!(compat_no_gpu_hint)));
+        }
+        compat::families_named(&self.gpus)
+    }
+
+    /// Returns the driver images that the registry lists with `--online`, and otherwise those of the table.
+    async fn driver_images(&self) -> Result<Images> {
+        if !self.online {
+            return Ok(Images::known());
+        }
+        let net = Net::new(Settings {
+            mirrors: parse_all("--mirror", &self.mirror)?,
+            ..self.connection.settings()?
+        })?;
+        let driver: Reference = "nvcr.io/nvidia/driver".parse()?;
+        let location = net.source_of(&driver.host);
+        let registry = Registry::new(&net, &location, None)?;
+        let tags = registry
+            .tags(&location.repository(&driver.repository))
+            .await
+            .map_err(|error| net.suggest_mirror(error, &driver.host))?;
+        Ok(Images::listed_by(registry.host.to_string(), &tags))
+    }
+}
+
+/// Prints the report. The exit status says whether the stack is impossible.
+pub async fn run(args: Args, policy: Policy) -> Result<()> {
+    let asked = args.question.stack(args.read_gpus()?)?;
+    let images = args.driver_images().await?;
+    let report = Report::of(&asked, &images);
+
+    let findings = report.findings();
+    if ui::mode().json {
+        ui::listing(&findings)?;
+    }
+    ui::result(document(&report, &args)?, text(&report, &args))?;
+    policy.judge(&findings)
+}
+
+fn document(report: &Report, args: &Args) -> Result<Value> {
+    let mut document = serde_json::to_value(&report.overview)?;
+    if args.wants_verdict() {
+        document["verdict"] = json!(report.verdict);
+        document["reasons"] = report.reasons.iter().map(reason_document).collect();
+    }
+    document["recommended"] = json!(report.recommended);
+    document["as_of"] = json!(GPUS.as_of);
+    Ok(document)
+}
+
+fn reason_document(reason: &Reason) -> Value {
+    let mut document = json!(reason.finding().worded(ui::mode().language));
+    document["verdict"] = json!(reason.verdict);
+    document
+}
+
+fn text(report: &Report, args: &Args) -> String {
+    let mut paragraphs = Vec::new();
+    if args.wants_verdict() {
+        paragraphs.push(verdict::reasons(report));
+    }
+    if !args.wants_verdict() || report.overview.gpus.is_empty() {
+        paragraphs.extend(tables::all(&report.overview));
+    }
+    paragraphs.push(verdict::recommendation(report));
+    paragraphs.push(t!(compat_as_of, date = GPUS.as_of));
+    paragraphs.join("\n\n")
+}

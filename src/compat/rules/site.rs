@@ -1,0 +1,138 @@
+//! Judges the parts of a stack that a site has already: Kubernetes, containerd, the kernels and the workloads' CUDA.
+
+use itertools::Itertools;
+
+use super::{ARCHITECTURES, BRANCHES, DOCUMENTATION, TOOLKIT_NOTES, grouped};
+use crate::catalog::drivers::DRIVERS;
+use crate::catalog::gpus::Architecture;
+use crate::catalog::runtimes::RUNTIMES;
+use crate::catalog::support;
+use crate::catalog::support::Span;
+use crate::catalog::{Dotted, Kernel, Os, Version, releases, systems};
+use crate::compat::Verdict::{Impossible, Untested};
+use crate::compat::reason::{Claim, Party};
+use crate::compat::{Reason, Stack};
+use crate::finding::{Finding, finding};
+
+/// Returns the reasons that concern the site.
+pub fn of_site(stack: &Stack) -> Vec<Reason> {
+    let mut reasons = Vec::new();
+    if let Some(support) = stack.operator.and_then(support::of) {
+        let operator = support.version;
+        if let Some(kubernetes) = &stack.kubernetes {
+            let span = support.kubernetes(stack.os.as_ref());
+            reasons.push(of_version("Kubernetes", kubernetes, operator, span));
+        }
+        if let Some(containerd) = &stack.containerd {
+            reasons.push(of_version(
+                "containerd",
+                containerd,
+                operator,
+                &support.containerd,
+            ));
+            if let Some(reason) = of_toolkit(containerd, operator, stack) {
+                reasons.push(reason);
+            }
+        }
+    }
+    if let Some(os) = &stack.os {
+        for series in stack.kernels.iter().filter_map(Kernel::series).unique() {
+            reasons.push(of_kernel_series(series, os));
+        }
+    }
+    if let Some(cuda) = &stack.cuda {
+        for group in grouped(stack, |gpu| &gpu.architecture.name) {
+            reasons.push(of_cuda_on_gpu(cuda, group.name, group.gpu.architecture));
+        }
+        if let Some(driver) = &stack.driver {
+            reasons.push(of_cuda_under_driver(cuda, driver));
+        }
+    }
+    reasons
+}
+
+/// Judges whether a version of `product` is in the span that the operator supports.
+fn of_version(product: &str, version: &Dotted, operator: Version, span: &Span) -> Reason {
+    Reason::from(Claim {
+        is_listed: span.has(version),
+        lister: Party::Name(format!("GPU Operator {operator} ({product} {span})")),
+        subjects: vec![Party::Name(format!("{product} {version}"))],
+        source: DOCUMENTATION.into(),
+    })
+}
+
+/// Returns a reason only if the stack's toolkit is known to break this containerd.
+fn of_toolkit(containerd: &Dotted, operator: Version, stack: &Stack) -> Option<Reason> {
+    let engine = Version(containerd.major(), containerd.minor(), 0);
+    let faults: Vec<_> = RUNTIMES
+        .toolkit_fault
+        .iter()
+        .filter(|fault| fault.engine_since.is_some_and(|since| engine >= since))
+        .collect();
+    // Looking up the chart's toolkit is slow, and most questions do not need it.
+    if faults.is_empty() {
+        return None;
+    }
+    let toolkit = stack.toolkit.or_else(|| default_toolkit(operator))?;
+    let fault = faults
+        .into_iter()
+        .find(|fault| toolkit.within(fault.since, fault.before))?;
+    let finding = Finding::of(&fault.finding)
+        .with("toolkit", toolkit)
+        .with("use", &fault.instead)
+        .with("runtime", format!("containerd {containerd}"));
+    Some(Reason::new(Impossible, finding, TOOLKIT_NOTES))
+}
+
+fn default_toolkit(operator: Version) -> Option<Version> {
+    let defaults = releases::defaults(operator)?;
+    Version::leading(defaults.get("toolkit.version")?.as_str()?)
+}
+
+fn of_kernel_series(series: (u32, u32), os: &Os) -> Reason {
+    let (major, minor) = series;
+    Reason::from(Claim {
+        is_listed: systems::lists_kernel_series(os, series),
+        lister: Party::Name("NVIDIA".into()),
+        subjects: vec![Party::Name(format!("Linux {major}.{minor} + {os}"))],
+        source: DOCUMENTATION.into(),
+    })
+}
+
+fn of_cuda_on_gpu(cuda: &Dotted, gpu: String, architecture: &Architecture) -> Reason {
+    if let Some(dropped_by) = &architecture.dropped_by_cuda
+        && cuda.series() >= dropped_by.series()
+    {
+        let finding = finding!(cuda_dropped_gpu, gpu, cuda = dropped_by);
+        return Reason::new(Impossible, finding, ARCHITECTURES);
+    }
+    let first_cuda = architecture.first_cuda.as_ref();
+    Reason::from(Claim {
+        is_listed: first_cuda.is_none_or(|first| cuda.series() >= first.series()),
+        lister: Party::Name(format!("CUDA {cuda}")),
+        subjects: vec![Party::Name(gpu)],
+        source: ARCHITECTURES.into(),
+    })
+}
+
+fn of_cuda_under_driver(cuda: &Dotted, driver: &Dotted) -> Reason {
+    let newest_cuda = DRIVERS.branch(driver).map(|branch| &branch.cuda);
+    match newest_cuda {
+        Some(most) if cuda.major() > most.major() => Reason::new(
+            Impossible,
+            finding!(cuda_major_newer, cuda, driver, most),
+            BRANCHES,
+        ),
+        Some(most) if cuda.series() > most.series() => Reason::new(
+            Untested,
+            finding!(cuda_minor_newer, cuda, driver, most),
+            BRANCHES,
+        ),
+        _ => Reason::from(Claim {
+            is_listed: newest_cuda.is_some(),
+            lister: Party::Name(format!("R{}", driver.major())),
+            subjects: vec![Party::Name(format!("CUDA {cuda}"))],
+            source: BRANCHES.into(),
+        }),
+    }
+}

@@ -1,0 +1,130 @@
+//! The sources of a selection's choices, and which overrides which.
+//!
+//! The flags override the site file, and that overrides the profile or the earlier bundle.
+
+use super::Selection;
+use crate::catalog::drivers::Images;
+use crate::catalog::{Driver, Target};
+use crate::compat::{Preference, Stack, nearest};
+use crate::component::gpu_operator::resolve::keys;
+use crate::error::{Error, Result};
+use crate::format::profile::Profile;
+use crate::messages::t;
+use crate::values::{self, Key};
+
+/// The layers are all the choices that were read, each in the shape of a profile.
+#[derive(Default)]
+pub struct Layers<'a> {
+    pub profile_name: Option<String>,
+    /// This is the profile, or the choices of an earlier bundle.
+    pub base: Profile,
+    /// No profile was named, so `base` holds the choices of the earlier bundle.
+    pub base_is_earlier_bundle: bool,
+    pub site: Option<Profile>,
+    pub flags: Profile,
+    /// The base's versions give way to the newest supported ones.
+    pub latest: bool,
+    /// The driver is to be NVIDIA's precompiled one.
+    pub precompiled: bool,
+    /// The bundle that this one follows had these targets.
+    pub earlier_targets: Option<&'a [Target]>,
+}
+
+impl Layers<'_> {
+    /// Returns the selection that the layers add up to.
+    pub fn select(self) -> Result<Selection> {
+        let flags = match self.site {
+            Some(site) => self.flags.over(site)?,
+            None => self.flags,
+        };
+        let mut base = self.base;
+        if self.latest {
+            base.unpin();
+            let wanted = flags.clone().over(base.clone())?;
+            base = base.over(latest_versions(&wanted)?)?;
+        }
+        let mut selection = Selection::new(self.profile_name, base, flags)?;
+        if let Some(earlier) = self.earlier_targets {
+            selection.keep_kernels(earlier);
+        }
+        // The earlier bundle's kernels were looked up when it was made, so no others are guessed at.
+        if self.base_is_earlier_bundle
+            && selection
+                .targets
+                .iter()
+                .all(|target| !target.kernels.is_empty())
+        {
+            selection.kernels_are_explicit = true;
+        }
+        if self.precompiled {
+            values::set(
+                &mut selection.values,
+                &Key::dotted(keys::USE_PRECOMPILED),
+                true.into(),
+            );
+        }
+        Ok(selection)
+    }
+}
+
+/// Returns a profile of the newest supported operator and driver for `wanted`, whose own pins stay.
+fn latest_versions(wanted: &Profile) -> Result<Profile> {
+    let asked = Stack {
+        gpus: wanted.usage.gpus.clone(),
+        modules: wanted.usage.kernel_modules,
+        os: wanted.os.first().cloned(),
+        arch: wanted.arch.first().copied().unwrap_or_default(),
+        operator: wanted.operator,
+        kubernetes: wanted.kubernetes.clone(),
+        ..Stack::default()
+    };
+    let choice = nearest(&asked, &Images::known(), Preference::Newest)
+        .filter(|choice| asked.os.as_ref().is_none_or(|os| *os == choice.os))
+        .ok_or_else(|| Error::usage(t!(selection_no_latest)).hint(t!(selection_no_latest_hint)))?;
+    let driver = Driver {
+        version: choice.driver.to_string(),
+        os: None,
+    };
+    Ok(Profile {
+        operator: Some(choice.operator),
+        driver: Some(driver),
+        ..Profile::default()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::{Version, releases};
+    use crate::format::profile;
+
+    fn profile(text: &str) -> Profile {
+        profile::parse(text).unwrap()
+    }
+
+    #[test]
+    fn flags_override_the_site_and_the_site_overrides_the_profile() {
+        let layers = Layers {
+            base: profile("os='ubuntu20.04'\narch='arm64'\noperator='v24.9.0'"),
+            site: Some(profile("os='ubuntu22.04'\narch='arm64'")),
+            flags: profile("arch='amd64'"),
+            ..Layers::default()
+        };
+        let selection = layers.select().unwrap();
+        assert_eq!(selection.targets[0].to_string(), "ubuntu22.04/amd64");
+        assert_eq!(selection.operator(), Version(24, 9, 0));
+    }
+
+    #[test]
+    fn latest_replaces_the_profiles_versions_but_not_those_of_the_flags() {
+        let layers = Layers {
+            base: profile("extends='h20'"),
+            flags: profile("driver='570.172.08'"),
+            latest: true,
+            ..Layers::default()
+        };
+        let selection = layers.select().unwrap();
+        assert_eq!(selection.operator(), releases::newest());
+        assert_eq!(selection.values["driver"]["version"], "570.172.08");
+    }
+}

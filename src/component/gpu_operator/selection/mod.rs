@@ -1,0 +1,187 @@
+//! What the user asked to bundle: a profile, overridden by the flags.
+//!
+//! `layers` decides which source of choices overrides which. This module turns the outcome into Helm values and
+//! targets, and resolves a chart with them.
+
+mod layers;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::resolve::ResolvedRelease;
+use crate::catalog::runtimes::Runtime;
+use crate::catalog::{Arch, Target, Version, releases, systems};
+use crate::error::{Error, Result};
+use crate::finding::finding;
+use crate::format::profile::Profile;
+use crate::messages::t;
+use crate::oci::Reference;
+use crate::values::{self, Chart, Key};
+pub use layers::Layers;
+
+/// A selection holds every choice that decides what is in a bundle.
+#[derive(Debug, Clone)]
+pub struct Selection {
+    pub profile_name: Option<String>,
+    /// Its `values`, `driver` and `toolkit` are already in `values` below, and its systems and kernels in `targets`.
+    pub profile: Profile,
+    /// `--operator` was given, so a chart of another release is a mistake.
+    pub operator_is_explicit: bool,
+    /// `--kernel` was given, so no other kernel is guessed at.
+    pub kernels_are_explicit: bool,
+    pub values: Value,
+    /// There is a target for each OS with each architecture.
+    pub targets: Vec<Target>,
+}
+
+impl Selection {
+    /// Overrides `base` with `flags`, which holds the command line in a profile's shape.
+    pub fn new(profile_name: Option<String>, base: Profile, flags: Profile) -> Result<Self> {
+        let kernels_are_explicit = !flags.kernels.is_empty();
+        let operator_is_explicit = flags.operator.is_some();
+        let mut profile = flags.over(base)?;
+        profile.kernels.sort();
+        profile.kernels.dedup();
+        for runtime in &mut profile.runtimes {
+            *runtime = checked_runtime(runtime)?;
+        }
+        let mut values = json!(std::mem::take(&mut profile.values));
+        if let Some(driver) = &profile.driver {
+            choose_version(&mut values, "driver", &driver.version);
+        }
+        if let Some(toolkit) = &profile.toolkit {
+            choose_version(&mut values, "toolkit", toolkit);
+        }
+        Ok(Self {
+            targets: targets_of(&profile),
+            profile_name,
+            profile,
+            operator_is_explicit,
+            kernels_are_explicit,
+            values,
+        })
+    }
+
+    /// Adds the kernels of an earlier bundle, as nodes may still run them.
+    pub fn keep_kernels(&mut self, earlier: &[Target]) {
+        for target in &mut self.targets {
+            if let Some(old) = target.among(earlier) {
+                target.kernels.extend_from_slice(&old.kernels);
+            }
+            target.kernels.sort();
+            target.kernels.dedup();
+        }
+    }
+
+    /// Returns the chosen release of the operator, or else the newest known.
+    pub fn operator(&self) -> Version {
+        self.profile.operator.unwrap_or_else(releases::newest)
+    }
+
+    /// Returns the excerpt of that release's chart that is built in, which is enough to list its images.
+    pub fn chart_from_catalog(&self) -> Result<Chart> {
+        let operator = self.operator();
+        Chart::from_catalog(operator)
+            .ok_or_else(|| releases::unknown(&operator.to_string(), releases::versions()))
+    }
+
+    /// Returns the image that proves the install, if there is one.
+    pub fn test_image(&self) -> Option<&Reference> {
+        self.profile.test_image.as_ref()?.0.as_ref()
+    }
+
+    /// Resolves `chart` for each target.
+    pub fn resolve(&self, chart: &Chart) -> Result<ResolvedRelease> {
+        let mut release = self
+            .profile
+            .usage
+            .resolve(chart, &self.values, &self.targets)?;
+        // A driver on the hosts, or one that the user built, can be for any system.
+        if release.first.pulls_nvidias_driver(chart) {
+            for os in release.systems() {
+                systems::require_known(os)?;
+            }
+        }
+        if let Some(wanted) = self.profile.operator
+            && Version::leading(&chart.version) != Some(wanted)
+            && release.first.operator != wanted
+        {
+            if self.operator_is_explicit {
+                return Err(Error::usage(t!(
+                    selection_chart_differs,
+                    wanted,
+                    chart = chart.version
+                ))
+                .hint(t!(selection_chart_differs_hint, wanted)));
+            }
+            let finding = finding!(chart_overrides_profile, wanted, chart = chart.version);
+            release.first.findings.push(finding);
+        }
+        Ok(release)
+    }
+
+    /// Returns the release's images, the test image and the extra ones, each with what asks for it.
+    pub fn images(&self, release: &ResolvedRelease) -> BTreeMap<Reference, BTreeSet<String>> {
+        let mut images = release.images();
+        for image in &self.profile.images {
+            images
+                .entry(image.clone())
+                .or_default()
+                .insert("--image".into());
+        }
+        if let Some(image) = self.test_image() {
+            images
+                .entry(image.clone())
+                .or_default()
+                .insert("--test-image".into());
+        }
+        images
+    }
+}
+
+/// Returns `containerd 2.0.5` for a node's `containerd://2.0.5`. Fails if the runtime is not known.
+fn checked_runtime(typed: &str) -> Result<String> {
+    let runtime = typed.trim().to_lowercase().replace("://", " ");
+    let name = runtime.split(' ').next().unwrap_or_default();
+    name.parse::<&Runtime>()?;
+    Ok(runtime)
+}
+
+/// Sets the version of a component, or turns the component off if the version is `host`.
+fn choose_version(values: &mut Value, component: &str, version: &str) {
+    let version = version.trim();
+    let component = Key::dotted(component);
+    let enabled = component.child("enabled");
+    if version.eq_ignore_ascii_case("host") {
+        values::set(values, &enabled, false.into());
+        return;
+    }
+    if values::get(values, &enabled) == false {
+        values::set(values, &enabled, true.into());
+    }
+    values::set(values, &component.child("version"), version.into());
+}
+
+fn targets_of(profile: &Profile) -> Vec<Target> {
+    let mut systems: Vec<_> = profile.os.iter().unique().map(Some).collect();
+    if systems.is_empty() {
+        systems.push(None);
+    }
+    let mut arches: Vec<Arch> = profile.arch.iter().copied().unique().collect();
+    if arches.is_empty() {
+        arches.push(Arch::default());
+    }
+    let mut targets = Vec::new();
+    for os in systems {
+        for &arch in &arches {
+            targets.push(Target {
+                os: os.cloned(),
+                kernels: profile.kernels.clone(),
+                arch,
+            });
+        }
+    }
+    targets
+}
