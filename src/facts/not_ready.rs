@@ -1,19 +1,23 @@
-//! What holds up something that we wait for.
+//! The reason why something that we wait for is not ready, and where to read more about it.
 
-use super::Pod;
+use super::pod::Pod;
+use crate::messages::t;
 
+/// Says what holds up something that we wait for.
 #[derive(Debug, Clone)]
 pub struct NotReady {
+    /// Gives the reason in the user's words.
     pub what: String,
-    /// The pod whose events and log say more.
+    /// This pod's events and log say more.
     pub pod: Option<Pod>,
-    /// The object whose events say more, when there is no pod.
+    /// The events of the object with this UID say more, even when there is no pod.
     pub uid: Option<String>,
     /// NFD has seen every node and found no GPU: waiting will not help.
     pub no_gpus: bool,
 }
 
 impl NotReady {
+    /// Makes a reason that points to no object.
     pub fn new(what: impl Into<String>) -> Self {
         Self {
             what: what.into(),
@@ -23,16 +27,26 @@ impl NotReady {
         }
     }
 
+    /// Gives the state of `pod` as the reason.
     pub fn on_pod(pod: &Pod) -> Self {
-        let node = pod
-            .node
-            .as_ref()
-            .map(|node| format!(" on {node}"))
-            .unwrap_or_default();
+        let what = match &pod.node {
+            Some(node) => t!(
+                facts_pod_state_on_node,
+                pod = pod.name,
+                node,
+                state = pod.state
+            ),
+            None => t!(facts_pod_state, pod = pod.name, state = pod.state),
+        };
         Self {
             pod: Some(pod.clone()),
             uid: Some(pod.uid.clone()),
-            ..Self::new(format!("pod {}{node} is {}", pod.name, pod.state))
+            ..Self::new(what)
         }
+    }
+
+    /// Tells whether the reason points to a pod that has gone wrong, and is not merely waiting.
+    pub fn has_faulty_pod(&self) -> bool {
+        self.pod.as_ref().is_some_and(|pod| pod.faulty)
     }
 }

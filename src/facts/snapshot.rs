@@ -1,0 +1,60 @@
+//! The install at one moment: the cluster's nodes, the operator's pods and workloads, and its ClusterPolicy.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::node::Node;
+use super::pod::Pod;
+use super::workload::Workload;
+
+/// Holds what we know of the GPU Operator's ClusterPolicy.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    pub ready: bool,
+    /// Quotes the error that the operator reports in its status.
+    pub error: Option<String>,
+    /// Gives the name and namespace of the Helm release that made it.
+    pub release: Option<(String, String)>,
+    /// Names the components that it switches off.
+    pub disabled: Vec<String>,
+    /// The driver comes precompiled, and is not built on the nodes.
+    pub precompiled: bool,
+}
+
+impl Policy {
+    /// Tells whether a component, such as `driver`, is switched on.
+    pub fn enables(&self, component: &str) -> bool {
+        !self.disabled.iter().any(|name| name == component)
+    }
+}
+
+/// Holds all that is needed to judge whether the install is ready.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub nodes: Vec<Node>,
+    pub pods: Vec<Pod>,
+    pub workloads: Vec<Workload>,
+    pub policy: Option<Policy>,
+}
+
+impl Snapshot {
+    /// Groups the pods by their node's name, so that judging all nodes takes linear time.
+    ///
+    /// The pods that have no node are under the empty name.
+    pub fn pods_by_node(&self) -> BTreeMap<&str, Vec<&Pod>> {
+        let mut pods = BTreeMap::<_, Vec<_>>::new();
+        for pod in &self.pods {
+            let node = pod.node.as_deref().unwrap_or_default();
+            pods.entry(node).or_default().push(pod);
+        }
+        pods
+    }
+
+    /// Returns the workload that has this name.
+    pub fn workload(&self, name: &str) -> Option<&Workload> {
+        self.workloads.iter().find(|workload| workload.name == name)
+    }
+}
