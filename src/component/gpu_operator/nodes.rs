@@ -1,12 +1,15 @@
-//! Compares the nodes with what the bundle was packed for.
+//! Compares the nodes with what the bundle was packed for: their architecture, their OS and their kernel.
+//!
+//! Where a node differs, the finding gives the `pack` command that would cover it.
+
+use itertools::Itertools;
 
 use super::resolve::{ResolvedChart, ResolvedRelease};
 use crate::catalog::{Os, systems};
 use crate::facts::Node;
-use crate::finding::Finding;
-use crate::text::join;
+use crate::finding::{Finding, finding};
 
-/// The nodes that will run operands, or may do so once NFD has looked at them.
+/// Returns the nodes that will run operands, or may do so once NFD has looked at them.
 pub fn candidates(nodes: &[Node]) -> Vec<&Node> {
     nodes
         .iter()
@@ -14,154 +17,177 @@ pub fn candidates(nodes: &[Node]) -> Vec<&Node> {
         .collect()
 }
 
-/// What a bundle can drive.
+/// Returns the candidates that are known to have a GPU, or all candidates if none is known to.
+pub fn likely_gpu_nodes(nodes: &[Node]) -> Vec<&Node> {
+    let mut nodes = candidates(nodes);
+    if nodes.iter().any(|node| node.has_gpu()) {
+        nodes.retain(|node| node.has_gpu());
+    }
+    nodes
+}
+
+/// Says which nodes a bundle can drive.
 pub struct Coverage {
+    /// Holds the chart, resolved for each OS and architecture in the bundle.
     pub plans: ResolvedRelease,
     /// The bundle serves only its own kernels; otherwise a mirror may serve more.
     pub kernels_are_fixed: bool,
-    /// The bundle's file.
+    /// Names the bundle's file.
     pub name: String,
 }
 
 impl Coverage {
-    /// The command that packs only what such a node lacks.
+    /// Returns the command that packs only what the bundle lacks for `node` running `kernel`.
     pub fn top_up(&self, node: &Node, kernel: &str) -> String {
-        let plan = nearest_plan(node, &self.plans);
+        let chart = nearest_plan(node, &self.plans);
         let mut command = format!("gpubundle pack --since {}.lock", self.name);
-        if let Some(os) = node.os().filter(|os| !same_tag(Some(os), plan)) {
-            command.extend(
-                self.plans
-                    .systems()
-                    .into_iter()
-                    .chain([&os])
-                    .map(|os| format!(" --os {os}")),
-            );
+        if let Some(os) = node.os()
+            && !has_same_os_tag(chart, Some(&os))
+        {
+            for bundled in self.plans.systems() {
+                command += &format!(" --os {bundled}");
+            }
+            command += &format!(" --os {os}");
         }
-        if !node.arch.is_empty() && node.arch != plan.target.arch.as_str() {
-            command.extend(
-                self.plans
-                    .arches()
-                    .iter()
-                    .map(|arch| format!(" --arch {arch}")),
-            );
+        if has_other_arch(node, chart) {
+            for bundled in self.plans.arches() {
+                command += &format!(" --arch {bundled}");
+            }
             command += &format!(" --arch {0} --installer gpubundle-{0}", node.arch);
         }
         format!("{command} --kernel {kernel}")
     }
 }
 
-fn same_tag(os: Option<&Os>, plan: &ResolvedChart) -> bool {
-    let tag = |os: Option<&Os>| os.map(|os| systems::tag(os, plan.operator));
-    tag(os) == tag(plan.target.os.as_ref())
+/// Tells whether the operator gives `os` the same driver image as the OS that `chart` was resolved for.
+fn has_same_os_tag(chart: &ResolvedChart, os: Option<&Os>) -> bool {
+    let tag = |os: &Os| systems::tag(os, chart.operator);
+    os.map(tag) == chart.target.os.as_ref().map(tag)
 }
 
-pub fn has_kernel(plan: &ResolvedChart, release: &str) -> bool {
-    plan.target
+fn has_other_arch(node: &Node, chart: &ResolvedChart) -> bool {
+    !node.arch.is_empty() && node.arch != chart.target.arch.as_str()
+}
+
+/// Tells whether `chart` was resolved for a kernel, given as `uname -r` or as NFD's label gives it.
+pub fn has_kernel(chart: &ResolvedChart, release: &str) -> bool {
+    chart
+        .target
         .kernels
         .iter()
         .any(|kernel| kernel.as_str().eq_ignore_ascii_case(release) || kernel.label() == release)
 }
 
+/// Returns the resolved chart whose target is most like `node`.
+pub fn nearest_plan<'a>(node: &Node, charts: &'a ResolvedRelease) -> &'a ResolvedChart {
+    let os = node.os();
+    let nearest = charts.iter().min_by_key(|chart| {
+        let arch_differs = node.arch != chart.target.arch.as_str();
+        let os_tag_differs = !has_same_os_tag(chart, os.as_ref());
+        let os_differs = os != chart.target.os;
+        // The difference that matters most comes first.
+        (arch_differs, os_tag_differs, os_differs)
+    });
+    nearest.unwrap_or(&charts.first)
+}
+
+/// Returns a finding for each way in which a node that may run operands differs from the bundle.
 pub fn check(nodes: &[Node], coverage: &Coverage) -> Vec<Finding> {
     let checked: Vec<_> = candidates(nodes)
         .into_iter()
         .map(|node| (node, mismatches(node, coverage)))
         .collect();
-    // A node that may have no GPU blocks only if no node at all is covered.
-    let some_covered = checked
+    let some_node_is_covered = checked
         .iter()
-        .any(|(_, findings)| !findings.iter().any(Finding::blocks));
-    let judge = |(node, findings): (&Node, Vec<Finding>)| {
-        let excused = some_covered && !node.has_gpu() && findings.iter().any(Finding::blocks);
-        let found = format!("{}, {}, {}", node.os_image, node.kernel, node.arch);
-        let findings = if excused {
-            vec![Finding::of("node-uncovered").with("found", found)]
+        .any(|(_, mismatches)| !mismatches.iter().any(Finding::blocks));
+    let mut findings = Vec::new();
+    for (node, mismatches) in checked {
+        // A node that may have no GPU blocks only if no node at all is covered.
+        if some_node_is_covered && !node.has_gpu() && mismatches.iter().any(Finding::blocks) {
+            let found = format!("{}, {}, {}", node.os_image, node.kernel, node.arch);
+            findings.push(finding!(node_uncovered, found).on(&node.name));
         } else {
-            findings
-        };
-        findings
-            .into_iter()
-            .map(|finding| finding.on(&node.name))
-            .collect::<Vec<_>>()
-    };
-    checked.into_iter().flat_map(judge).collect()
-}
-
-pub fn nearest_plan<'a>(node: &Node, plans: &'a ResolvedRelease) -> &'a ResolvedChart {
-    let os = node.os();
-    let distance = |plan: &&ResolvedChart| {
-        (
-            node.arch != plan.target.arch.as_str(),
-            !same_tag(os.as_ref(), plan),
-            os != plan.target.os,
-        )
-    };
-    plans.iter().min_by_key(distance).unwrap_or(&plans.first)
+            findings.extend(mismatches.into_iter().map(|finding| finding.on(&node.name)));
+        }
+    }
+    findings
 }
 
 fn mismatches(node: &Node, coverage: &Coverage) -> Vec<Finding> {
-    let plan = nearest_plan(node, &coverage.plans);
-    let mend = |finding: Finding| finding.with("command", coverage.top_up(node, &node.kernel));
-    let target = &plan.target;
+    let chart = nearest_plan(node, &coverage.plans);
     let mut findings = Vec::new();
-    if !node.arch.is_empty() && node.arch != target.arch.as_str() {
-        findings.push(
-            mend(Finding::of("node-arch"))
-                .with("found", &node.arch)
-                .with("bundled", target.arch),
-        );
+    if has_other_arch(node, chart) {
+        findings.push(finding!(
+            node_arch,
+            found = node.arch,
+            bundled = chart.target.arch,
+            command = coverage.top_up(node, &node.kernel)
+        ));
     }
-    if plan.active("driver").is_none()
-        || node
-            .deploy_label("driver")
-            .is_some_and(|label| label != "true")
-    {
+    // The OS and the kernel matter only to the driver.
+    if !gets_driver(node, chart) {
         return findings;
     }
-    match (node.os(), &target.os) {
-        (Some(found), Some(bundled)) if !same_tag(Some(&found), plan) => findings.push(
-            mend(Finding::of("node-os"))
-                .with("found", found)
-                .with("bundled", bundled),
-        ),
-        (None, Some(bundled)) => findings.push(
-            Finding::of("node-os-unknown")
-                .with("found", &node.os_image)
-                .with("bundled", bundled),
-        ),
-        _ => {}
+    if let Some(finding) = os_mismatch(node, chart, coverage) {
+        findings.push(finding);
+    }
+    findings.extend(kernel_mismatches(node, chart, coverage));
+    findings
+}
+
+fn gets_driver(node: &Node, chart: &ResolvedChart) -> bool {
+    let label = node.deploy_label("driver");
+    chart.active("driver").is_some() && label.is_none_or(|label| label == "true")
+}
+
+fn os_mismatch(node: &Node, chart: &ResolvedChart, coverage: &Coverage) -> Option<Finding> {
+    let bundled = chart.target.os.as_ref()?;
+    let Some(found) = node.os() else {
+        return Some(finding!(node_os_unknown, found = node.os_image, bundled));
+    };
+    if has_same_os_tag(chart, Some(&found)) {
+        return None;
+    }
+    let command = coverage.top_up(node, &node.kernel);
+    Some(finding!(node_os, found, bundled, command))
+}
+
+/// Checks the kernel that the node runs, and those that it may run after a reboot.
+fn kernel_mismatches(node: &Node, chart: &ResolvedChart, coverage: &Coverage) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if chart.target.kernels.is_empty() {
+        return findings;
     }
     // A precompiled driver is chosen by NFD's label; one that is built follows the running kernel.
-    let found = if plan.builds_driver() && !node.kernel.is_empty() {
+    let found = if chart.builds_driver() && !node.kernel.is_empty() {
         &node.kernel
     } else {
         node.kernel_label()
     };
-    if target.kernels.is_empty() {
-        return findings;
-    }
-    let kernel = |finding: Finding, found: &str| {
-        finding
-            .with("found", found)
-            .with("bundled", join(&target.kernels, ", "))
-    };
-    if !has_kernel(plan, found) && !found.is_empty() {
-        let finding = if coverage.kernels_are_fixed {
-            mend(Finding::of("node-kernel"))
+    if !found.is_empty() && !has_kernel(chart, found) {
+        let bundled = list_kernels(chart);
+        if coverage.kernels_are_fixed {
+            let command = coverage.top_up(node, &node.kernel);
+            findings.push(finding!(node_kernel, found, bundled, command));
         } else {
-            Finding::of("node-kernel-unlisted")
-        };
-        findings.push(kernel(finding, found));
+            findings.push(finding!(node_kernel_unlisted, found, bundled));
+        }
     }
-    let waiting = node
-        .host
-        .iter()
-        .flat_map(|host| &host.newer_kernels)
-        .filter(|next| coverage.kernels_are_fixed && !has_kernel(plan, next));
-    findings.extend(waiting.map(|next| {
-        kernel(Finding::of("kernel-waiting"), next).with("command", coverage.top_up(node, next))
-    }));
+    for next in node.newer_kernels() {
+        if coverage.kernels_are_fixed && !has_kernel(chart, next) {
+            findings.push(finding!(
+                kernel_waiting,
+                found = next,
+                bundled = list_kernels(chart),
+                command = coverage.top_up(node, next)
+            ));
+        }
+    }
     findings
+}
+
+fn list_kernels(chart: &ResolvedChart) -> String {
+    chart.target.kernels.iter().join(", ")
 }
 
 #[cfg(test)]
@@ -172,11 +198,18 @@ mod tests {
 
     const GPU: &str = "nfd/pci-10de.present=true";
 
-    fn coverage(kernels_are_fixed: bool) -> Coverage {
+    fn fixed_kernels() -> Coverage {
         Coverage {
             plans: plan("v24.9.0", "").into(),
-            kernels_are_fixed,
+            kernels_are_fixed: true,
             name: "a.tar".into(),
+        }
+    }
+
+    fn with_mirror() -> Coverage {
+        Coverage {
+            kernels_are_fixed: false,
+            ..fixed_kernels()
         }
     }
 
@@ -187,7 +220,7 @@ mod tests {
             ..Node::sample("a", GPU)
         };
         assert_eq!(
-            coverage(true).top_up(&node, "6.8.0-1-generic"),
+            fixed_kernels().top_up(&node, "6.8.0-1-generic"),
             "gpubundle pack --since a.tar.lock --os ubuntu22.04 --os ubuntu24.04 --kernel 6.8.0-1-generic"
         );
     }
@@ -206,14 +239,14 @@ mod tests {
             arch: "arm64".into(),
             ..Node::sample("a", GPU)
         };
-        for (node, fixed, expected) in [
-            (Node::sample("a", GPU), true, vec![]),
-            (other_kernel.clone(), true, vec!["node-kernel"]),
-            (other_kernel, false, vec!["node-kernel-unlisted"]),
-            (other_os, false, vec!["node-os"]),
-            (other_arch, false, vec!["node-arch"]),
+        for (node, coverage, expected) in [
+            (Node::sample("a", GPU), fixed_kernels(), vec![]),
+            (other_kernel.clone(), fixed_kernels(), vec!["node-kernel"]),
+            (other_kernel, with_mirror(), vec!["node-kernel-unlisted"]),
+            (other_os, with_mirror(), vec!["node-os"]),
+            (other_arch, with_mirror(), vec!["node-arch"]),
         ] {
-            assert_eq!(names(&check(&[node], &coverage(fixed))), expected);
+            assert_eq!(names(&check(&[node], &coverage)), expected);
         }
     }
 
@@ -223,15 +256,18 @@ mod tests {
             os_image: "Rocky Linux 9.5 (Blue Onyx)".into(),
             ..Node::sample("control", labels)
         };
-        assert_eq!(names(&check(&[rocky("")], &coverage(true))), ["node-os"]);
+        assert_eq!(names(&check(&[rocky("")], &fixed_kernels())), ["node-os"]);
         assert_eq!(
-            names(&check(&[rocky(""), Node::sample("b", "")], &coverage(true))),
+            names(&check(
+                &[rocky(""), Node::sample("b", "")],
+                &fixed_kernels()
+            )),
             ["node-uncovered"]
         );
         assert!(
             check(
                 &[rocky("nfd/cpu-model.id=1"), rocky("deploy/operands=false")],
-                &coverage(true)
+                &fixed_kernels()
             )
             .is_empty()
         );

@@ -1,144 +1,184 @@
-//! Which container runtime the GPU nodes have, and whether the toolkit suits it.
+//! Finds out which container runtime the GPU nodes have, and whether the container toolkit suits it.
+//!
+//! The runtimes, and the toolkit versions that break them, are listed in vendor-manifests/runtimes.toml.
 
 use std::collections::BTreeMap;
 
-use super::nodes::candidates;
+use itertools::Itertools;
+
+use super::nodes::likely_gpu_nodes;
 use super::resolve::ResolvedChart;
 use crate::catalog::Version;
 use crate::catalog::runtimes::{RUNTIMES, Runtime, ToolkitFault};
 use crate::facts::Node;
-use crate::finding::Finding;
-use crate::text::join;
+use crate::finding::{Finding, finding};
 
+/// Returns the runtime that `node` has, if it is one that we know.
 pub fn recognise(node: &Node) -> Option<&'static Runtime> {
-    RUNTIMES.runtime.iter().find(|runtime| {
-        let unmarked = runtime.kubelet_marks.is_empty() && runtime.label_marks.is_empty();
-        let marked = runtime
-            .kubelet_marks
-            .iter()
-            .any(|mark| node.kubelet.contains(mark))
-            || runtime
-                .label_marks
-                .iter()
-                .any(|mark| node.labels.contains_key(mark));
-        node.runtime.split("://").next() == Some(&runtime.engine) && (unmarked || marked)
-    })
-}
-
-fn toolkit_variable<'a>(plan: &'a ResolvedChart, name: &str) -> Option<&'a str> {
-    plan.effective["toolkit"]["env"]
-        .as_array()?
+    let engine = node.runtime.split("://").next()?;
+    RUNTIMES
+        .runtime
         .iter()
-        .find(|variable| variable["name"] == name)?["value"]
-        .as_str()
+        .find(|runtime| runtime.engine == engine && has_marks_of(runtime, node))
 }
 
+/// A distribution such as k3s shows in the kubelet's version or in a label. A plain runtime needs no mark.
+fn has_marks_of(runtime: &Runtime, node: &Node) -> bool {
+    if runtime.kubelet_marks.is_empty() && runtime.label_marks.is_empty() {
+        return true;
+    }
+    let in_kubelet = runtime
+        .kubelet_marks
+        .iter()
+        .any(|mark| node.kubelet.contains(mark));
+    let in_labels = runtime
+        .label_marks
+        .iter()
+        .any(|mark| node.labels.contains_key(mark));
+    in_kubelet || in_labels
+}
+
+fn is_containerd(runtime: &Runtime) -> bool {
+    runtime.engine == "containerd"
+}
+
+/// With NRI the toolkit leaves the runtime's configuration alone.
+fn uses_nri(chart: &ResolvedChart) -> bool {
+    chart.is_on("cdi.nriPluginEnabled")
+}
+
+/// Returns the value that the chart gives to one of the toolkit's environment variables.
+fn toolkit_variable<'a>(chart: &'a ResolvedChart, name: &str) -> Option<&'a str> {
+    let variables = chart.effective["toolkit"]["env"].as_array()?;
+    let variable = variables.iter().find(|variable| variable["name"] == name)?;
+    variable["value"].as_str()
+}
+
+/// Returns the runtime of the GPU nodes, and what would go wrong when the toolkit configures it.
+///
 /// `chosen` is `--runtime`, which wins over what the nodes say.
 pub fn detect(
     nodes: &[Node],
     chosen: Option<&'static Runtime>,
-    plan: &ResolvedChart,
+    chart: &ResolvedChart,
 ) -> (Option<&'static Runtime>, Vec<Finding>) {
-    let mut nodes = candidates(nodes);
-    let gpus_are_known = nodes.iter().any(|node| node.has_gpu());
-    nodes.retain(|node| node.has_gpu() || !gpus_are_known);
+    let nodes = likely_gpu_nodes(nodes);
     let found: BTreeMap<&str, &'static Runtime> = nodes
         .iter()
         .filter_map(|node| recognise(node))
         .map(|runtime| (runtime.name.as_str(), runtime))
         .collect();
-    let runtime = chosen.or_else(|| {
-        found
-            .values()
-            .copied()
-            .max_by_key(|runtime| runtime.engine == "containerd")
-    });
-    // With NRI the toolkit leaves the runtime's configuration alone.
-    let Some(toolkit) = plan
-        .active("toolkit")
-        .filter(|_| !plan.is_on("cdi.nriPluginEnabled"))
-    else {
-        return (runtime, Vec::new());
-    };
-    let Some(runtime) = runtime else {
-        return (None, vec![Finding::of("runtime-unknown")]);
-    };
+    let preferred = found.values().max_by_key(|runtime| is_containerd(runtime));
+    let runtime = chosen.or(preferred.copied());
 
+    if chart.active("toolkit").is_none() || uses_nri(chart) {
+        return (runtime, Vec::new());
+    }
+    let Some(runtime) = runtime else {
+        return (None, vec![finding!(runtime_unknown)]);
+    };
     let mut findings = Vec::new();
     if found.len() > 1 && chosen.is_none() {
-        findings.push(Finding::of("runtimes-mixed").with("runtimes", join(found.keys(), ", ")));
+        findings.push(finding!(runtimes_mixed, runtimes = found.keys().join(", ")));
     }
-    if let Some(path) =
-        toolkit_variable(plan, "CONTAINERD_CONFIG").filter(|path| path.ends_with(".tmpl"))
+    if let Some(path) = toolkit_variable(chart, "CONTAINERD_CONFIG")
+        && path.ends_with(".tmpl")
     {
-        findings.push(
-            Finding::of("toolkit-template")
-                .with("path", path)
-                .with("runtime", &runtime.name),
-        );
+        findings.push(finding!(toolkit_template, path, runtime = runtime.name));
     }
-    let Some(version) = toolkit.named.tag.as_deref().and_then(Version::leading) else {
-        return (Some(runtime), findings);
-    };
-    for fault in RUNTIMES
-        .toolkit_fault
-        .iter()
-        .filter(|fault| applies(fault, version, runtime))
-    {
-        let finding = |name: String| {
-            Finding::of(&fault.finding)
-                .with("toolkit", version)
-                .with("runtime", name)
-                .with("use", &fault.instead)
-        };
-        let Some(since) = fault.engine_since else {
-            findings.push(finding(runtime.name.clone()));
-            continue;
-        };
-        for node in &nodes {
-            let engine = node
-                .runtime
-                .split_once("://")
-                .filter(|(engine, _)| *engine == runtime.engine);
-            if engine
-                .and_then(|(_, version)| Version::leading(version))
-                .is_some_and(|version| version >= since)
-            {
-                findings.push(finding(node.runtime.replace("://", " ")).on(&node.name));
-            }
-        }
+    if let Some(toolkit) = toolkit_version(chart) {
+        findings.extend(toolkit_faults(toolkit, runtime, &nodes));
     }
     (Some(runtime), findings)
 }
 
+fn toolkit_version(chart: &ResolvedChart) -> Option<Version> {
+    let tag = chart.active("toolkit")?.named.tag.as_deref()?;
+    Version::leading(tag)
+}
+
+/// Returns the known faults of this version of the toolkit with `runtime`.
+fn toolkit_faults(toolkit: Version, runtime: &Runtime, nodes: &[&Node]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for fault in &RUNTIMES.toolkit_fault {
+        if !applies(fault, toolkit, runtime) {
+            continue;
+        }
+        let Some(since) = fault.engine_since else {
+            findings.push(fault_finding(fault, toolkit, &runtime.name));
+            continue;
+        };
+        // The fault depends on the engine's version, which may differ from node to node.
+        for node in nodes {
+            if engine_version(node, runtime).is_some_and(|version| version >= since) {
+                let engine = node.runtime.replace("://", " ");
+                findings.push(fault_finding(fault, toolkit, &engine).on(&node.name));
+            }
+        }
+    }
+    findings
+}
+
 fn applies(fault: &ToolkitFault, toolkit: Version, runtime: &Runtime) -> bool {
-    toolkit.within(fault.since, fault.before)
-        && fault
-            .engine
-            .as_ref()
-            .is_none_or(|engine| *engine == runtime.engine)
-        && (fault.runtimes.is_empty() || fault.runtimes.contains(&runtime.name))
+    let engine_matches = fault
+        .engine
+        .as_ref()
+        .is_none_or(|engine| *engine == runtime.engine);
+    let runtime_matches = fault.runtimes.is_empty() || fault.runtimes.contains(&runtime.name);
+    toolkit.within(fault.since, fault.before) && engine_matches && runtime_matches
 }
 
-/// The RuntimeClass that the operator creates, unless it works without one.
-pub fn runtime_class(plan: &ResolvedChart) -> Option<&str> {
-    let name = Some(plan.text("operator.runtimeClass"))
-        .filter(|name| !name.is_empty())
-        .unwrap_or("nvidia");
-    (!plan.is_on("cdi.nriPluginEnabled") && !plan.is_on("gpuCluster.deployCR")).then_some(name)
+/// Returns the version of the node's engine, if that is the engine of `runtime`.
+fn engine_version(node: &Node, runtime: &Runtime) -> Option<Version> {
+    let (engine, version) = node.runtime.split_once("://")?;
+    if engine != runtime.engine {
+        return None;
+    }
+    Version::leading(version)
 }
 
-/// Whether a pod gets its GPU only by naming the RuntimeClass. CRI-O and Docker have no such handler.
-pub fn pods_need_class(plan: &ResolvedChart, runtime: Option<&Runtime>) -> bool {
-    let Some(runtime) = runtime.filter(|runtime| runtime.engine == "containerd") else {
+fn fault_finding(fault: &'static ToolkitFault, toolkit: Version, runtime: &str) -> Finding {
+    Finding::of(&fault.finding)
+        .with("toolkit", toolkit)
+        .with("runtime", runtime)
+        .with("use", &fault.instead)
+}
+
+/// Returns the name of the RuntimeClass that the operator creates, unless it works without one.
+pub fn runtime_class(chart: &ResolvedChart) -> Option<&str> {
+    if uses_nri(chart) || chart.is_on("gpuCluster.deployCR") {
+        return None;
+    }
+    match chart.text("operator.runtimeClass") {
+        "" => Some("nvidia"),
+        name => Some(name),
+    }
+}
+
+/// Tells whether a pod gets its GPU only by naming the RuntimeClass.
+pub fn pods_need_class(chart: &ResolvedChart, runtime: Option<&Runtime>) -> bool {
+    let Some(runtime) = runtime else {
         return false;
     };
-    let injected_by_cdi = plan.is_on("cdi.enabled") && !runtime.needs_runtime_class;
-    let not_default = ["CONTAINERD_SET_AS_DEFAULT", "NVIDIA_RUNTIME_SET_AS_DEFAULT"]
+    // CRI-O and Docker have no such handler.
+    if !is_containerd(runtime) {
+        return false;
+    }
+    if runtime.needs_runtime_class {
+        return true;
+    }
+    // CDI gives a pod its GPU whichever handler runs it.
+    if chart.is_on("cdi.enabled") {
+        return false;
+    }
+    !toolkit_sets_default_handler(chart)
+}
+
+fn toolkit_sets_default_handler(chart: &ResolvedChart) -> bool {
+    let is_switched_off = ["CONTAINERD_SET_AS_DEFAULT", "NVIDIA_RUNTIME_SET_AS_DEFAULT"]
         .iter()
-        .any(|name| toolkit_variable(plan, name) == Some("false"));
-    !injected_by_cdi
-        && (runtime.needs_runtime_class || not_default || plan.active("toolkit").is_none())
+        .any(|name| toolkit_variable(chart, name) == Some("false"));
+    chart.active("toolkit").is_some() && !is_switched_off
 }
 
 #[cfg(test)]
@@ -155,88 +195,87 @@ mod tests {
         }
     }
 
+    /// Checks one node with the toolkit of v24.9.0, which has `faults` there, and with a later one that has none.
+    fn assert_detected(node: Node, name: &str, faults: &[&str]) {
+        let nodes = [node];
+        let (runtime, findings) = detect(&nodes, None, &plan("v24.9.0", ""));
+        assert_eq!(runtime.unwrap().name, name);
+        assert_eq!(names(&findings), faults, "{name}");
+        let (_, findings) = detect(&nodes, None, &with_later_toolkit());
+        assert!(findings.is_empty(), "{name}");
+    }
+
+    fn with_later_toolkit() -> ResolvedChart {
+        plan("v24.9.0", "toolkit.version=v1.17.8-ubuntu20.04")
+    }
+
     #[test]
     fn each_runtime_is_recognised_and_the_broken_toolkit_refused() {
-        let (own, pinned) = (
-            plan("v24.9.0", ""),
-            plan("v24.9.0", "toolkit.version=v1.17.8-ubuntu20.04"),
+        let breaks = ["toolkit-breaks-runtime"];
+        assert_detected(
+            node("v1.31.2", "containerd://1.7.23", ""),
+            "containerd",
+            &[],
         );
-        for (node, name, needs_class, refusal) in [
-            (
-                node("v1.31.2", "containerd://1.7.23", ""),
-                "containerd",
-                false,
-                vec![],
-            ),
-            (
-                node("v1.33.0", "containerd://2.0.5", ""),
-                "containerd",
-                false,
-                vec!["toolkit-containerd-2"],
-            ),
-            (
-                node("v1.31.2+k3s1", "containerd://1.7.23-k3s2", ""),
-                "k3s",
-                true,
-                vec!["toolkit-breaks-runtime"],
-            ),
-            (
-                node("v1.31.2+rke2r1", "containerd://1.7.23-k3s2", ""),
-                "rke2",
-                true,
-                vec!["toolkit-breaks-runtime"],
-            ),
-            (
-                node("v1.31.2+k0s", "containerd://1.7.23", ""),
-                "k0s",
-                true,
-                vec!["toolkit-breaks-runtime"],
-            ),
-            (
-                node("v1.31.2", "containerd://1.6.28", "microk8s.io/cluster=true"),
-                "microk8s",
-                false,
-                vec!["toolkit-breaks-runtime"],
-            ),
-            (
-                node("v1.31.2", "cri-o://1.31.1", ""),
-                "cri-o",
-                false,
-                vec![],
-            ),
-            (
-                node("v1.31.2+k3s1", "docker://27.3.1", ""),
-                "docker",
-                false,
-                vec![],
-            ),
-        ] {
-            let nodes = [node];
-            let (runtime, findings) = detect(&nodes, None, &own);
-            assert_eq!(
-                (runtime.unwrap().name.as_str(), names(&findings)),
-                (name, refusal)
+        assert_detected(
+            node("v1.33.0", "containerd://2.0.5", ""),
+            "containerd",
+            &["toolkit-containerd-2"],
+        );
+        assert_detected(
+            node("v1.31.2+k3s1", "containerd://1.7.23-k3s2", ""),
+            "k3s",
+            &breaks,
+        );
+        assert_detected(
+            node("v1.31.2+rke2r1", "containerd://1.7.23-k3s2", ""),
+            "rke2",
+            &breaks,
+        );
+        assert_detected(
+            node("v1.31.2+k0s", "containerd://1.7.23", ""),
+            "k0s",
+            &breaks,
+        );
+        assert_detected(
+            node("v1.31.2", "containerd://1.6.28", "microk8s.io/cluster=true"),
+            "microk8s",
+            &breaks,
+        );
+        assert_detected(node("v1.31.2", "cri-o://1.31.1", ""), "cri-o", &[]);
+        assert_detected(node("v1.31.2+k3s1", "docker://27.3.1", ""), "docker", &[]);
+    }
+
+    #[test]
+    fn pods_need_the_runtime_class_where_the_runtime_rewrites_its_configuration() {
+        let chart = with_later_toolkit();
+        for name in ["k3s", "rke2", "k0s"] {
+            assert!(
+                pods_need_class(&chart, Some(name.parse().unwrap())),
+                "{name}"
             );
-            assert_eq!(pods_need_class(&pinned, runtime), needs_class, "{name}");
-            assert!(detect(&nodes, None, &pinned).1.is_empty(), "{name}");
+        }
+        for name in ["containerd", "microk8s", "cri-o", "docker"] {
+            assert!(
+                !pods_need_class(&chart, Some(name.parse().unwrap())),
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn only_gpu_nodes_decide_once_they_are_known() {
-        let plan = plan("v25.3.4", "");
+        let chart = plan("v25.3.4", "");
         let nodes = |labels| {
             [
                 node("v1.31.2", "containerd://1.7.23", ""),
                 node("v1.31.2", "cri-o://1.31.1", labels),
             ]
         };
+        let (_, findings) = detect(&nodes(""), None, &chart);
+        assert_eq!(names(&findings), ["runtimes-mixed"]);
         assert_eq!(
-            names(&detect(&nodes(""), None, &plan).1),
-            ["runtimes-mixed"]
-        );
-        assert_eq!(
-            detect(&nodes("nfd/pci-0302_10de.present=true"), None, &plan),
+            detect(&nodes("nfd/pci-0302_10de.present=true"), None, &chart),
             (Some("crio".parse().unwrap()), vec![])
         );
     }
