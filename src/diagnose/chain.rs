@@ -1,87 +1,192 @@
-//! Walks from the node labels to the application, and names the first broken link.
+//! Makes `doctor`'s diagnosis.
+//!
+//! A GPU reaches a pod through a chain: the node's labels, the driver, the toolkit, the device plugin, the scheduler
+//! and the application. When one link breaks, all those after it fail too, so only the first broken link is named.
 
+use itertools::Itertools;
+
+use super::signatures::{self, in_texts, is_cause};
+use super::subject::Subject;
 use super::support_bundle::{SupportBundle, Text};
-use super::{signatures, workload};
-use crate::component::gpu_operator::readiness;
-use crate::component::gpu_operator::readiness::{Expected, is_operand};
-use crate::facts::NotReady;
+pub use super::suspects::{Suspect, suspects};
+use super::workload;
 use crate::facts::host::NodeRole;
-use crate::facts::{Node, Owner, Pod, Snapshot};
-use crate::finding::Finding;
-use crate::object::own::PACKAGES;
-use crate::text::{excerpt, redact, unique};
+use crate::facts::{Node, NotReady, Owner, Snapshot};
+use crate::finding::{Finding, finding};
+use crate::text::{excerpt, redact};
 
-/// Where the chain stops, on one node or for the whole cluster.
-pub struct Suspect<'a> {
-    pub node: Option<&'a Node>,
-    pub stuck: NotReady,
-    /// Other pods there that have failed. They may only be waiting on the first.
-    pub others: Vec<&'a Pod>,
+/// Returns what is wrong with the cluster, and then with the pod that the user asked about.
+pub fn diagnose(bundle: &SupportBundle) -> Vec<Finding> {
+    let Some(snapshot) = &bundle.snapshot else {
+        return signatures::ranked(in_texts(&bundle.texts));
+    };
+    let Some(subject) = &bundle.subject else {
+        return explain_cluster(snapshot, bundle, None);
+    };
+    let mut findings = explain_cluster(snapshot, bundle, node_of_interest(subject, snapshot));
+    findings.extend(workload::explain(subject, &snapshot.nodes, bundle));
+    findings
 }
 
-/// With `only`, for that node alone.
-pub fn suspects<'a>(snapshot: &'a Snapshot, only: Option<&str>) -> Vec<Suspect<'a>> {
-    let (assessment, pods) = (
-        readiness::assess(snapshot, &Expected::of_cluster(snapshot)),
-        snapshot.pods_by_node(),
-    );
-    let has_server = snapshot
-        .workloads
-        .iter()
-        .any(|workload| workload.name == PACKAGES);
-    let server_is_down = has_server
-        && !snapshot
-            .pods
-            .iter()
-            .any(|pod| pod.ready && is_operand(pod, PACKAGES));
-    let mut found = Vec::new();
-    for (node, (_, _, stuck)) in readiness::gpu_nodes(&snapshot.nodes).zip(assessment.stages) {
-        let Some(stuck) = stuck.filter(|_| only.is_none_or(|name| name == node.name)) else {
-            continue;
-        };
-        let here = pods.get(&*node.name).into_iter().flatten().copied();
-        let others = here.filter(|pod| {
-            pod.faulty && !pod.ready && stuck.pod.as_ref().is_none_or(|first| first.uid != pod.uid)
-        });
-        found.push(Suspect {
-            node: Some(node),
-            others: others.collect(),
-            stuck,
-        });
+/// Returns the name of the only node whose trouble can explain the subject's, or None if that of any node can.
+fn node_of_interest<'a>(subject: &'a Subject, snapshot: &Snapshot) -> Option<&'a str> {
+    if let Some(node) = &subject.pod.node {
+        return Some(node);
     }
-    // An operator that is down, or the drivers' package server, explains every node.
-    let operator_is_down = |stuck: &NotReady| {
-        stuck
-            .pod
-            .as_ref()
-            .is_some_and(|pod| !pod.ready && is_operand(pod, "gpu-operator"))
-    };
-    let whole = match assessment.stuck {
-        Some(stuck) if operator_is_down(&stuck) => Some(stuck),
-        _ if server_is_down => readiness::awaited(PACKAGES, snapshot)
-            .or(Some(NotReady::new(format!("{PACKAGES} has no pod")))),
-        stuck => stuck.filter(|_| found.is_empty() && only.is_none()),
-    };
-    whole
-        .map(|stuck| Suspect {
-            node: None,
-            stuck,
-            others: Vec::new(),
-        })
+    // While no node offers a GPU, a pod that has no node may be waiting for any of them.
+    if snapshot.nodes.iter().all(|node| node.gpus.is_empty()) {
+        return None;
+    }
+    // Otherwise it waits for a reason of its own. No node has the empty name.
+    Some("")
+}
+
+/// Explains each place where the install is not ready. With `only`, other nodes are left out.
+fn explain_cluster(
+    snapshot: &Snapshot,
+    bundle: &SupportBundle,
+    only: Option<&str>,
+) -> Vec<Finding> {
+    if !has_operator(snapshot) {
+        // One pod may well get its GPU without the operator.
+        return match only {
+            Some(_) => Vec::new(),
+            None => vec![finding!(operator_absent, namespace = bundle.namespace)],
+        };
+    }
+    let mut findings = Vec::new();
+    for node in &snapshot.nodes {
+        if node.has_gpu() && node.opted_out() && only.is_none_or(|name| name == node.name) {
+            findings.push(finding!(node_opted_out).on(&node.name));
+        }
+    }
+    let some_opted_out = !findings.is_empty();
+    for suspect in suspects(snapshot, only) {
+        for finding in explain_suspect(&suspect, snapshot, bundle) {
+            findings.push(match suspect.node {
+                Some(node) => finding.on(&node.name),
+                None => finding,
+            });
+        }
+    }
+    // The cluster does have GPU nodes, but they are closed to the operator.
+    if some_opted_out {
+        findings.retain(|finding| finding.name != "no-gpu-nodes");
+    }
+    findings
+}
+
+fn has_operator(snapshot: &Snapshot) -> bool {
+    let mut workloads = snapshot.workloads.iter();
+    snapshot.policy.is_some() || workloads.any(|workload| workload.owner != Owner::Gpubundle)
+}
+
+/// Looks for a cause in the suspect's own logs and events, then on its host, then in the node's other failed pods.
+fn explain_suspect(suspect: &Suspect, snapshot: &Snapshot, bundle: &SupportBundle) -> Vec<Finding> {
+    if suspect.node.is_some_and(|node| !node.ready) {
+        return vec![finding!(node_not_ready)];
+    }
+    let not_ready = &suspect.stuck;
+    // An init container that has ended well is not waiting, whatever its last words were.
+    let (past, current): (Vec<_>, Vec<_>) = texts_about(not_ready, bundle)
         .into_iter()
-        .chain(found)
+        .partition(|text| is_of_earlier_container(text, not_ready));
+
+    let mut findings = signatures::in_text(&not_ready.what);
+    findings.extend(in_texts(current.iter().copied()));
+    findings.extend(causes_in(past));
+    if !findings.iter().any(is_cause)
+        && let Some(node) = suspect.node
+    {
+        findings.extend(host_obstacles(node, snapshot));
+    }
+    if !findings.iter().any(is_cause) {
+        for pod in &suspect.others {
+            findings.extend(causes_in(bundle.about(&pod.uid)));
+        }
+    }
+
+    let mut findings = signatures::ranked(findings);
+    if !findings.iter().any(Finding::blocks) {
+        findings.insert(0, unexplained(suspect, &current));
+    }
+    findings
+}
+
+/// Returns the logs and events of the object and the pod to which `not_ready` points.
+fn texts_about<'a>(not_ready: &'a NotReady, bundle: &'a SupportBundle) -> Vec<&'a Text> {
+    let mut uids = Vec::new();
+    if let Some(uid) = &not_ready.uid {
+        uids.push(uid);
+    }
+    if let Some(pod) = &not_ready.pod {
+        uids.push(&pod.uid);
+    }
+    uids.into_iter()
+        .unique()
+        .flat_map(|uid| bundle.about(uid))
         .collect()
 }
 
-pub fn in_texts<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Vec<Finding> {
-    texts
-        .into_iter()
-        .flat_map(|text| {
-            signatures::in_text(&text.body)
-                .into_iter()
-                .map(|finding| finding.from(&text.source))
-        })
-        .collect()
+/// Tells whether `text` is the log of a container other than the one that holds the pod up.
+fn is_of_earlier_container(text: &Text, not_ready: &NotReady) -> bool {
+    let Some(pod) = &not_ready.pod else {
+        return false;
+    };
+    match (text.container(), &pod.container) {
+        (Some(container), Some(current)) => container != current,
+        _ => false,
+    }
+}
+
+fn causes_in<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Vec<Finding> {
+    in_texts(texts).into_iter().filter(is_cause).collect()
+}
+
+/// Returns what the probe saw on `node` that is known to stop the operator.
+fn host_obstacles(node: &Node, snapshot: &Snapshot) -> Vec<Finding> {
+    let (Some(host), Some(policy)) = (&node.host, &snapshot.policy) else {
+        return Vec::new();
+    };
+    let role = NodeRole {
+        driver: policy.enables("driver"),
+        builds_driver: policy.enables("driver") && !policy.precompiled,
+        toolkit: policy.enables("toolkit"),
+        ..NodeRole::default()
+    };
+    let mut obstacles = host.obstacles(role);
+    obstacles.retain(Finding::blocks);
+    obstacles
+}
+
+/// Says what can be said of a suspect that no known failure explains.
+fn unexplained(suspect: &Suspect, texts: &[&Text]) -> Finding {
+    let not_ready = &suspect.stuck;
+    if not_ready.no_gpus {
+        return finding!(no_gpu_nodes);
+    }
+    if suspect.is_package_server && not_ready.pod.is_none() {
+        return finding!(package_server_down);
+    }
+    let line = match texts.iter().rev().find_map(|text| last_line(&text.body)) {
+        Some(line) => excerpt(&format!("{}: {line}", not_ready.what)),
+        None => excerpt(&not_ready.what),
+    };
+    if is_still_starting(suspect) {
+        finding!(still_starting, line)
+    } else {
+        finding!(failure_unknown, line)
+    }
+}
+
+fn is_still_starting(suspect: &Suspect) -> bool {
+    match &suspect.stuck.pod {
+        Some(pod) => !pod.faulty && !pod.ready && suspect.others.is_empty(),
+        // A node has no driver pod for a while when its driver is replaced.
+        None => suspect
+            .node
+            .is_some_and(|node| node.upgrade_state().is_some()),
+    }
 }
 
 /// The whole log is redacted, because its last line may be the end of a secret that has several.
@@ -92,219 +197,109 @@ fn last_line(log: &str) -> Option<String> {
         .map(str::to_owned)
 }
 
-fn explain(suspect: &Suspect<'_>, snapshot: &Snapshot, dossier: &SupportBundle) -> Vec<Finding> {
-    let Suspect {
-        node,
-        stuck,
-        others,
-    } = suspect;
-    if node.is_some_and(|node| !node.ready) {
-        return vec![Finding::of("node-not-ready")];
-    }
-    let uids = unique(
-        stuck
-            .uid
-            .iter()
-            .chain(stuck.pod.as_ref().map(|pod| &pod.uid)),
-    );
-    // An init container that has ended well is no longer waiting, whatever its last words were.
-    let holder = stuck.pod.as_ref().and_then(|pod| pod.container.as_deref());
-    let is_past = |text: &&Text| {
-        text.container()
-            .zip(holder)
-            .is_some_and(|(own, holder)| own != holder)
-    };
-    let (past, texts): (Vec<&Text>, Vec<&Text>) = uids
-        .into_iter()
-        .flat_map(|uid| dossier.about(uid))
-        .partition(is_past);
-    let is_cause = |finding: &Finding| finding.blocks() && !signatures::is_symptom(finding);
-    let mut findings = [
-        signatures::in_text(&stuck.what),
-        in_texts(texts.iter().copied()),
-    ]
-    .concat();
-    findings.extend(in_texts(past).into_iter().filter(is_cause));
-    if let Some((host, policy)) = node
-        .and_then(|node| node.host.as_ref())
-        .zip(snapshot.policy.as_ref())
-    {
-        let runs = |key: &str| !policy.disabled.iter().any(|other| other == key);
-        let duties = NodeRole {
-            driver: runs("driver"),
-            builds_driver: runs("driver") && !policy.precompiled,
-            toolkit: runs("toolkit"),
-            ..NodeRole::default()
-        };
-        let obstacles = host.obstacles(duties).into_iter().filter(Finding::blocks);
-        let is_explained = findings.iter().any(is_cause);
-        findings.extend(obstacles.filter(|_| !is_explained));
-    }
-    if !findings.iter().any(is_cause) {
-        findings.extend(
-            in_texts(others.iter().flat_map(|pod| dossier.about(&pod.uid)))
-                .into_iter()
-                .filter(is_cause),
-        );
-    }
-    let findings = signatures::ranked(findings);
-    let seen = match texts.iter().rev().find_map(|text| last_line(&text.body)) {
-        Some(line) => excerpt(&format!("{}: {line}", stuck.what)),
-        None => excerpt(&stuck.what),
-    };
-    let fallback = match &stuck.pod {
-        _ if findings.iter().any(Finding::blocks) => return findings,
-        _ if stuck.no_gpus => Finding::of("no-gpu-nodes"),
-        None if stuck.what.starts_with(PACKAGES) => Finding::of("package-server-down"),
-        None if node.is_some_and(|node| node.upgrade_state().is_some()) => {
-            Finding::of("still-starting").with("line", seen)
-        }
-        Some(pod) if !pod.faulty && !pod.ready && others.is_empty() => {
-            Finding::of("still-starting").with("line", seen)
-        }
-        _ => Finding::of("failure-unknown").with("line", seen),
-    };
-    [vec![fallback], findings].concat()
-}
-
-fn of_cluster(snapshot: &Snapshot, dossier: &SupportBundle, only: Option<&str>) -> Vec<Finding> {
-    if snapshot.policy.is_none()
-        && !snapshot
-            .workloads
-            .iter()
-            .any(|workload| workload.owner != Owner::Gpubundle)
-    {
-        return Vec::from_iter(
-            only.is_none()
-                .then(|| Finding::of("operator-absent").with("namespace", &dossier.namespace)),
-        );
-    }
-    let explained = |suspect: &Suspect<'_>| {
-        let on_node = |finding: Finding| {
-            suspect
-                .node
-                .map_or(finding.clone(), |node| finding.on(&node.name))
-        };
-        explain(suspect, snapshot, dossier)
-            .into_iter()
-            .map(on_node)
-            .collect::<Vec<_>>()
-    };
-    let left_out = snapshot.nodes.iter().filter(|node| {
-        node.has_gpu() && node.opted_out() && only.is_none_or(|name| name == node.name)
-    });
-    let left_out = left_out.map(|node| Finding::of("node-opted-out").on(&node.name));
-    let mut findings: Vec<_> = left_out
-        .chain(suspects(snapshot, only).iter().flat_map(explained))
-        .collect();
-    if findings
-        .iter()
-        .any(|finding| finding.name == "node-opted-out")
-    {
-        findings.retain(|finding| finding.name != "no-gpu-nodes");
-    }
-    findings
-}
-
-pub fn diagnose(dossier: &SupportBundle) -> Vec<Finding> {
-    match (&dossier.snapshot, &dossier.subject) {
-        (None, _) => signatures::ranked(in_texts(&dossier.texts)),
-        (Some(snapshot), None) => of_cluster(snapshot, dossier, None),
-        (Some(snapshot), Some(subject)) => {
-            // A pod that has no node may be waiting for any of them.
-            let is_unplaced = subject.pod.node.is_none()
-                && snapshot.nodes.iter().all(|node| node.gpus.is_empty());
-            let only =
-                Some(subject.pod.node.as_deref().unwrap_or_default()).filter(|_| !is_unplaced);
-            [
-                of_cluster(snapshot, dossier, only),
-                workload::explain(subject, &snapshot.nodes, dossier),
-            ]
-            .concat()
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::component::gpu_operator::readiness::tests::{healthy, hold};
+    use crate::component::gpu_operator::readiness::tests::{fail, healthy};
     use crate::facts::host::Host;
+    use crate::facts::{Pod, Workload};
     use crate::finding::names;
+    use crate::object::own::PACKAGES;
 
     const NO_HANDLER: &str =
         r#"failed to get sandbox runtime: no runtime for "nvidia" is configured"#;
+    const NO_HEADERS: &str = "Could not resolve Linux kernel version";
 
-    /// The driver has failed with `log`, and the pods after it wait.
-    fn broken(log: &str) -> SupportBundle {
-        let mut snapshot = healthy();
-        snapshot
-            .pods
-            .iter_mut()
-            .for_each(|pod| hold(pod, "CrashLoopBackOff", true));
-        let text = |(number, pod): (usize, &Pod)| Text {
-            about: pod.uid.clone(),
-            source: format!("log of {}", pod.name),
-            body: if number == 0 { log } else { NO_HANDLER }.into(),
-        };
+    fn without_logs(snapshot: Snapshot) -> SupportBundle {
         SupportBundle {
-            texts: snapshot.pods.iter().enumerate().map(text).collect(),
             snapshot: Some(snapshot),
             ..SupportBundle::default()
         }
     }
 
+    /// The driver has failed with `driver_log`, and so have the pods after it.
+    fn broken(driver_log: &str) -> SupportBundle {
+        let mut snapshot = healthy();
+        let mut texts = Vec::new();
+        for pod in &mut snapshot.pods {
+            fail(pod, "CrashLoopBackOff");
+            let log = match pod.name.as_str() {
+                "nvidia-driver-daemonset" => driver_log,
+                _ => NO_HANDLER,
+            };
+            texts.push(Text {
+                about: pod.uid.clone(),
+                source: format!("log of {}", pod.name),
+                body: log.into(),
+            });
+        }
+        SupportBundle {
+            texts,
+            ..without_logs(snapshot)
+        }
+    }
+
+    fn driver_pod(bundle: &mut SupportBundle) -> &mut Pod {
+        &mut bundle.snapshot.as_mut().unwrap().pods[0]
+    }
+
+    fn diagnose_archive(archive: &str) -> Vec<Finding> {
+        diagnose(&SupportBundle::from_archive(archive).unwrap().unwrap())
+    }
+
     #[test]
-    fn the_first_broken_link_is_named_alone_and_an_unknown_one_is_called_unknown() {
-        assert!(
-            diagnose(&SupportBundle {
-                snapshot: Some(healthy()),
-                ..SupportBundle::default()
-            })
-            .is_empty()
-        );
+    fn a_healthy_cluster_has_no_findings() {
+        assert!(diagnose(&without_logs(healthy())).is_empty());
+    }
+
+    #[test]
+    fn the_first_broken_link_is_named_alone() {
         assert_eq!(
-            names(&diagnose(&broken("Could not resolve Linux kernel version"))),
+            names(&diagnose(&broken(NO_HEADERS))),
             ["kernel-headers-absent"]
         );
-        let mut dossier = broken("the moon is in the wrong phase");
-        assert_eq!(names(&diagnose(&dossier)), ["failure-unknown"]);
-        dossier.snapshot.as_mut().unwrap().nodes[0].host = Some(Host {
+    }
+
+    #[test]
+    fn an_unknown_failure_is_called_unknown_unless_the_host_explains_it() {
+        let mut bundle = broken("the moon is in the wrong phase");
+        let line =
+            "pod nvidia-driver-daemonset on a is CrashLoopBackOff: the moon is in the wrong phase";
+        assert_eq!(diagnose(&bundle), [finding!(failure_unknown, line).on("a")]);
+        bundle.snapshot.as_mut().unwrap().nodes[0].host = Some(Host {
             modules: vec!["nouveau".into()],
             ..Host::default()
         });
-        assert_eq!(names(&diagnose(&dossier)), ["host-nouveau"]);
+        assert_eq!(names(&diagnose(&bundle)), ["host-nouveau"]);
+    }
+
+    #[test]
+    fn a_package_server_without_a_pod_is_down() {
+        for rolled_out in [true, false] {
+            let mut snapshot = healthy();
+            snapshot.workloads.push(Workload {
+                name: PACKAGES.into(),
+                uid: "server".into(),
+                owner: Owner::Gpubundle,
+                selector: [("app".into(), PACKAGES.into())].into(),
+                images: Vec::new(),
+                rolled_out,
+            });
+            assert_eq!(
+                names(&diagnose(&without_logs(snapshot))),
+                ["package-server-down"]
+            );
+        }
     }
 
     #[test]
     fn the_wait_of_an_init_container_that_has_ended_is_not_reported() {
-        let mut dossier = broken("waiting for nvidia container stack to be setup");
-        dossier.texts[0].source += "/toolkit-validation";
-        let mut held_by = |container: &str| {
-            dossier.snapshot.as_mut().unwrap().pods[0].container = Some(container.into());
-            format!("{:?}", diagnose(&dossier))
-        };
-        assert!(held_by("toolkit-validation").contains("container stack"));
-        assert!(!held_by("main").contains("container stack"));
-    }
-
-    #[test]
-    fn the_facts_of_an_archive_hold_no_secret() {
-        let mut dossier = broken("Could not resolve Linux kernel version");
-        let pod = &mut dossier.snapshot.as_mut().unwrap().pods[0];
-        pod.message = "cannot read\npassword: \"a \\\" hunter22\"\n地址10.1.2.3失败".into();
-        pod.labels.insert("apiKey".into(), "hunter22".into());
-        let archive = dossier.to_archive().unwrap();
-        assert!(
-            !archive.contains("hunter22") && !archive.contains("10.1.2.3"),
-            "{archive}"
-        );
-        assert_eq!(
-            names(&diagnose(
-                &SupportBundle::from_archive(&archive).unwrap().unwrap()
-            )),
-            ["kernel-headers-absent"]
-        );
+        let mut bundle = broken("waiting for nvidia container stack to be setup");
+        bundle.texts[0].source += "/toolkit-validation";
+        driver_pod(&mut bundle).container = Some("toolkit-validation".into());
+        assert!(format!("{:?}", diagnose(&bundle)).contains("container stack"));
+        driver_pod(&mut bundle).container = Some("main".into());
+        assert!(!format!("{:?}", diagnose(&bundle)).contains("container stack"));
     }
 
     #[test]
@@ -315,26 +310,47 @@ mod tests {
     }
 
     #[test]
-    fn an_archive_reads_back_to_the_same_findings_and_holds_no_secret() {
-        let dossier = broken(
-            "=== facts\nproxy http://me:hunter22@10.1.2.3/\nCould not resolve Linux kernel version",
-        );
-        let archive = dossier.to_archive().unwrap();
-        assert!(
-            !archive.contains("hunter22") && !archive.contains("10.1.2.3"),
-            "{archive}"
-        );
+    fn the_facts_of_an_archive_hold_no_secret() {
+        let mut bundle = broken(NO_HEADERS);
+        let pod = driver_pod(&mut bundle);
+        pod.message = "cannot read\npassword: \"a \\\" hunter22\"\n地址10.1.2.3失败".into();
+        pod.labels.insert("apiKey".into(), "hunter22".into());
+        let archive = bundle.to_archive().unwrap();
+        assert!(!archive.contains("hunter22"), "{archive}");
+        assert!(!archive.contains("10.1.2.3"), "{archive}");
         assert_eq!(
-            diagnose(&SupportBundle::from_archive(&archive).unwrap().unwrap()),
-            diagnose(&dossier)
-        );
-        assert!(SupportBundle::from_archive(&archive[..archive.len() - 9]).is_err());
-        let sample = std::fs::read_to_string("tests/data/formats/support-1.txt").unwrap();
-        assert_eq!(
-            names(&diagnose(
-                &SupportBundle::from_archive(&sample).unwrap().unwrap()
-            )),
+            names(&diagnose_archive(&archive)),
             ["kernel-headers-absent"]
         );
+    }
+
+    #[test]
+    fn an_archive_reads_back_to_the_same_findings_and_holds_no_secret() {
+        let bundle = broken(&format!(
+            "=== facts\nproxy http://me:hunter22@10.1.2.3/\n{NO_HEADERS}"
+        ));
+        let archive = bundle.to_archive().unwrap();
+        assert!(!archive.contains("hunter22"), "{archive}");
+        assert!(!archive.contains("10.1.2.3"), "{archive}");
+        assert_eq!(diagnose_archive(&archive), diagnose(&bundle));
+    }
+
+    #[test]
+    fn an_archive_that_is_cut_short_is_refused() {
+        let archive = broken(NO_HEADERS).to_archive().unwrap();
+        let error = SupportBundle::from_archive(&archive[..archive.len() - 9])
+            .err()
+            .unwrap();
+        assert_eq!(
+            error.message,
+            "its last section, `facts`, is cut short or damaged"
+        );
+        assert!(error.cause::<serde_json::Error>().is_some());
+    }
+
+    #[test]
+    fn the_sample_archive_of_format_1_is_diagnosed() {
+        let sample = std::fs::read_to_string("tests/data/formats/support-1.txt").unwrap();
+        assert_eq!(names(&diagnose_archive(&sample)), ["kernel-headers-absent"]);
     }
 }

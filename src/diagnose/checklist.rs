@@ -1,11 +1,22 @@
-//! What was checked, what was not, and what was found.
+//! A record of what was checked, what was not, and what was found, and its form as a table.
+//!
+//! A check that could not run is listed too, so that nobody takes it for one that passed.
 
+use std::collections::HashMap;
+use std::fmt;
+
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::finding::{Finding, Severity};
-use crate::text::{count, grid, wrap};
+use crate::messages::t;
+use crate::text::{grid, wrap};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+/// The table's last column is wrapped at this width.
+const DETAIL_WIDTH: usize = 36;
+
+/// Says how a check came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Passed,
@@ -14,26 +25,40 @@ pub enum Status {
     NotChecked,
 }
 
-impl std::fmt::Display for Status {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Passed => "passed",
-            Self::Warning => "warning",
-            Self::Failed => "FAILED",
-            Self::NotChecked => "not checked",
+impl Status {
+    /// Goes by the worst of a check's findings.
+    fn of(findings: &[Finding]) -> Self {
+        match findings.iter().map(Finding::severity).min() {
+            Some(Severity::Error) => Self::Failed,
+            Some(Severity::Warning) => Self::Warning,
+            Some(Severity::Note) | None => Self::Passed,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::Passed => t!(checklist_passed),
+            Self::Warning => t!(checklist_warning),
+            Self::Failed => t!(checklist_failed),
+            Self::NotChecked => t!(checklist_not_checked),
         })
     }
 }
 
+/// Records one check, of one node or of the whole cluster.
 #[derive(Debug, Serialize)]
 pub struct Check {
+    /// Scripts match this name in `--json`, so it is not translated.
     pub name: &'static str,
     pub node: Option<String>,
     pub status: Status,
-    /// What was seen, or why nothing could be.
+    /// Says what was seen, or why nothing could be.
     pub detail: String,
 }
 
+/// Collects checks, and the findings that they raised.
 #[derive(Debug, Default)]
 pub struct Checklist {
     pub checks: Vec<Check>,
@@ -41,6 +66,7 @@ pub struct Checklist {
 }
 
 impl Checklist {
+    /// Records a check that ran. Its findings decide its status, and their codes follow what was `seen`.
     pub fn add(
         &mut self,
         name: &'static str,
@@ -48,24 +74,29 @@ impl Checklist {
         seen: impl ToString,
         findings: impl IntoIterator<Item = Finding>,
     ) {
-        let on_node = |finding: Finding| node.map_or(finding.clone(), |node| finding.on(node));
-        let findings: Vec<_> = findings.into_iter().map(on_node).collect();
-        let status = match findings.iter().map(Finding::severity).min() {
-            Some(Severity::Error) => Status::Failed,
-            Some(Severity::Warning) => Status::Warning,
-            _ => Status::Passed,
+        let findings: Vec<_> = match node {
+            Some(node) => findings
+                .into_iter()
+                .map(|finding| finding.on(node))
+                .collect(),
+            None => findings.into_iter().collect(),
         };
-        let codes = crate::text::unique(findings.iter().map(Finding::code)).join(" ");
-        let detail = format!("{} {codes}", seen.to_string()).trim().into();
+        let codes = findings.iter().map(Finding::code).unique().join(" ");
         self.checks.push(Check {
             name,
             node: node.map(str::to_owned),
-            status,
-            detail,
+            status: Status::of(&findings),
+            detail: format!("{} {codes}", seen.to_string()).trim().into(),
         });
         self.findings.extend(findings);
     }
 
+    /// Records a check that ran and found nothing wrong.
+    pub fn pass(&mut self, name: &'static str, node: Option<&str>, seen: impl ToString) {
+        self.add(name, node, seen, []);
+    }
+
+    /// Records a check that could not run.
     pub fn skip(&mut self, name: &'static str, node: Option<&str>, why: impl ToString) {
         self.checks.push(Check {
             name,
@@ -75,11 +106,13 @@ impl Checklist {
         });
     }
 
+    /// Adds the checks and findings of `other` after these.
     pub fn append(&mut self, other: Self) {
         self.checks.extend(other.checks);
         self.findings.extend(other.findings);
     }
 
+    /// Counts the checks that have this status.
     pub fn count(&self, status: Status) -> usize {
         self.checks
             .iter()
@@ -87,45 +120,75 @@ impl Checklist {
             .count()
     }
 
-    /// Checks that came out alike on several nodes share a row.
+    /// Returns the checks as a table. Checks that came out alike on several nodes share a row.
     pub fn text(&self) -> String {
-        let mut rows: Vec<(&Check, usize)> = Vec::new();
+        let mut table = vec![vec![
+            t!(checklist_heading_check),
+            t!(checklist_heading_result),
+            t!(checklist_heading_node),
+            t!(checklist_heading_seen),
+        ]];
+        table.extend(self.rows().iter().map(Row::cells));
+        grid(&table)
+    }
+
+    /// Returns one row for each outcome of each check. The rows of one check stand together.
+    fn rows(&self) -> Vec<Row<'_>> {
+        let mut rows: Vec<Row> = Vec::new();
+        let mut row_of_outcome = HashMap::new();
+        let mut first_row_of_name = HashMap::new();
         for check in &self.checks {
-            let is_alike = |other: &Check| {
-                (other.name, other.status, &other.detail)
-                    == (check.name, check.status, &check.detail)
-            };
-            match rows.iter_mut().find(|(other, _)| is_alike(other)) {
-                Some((_, nodes)) => *nodes += 1,
-                None => rows.push((check, 1)),
+            let outcome = (check.name, check.status, &check.detail);
+            let index = *row_of_outcome.entry(outcome).or_insert(rows.len());
+            match rows.get_mut(index) {
+                Some(row) => row.nodes += 1,
+                None => rows.push(Row { check, nodes: 1 }),
             }
+            first_row_of_name.entry(check.name).or_insert(index);
         }
-        rows.sort_by_key(|(check, _)| {
-            self.checks
-                .iter()
-                .position(|first| first.name == check.name)
-        });
-        let row = |(check, nodes): &(&Check, usize)| {
-            let place = if *nodes > 1 {
-                count(*nodes, "node")
-            } else {
-                check.node.clone().unwrap_or("-".into())
-            };
-            vec![
-                check.name.into(),
-                check.status.to_string(),
-                place,
-                wrap(&check.detail, 36, ""),
-            ]
+        rows.sort_by_key(|row| first_row_of_name[row.check.name]);
+        rows
+    }
+}
+
+/// Stands for a check that came out alike on a number of nodes.
+struct Row<'a> {
+    check: &'a Check,
+    nodes: usize,
+}
+
+impl Row<'_> {
+    fn cells(&self) -> Vec<String> {
+        let nodes = if self.nodes > 1 {
+            t!(count_nodes, count = self.nodes)
+        } else {
+            self.check.node.as_deref().unwrap_or("-").to_owned()
         };
-        let heading = ["CHECK", "RESULT", "NODE", "SEEN"]
-            .map(String::from)
-            .to_vec();
-        grid(
-            &[heading]
-                .into_iter()
-                .chain(rows.iter().map(row))
-                .collect::<Vec<_>>(),
-        )
+        vec![
+            self.check.name.into(),
+            self.check.status.to_string(),
+            nodes,
+            wrap(&self.check.detail, DETAIL_WIDTH, ""),
+        ]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn checks_that_came_out_alike_share_a_row() {
+        let mut list = Checklist::default();
+        list.pass("runtime", Some("a"), "containerd");
+        list.skip("host", None, "no probe");
+        list.pass("runtime", Some("b"), "cri-o");
+        list.pass("runtime", Some("c"), "containerd");
+        insta::assert_snapshot!(list.text(), @r"
+        CHECK    RESULT       NODE     SEEN
+        runtime  passed       2 nodes  containerd
+        runtime  passed       b        cri-o
+        host     not checked  -        no probe
+        ");
     }
 }

@@ -1,214 +1,328 @@
-//! Known failures in logs and events, the most likely first cause first.
+//! Recognises known failures in logs and events, and ranks them with the most likely first cause first.
+//!
+//! A signature is the set of patterns that shows one failure. They are in vendor-manifests/failures.toml.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::catalog::failures;
-use crate::catalog::failures::FAILURES;
+use super::support_bundle::Text;
+use crate::catalog::failures::{self, FAILURES, Failure};
 use crate::finding::Finding;
 use crate::text::{excerpt, flatten, redact};
 
 /// Longer lines are progress bars and dumps.
 const MAX_LINE_BYTES: usize = 4000;
-/// How much of a long line is quoted before the words that matched.
+/// The quote of a longer line does not start at its beginning.
+const LONG_LINE_BYTES: usize = 400;
+/// This much of a long line is quoted before the words that matched.
 const LEAD_BYTES: usize = 160;
 
-/// For each failure: its `patterns`, `requires` and `unless`.
-static COMPILED: LazyLock<Vec<[Option<Regex>; 3]>> = LazyLock::new(|| {
-    let any = |patterns: &Vec<String>| {
-        let built = RegexBuilder::new(&patterns.join("|"))
-            .unicode(false)
-            .case_insensitive(true)
-            .multi_line(true)
-            .build();
-        (!patterns.is_empty()).then(|| {
-            built.unwrap_or_else(|error| panic!("an embedded pattern is invalid: {error}"))
-        })
-    };
-    FAILURES
-        .iter()
-        .map(|failure| [&failure.patterns, &failure.requires, &failure.unless].map(any))
-        .collect()
-});
+static SIGNATURES: LazyLock<Vec<Signature>> =
+    LazyLock::new(|| FAILURES.iter().filter_map(Signature::of).collect());
 
-fn normalised(text: &str) -> Vec<String> {
-    let line = |line: &str| {
-        let line = flatten(
-            &console::strip_ansi_codes(&line[..line.floor_char_boundary(MAX_LINE_BYTES)])
-                .replace(['“', '”'], "\"")
-                .replace(['‘', '’'], "'")
-                .replace("\\n", " "),
-        );
-        let unescaped = |piece: &str| piece.trim_end_matches('\\').to_owned();
-        line.split('"')
-            .map(unescaped)
-            .collect::<Vec<_>>()
-            .join("\"")
-    };
-    text.lines()
-        .map(line)
-        .filter(|line| !line.is_empty())
-        .collect()
+/// Holds the compiled patterns of one failure.
+struct Signature {
+    finding: &'static str,
+    /// A line that matches this shows the failure.
+    failure: Regex,
+    /// Some line must match this too.
+    required: Option<Regex>,
+    /// A line that matches this shows that an earlier failure is over.
+    recovery: Option<Regex>,
 }
 
-/// The number and the words of each line that matches, alone or with the next, from the last to the first.
-/// Installers wrap their messages.
-fn matches<'a>(
-    pattern: &'a Regex,
-    lines: &'a [String],
-    pairs: &'a [String],
-) -> impl Iterator<Item = (usize, String)> {
-    let quote = move |line: &String| {
-        let start = pattern
-            .find(line.as_bytes())?
-            .start()
-            .saturating_sub(LEAD_BYTES);
-        Some(if line.len() > 400 && start > 0 {
-            format!("...{}", &line[line.floor_char_boundary(start)..])
-        } else {
-            line.clone()
+impl Signature {
+    /// Returns None for a failure that has no patterns.
+    fn of(failure: &'static Failure) -> Option<Self> {
+        Some(Self {
+            finding: &failure.finding,
+            failure: any_of(&failure.patterns)?,
+            required: any_of(&failure.requires),
+            recovery: any_of(&failure.unless),
         })
-    };
-    let at = move |number: usize| {
-        let is_alone_before = number > 0 && pattern.is_match(lines[number - 1].as_bytes());
-        quote(&lines[number])
-            .or_else(|| quote(&pairs[number.checked_sub(1).filter(|_| !is_alone_before)?]))
-    };
-    (0..lines.len())
-        .rev()
-        .filter_map(move |number| Some((number, at(number)?)))
+    }
+
+    /// Returns the finding for the last line that shows this failure, and that no recovery follows.
+    fn find_in(&self, log: &Log) -> Option<Finding> {
+        let mut failures = log.matches(&self.failure).peekable();
+        // Most logs do not show the failure, and need not be searched for the other patterns.
+        failures.peek()?;
+        if let Some(required) = &self.required
+            && log.matches(required).next().is_none()
+        {
+            return None;
+        }
+        let recoveries = match &self.recovery {
+            Some(pattern) => Recoveries::of(log.matches(pattern)),
+            None => Recoveries::default(),
+        };
+        let failure = failures.find(|failure| !recoveries.follow(failure))?;
+        Some(Finding::of(self.finding).with("line", excerpt(&failure.quote)))
+    }
 }
 
+/// Compiles patterns into one that matches where any of them does. Returns None if there are none.
+fn any_of(patterns: &[String]) -> Option<Regex> {
+    if patterns.is_empty() {
+        return None;
+    }
+    let compiled = RegexBuilder::new(&patterns.join("|"))
+        .unicode(false)
+        .case_insensitive(true)
+        .multi_line(true)
+        .build();
+    Some(compiled.unwrap_or_else(|error| panic!("an embedded pattern is invalid: {error}")))
+}
+
+/// Holds a text in the form in which it is searched.
+struct Log {
+    lines: Vec<String>,
+    /// Holds each line joined with the next, because installers wrap their messages.
+    pairs: Vec<String>,
+}
+
+/// Gives the place and the words of a line that matched.
+struct Match {
+    line_number: usize,
+    quote: String,
+}
+
+impl Log {
+    fn new(text: &str) -> Self {
+        let lines: Vec<String> = text
+            .lines()
+            .map(normalise)
+            .filter(|line| !line.is_empty())
+            .collect();
+        let pairs = lines.windows(2).map(|pair| pair.join(" ")).collect();
+        Self { lines, pairs }
+    }
+
+    /// Returns the lines that match, from the last to the first.
+    fn matches(&self, pattern: &Regex) -> impl Iterator<Item = Match> {
+        (0..self.lines.len()).rev().filter_map(move |line_number| {
+            let quote = self.quote_at(line_number, pattern)?;
+            Some(Match { line_number, quote })
+        })
+    }
+
+    /// Quotes a line if it matches, alone or together with the line before it.
+    fn quote_at(&self, line_number: usize, pattern: &Regex) -> Option<String> {
+        if let Some(quote) = quote(&self.lines[line_number], pattern) {
+            return Some(quote);
+        }
+        let previous = line_number.checked_sub(1)?;
+        // A line that matches alone is quoted alone, when its turn comes.
+        if pattern.is_match(self.lines[previous].as_bytes()) {
+            return None;
+        }
+        quote(&self.pairs[previous], pattern)
+    }
+}
+
+/// Takes out what differs between copies of one message: colours, spacing, curly quotes and escapes.
+fn normalise(line: &str) -> String {
+    let line = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+    let line = console::strip_ansi_codes(line)
+        .replace(['“', '”'], "\"")
+        .replace(['‘', '’'], "'")
+        .replace("\\n", " ");
+    // A message that was quoted inside another has backslashes before its own quotes.
+    flatten(&line)
+        .split('"')
+        .map(|piece| piece.trim_end_matches('\\'))
+        .join("\"")
+}
+
+/// Returns `line` if it matches. A long line starts shortly before the words that matched.
+fn quote(line: &str, pattern: &Regex) -> Option<String> {
+    let found = pattern.find(line.as_bytes())?;
+    let start = found.start().saturating_sub(LEAD_BYTES);
+    if line.len() <= LONG_LINE_BYTES || start == 0 {
+        return Some(line.to_owned());
+    }
+    Some(format!("...{}", &line[line.floor_char_boundary(start)..]))
+}
+
+/// Records the last lines that show a recovery from one failure.
+#[derive(Default)]
+struct Recoveries {
+    last: Option<usize>,
+    last_without_image: Option<usize>,
+    last_by_image: HashMap<String, usize>,
+}
+
+impl Recoveries {
+    /// `matches` run from the last line to the first.
+    fn of(matches: impl Iterator<Item = Match>) -> Self {
+        let mut recoveries = Self::default();
+        for Match { line_number, quote } in matches {
+            recoveries.last.get_or_insert(line_number);
+            if let Some(image) = image_in(&quote) {
+                let last = recoveries.last_by_image.entry(image.to_owned());
+                last.or_insert(line_number);
+            } else {
+                recoveries.last_without_image.get_or_insert(line_number);
+            }
+        }
+        recoveries
+    }
+
+    /// Tells whether a recovery follows `failure`. That one image was pulled says nothing of another.
+    fn follow(&self, failure: &Match) -> bool {
+        let last = match image_in(&failure.quote) {
+            Some(image) => {
+                let last_of_image = self.last_by_image.get(image).copied();
+                last_of_image.max(self.last_without_image)
+            }
+            None => self.last,
+        };
+        last.is_some_and(|recovery| recovery >= failure.line_number)
+    }
+}
+
+/// Returns the image that an event such as `Failed to pull image "a.io/x:1"` names.
 fn image_in(line: &str) -> Option<&str> {
-    line.split_once("image \"")?.1.split('"').next()
+    let (_, rest) = line.split_once("image \"")?;
+    rest.split('"').next()
 }
 
-/// Unranked.
+fn find_failures(text: &str) -> Vec<Finding> {
+    let log = Log::new(text);
+    SIGNATURES
+        .iter()
+        .filter_map(|signature| signature.find_in(&log))
+        .collect()
+}
+
+/// Returns the known failures that `text` shows. They are not yet [`ranked`].
 pub fn in_text(text: &str) -> Vec<Finding> {
-    let findings = matching(text);
+    let mut findings = find_failures(text);
     if findings.is_empty() || !redact::has_secret(text) {
         return findings;
     }
     // A secret may be known only by the line before it, so the quotes come from the text redacted as a whole.
-    let redacted = matching(&redact::secrets(text));
-    let quoted_safely = |finding: Finding| {
-        redacted
-            .iter()
-            .find(|other| other.name == finding.name)
-            .cloned()
-            .unwrap_or(finding)
-    };
-    findings.into_iter().map(quoted_safely).collect()
+    let redacted = find_failures(&redact::secrets(text));
+    for finding in &mut findings {
+        if let Some(safe) = redacted.iter().find(|safe| safe.name == finding.name) {
+            *finding = safe.clone();
+        }
+    }
+    findings
 }
 
-fn matching(text: &str) -> Vec<Finding> {
-    let lines = normalised(text);
-    let pairs: Vec<String> = lines.windows(2).map(|pair| pair.join(" ")).collect();
-    let found = FAILURES.iter().zip(COMPILED.iter()).filter_map(
-        |(failure, [patterns, requires, unless])| {
-            let mut failed = matches(patterns.as_ref()?, &lines, &pairs).peekable();
-            failed.peek()?;
-            requires
-                .iter()
-                .try_for_each(|requires| matches(requires, &lines, &pairs).next().map(drop))?;
-            let mut recovered = HashMap::new();
-            for (number, line) in unless
-                .iter()
-                .flat_map(|unless| matches(unless, &lines, &pairs))
-            {
-                recovered
-                    .entry(image_in(&line).map(str::to_owned))
-                    .or_insert(number);
-            }
-            let latest = recovered.values().max();
-            // That one image was pulled says nothing of another.
-            let stands = |(number, line): &(usize, String)| match image_in(line) {
-                Some(image) => {
-                    recovered.get(&Some(image.into())).max(recovered.get(&None)) < Some(number)
-                }
-                None => latest < Some(number),
-            };
-            let (_, line) = failed.find(stands)?;
-            Some(Finding::of(&failure.finding).with("line", excerpt(&line)))
-        },
-    );
-    found.collect()
+/// Returns the known failures that `texts` show, each with the text in which it was seen.
+pub fn in_texts<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for text in texts {
+        for finding in in_text(&text.body) {
+            findings.push(finding.from(&text.source));
+        }
+    }
+    findings
 }
 
-pub fn is_symptom(finding: &Finding) -> bool {
+/// A symptom follows from many causes, and does not say which.
+fn is_symptom(finding: &Finding) -> bool {
     failures::find(finding.name).is_some_and(|(_, failure)| failure.symptom)
 }
 
-/// Each once, in the chain's order, without those that another explains. Symptoms stay only for want of a cause.
+/// Tells whether a finding can explain a failure, which it can if it blocks and is no symptom.
+pub fn is_cause(finding: &Finding) -> bool {
+    finding.blocks() && !is_symptom(finding)
+}
+
+/// Sorts findings with the most likely first cause first, and keeps one of each.
+///
+/// A finding that another explains is left out. Symptoms stay only if no cause was found.
 pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
-    let known: Vec<_> = findings
+    let explained: Vec<&str> = findings
         .iter()
         .filter_map(|finding| failures::find(finding.name))
+        .flat_map(|(_, failure)| &failure.explains)
+        .map(String::as_str)
         .collect();
-    let has_cause = findings
-        .iter()
-        .any(|finding| finding.blocks() && !is_symptom(finding));
-    let is_explained = |finding: &Finding| {
-        (has_cause && is_symptom(finding))
-            || known
-                .iter()
-                .any(|(_, other)| other.explains.iter().any(|name| name == finding.name))
-    };
-    findings.retain(|finding| !is_explained(finding));
+    if findings.iter().any(is_cause) {
+        findings.retain(|finding| !is_symptom(finding));
+    }
+    findings.retain(|finding| !explained.contains(&finding.name));
     findings.sort_by_key(|finding| {
-        (
-            finding.severity(),
-            failures::find(finding.name).map(|(place, failure)| (failure.symptom, place)),
-        )
+        // The table lists failures in order of precedence. A finding that is not from a log goes before them all.
+        let precedence =
+            failures::find(finding.name).map(|(place, failure)| (failure.symptom, place));
+        (finding.severity(), precedence)
     });
-    findings.dedup_by(|a, b| a.name == b.name && a.quotes_a_log());
+    findings.dedup_by(|later, earlier| later.name == earlier.name && later.quotes_a_log());
     findings
 }
 
 #[cfg(test)]
 mod tests {
+    use serde::Deserialize;
+
     use super::*;
 
-    fn first(text: &str) -> &'static str {
+    #[derive(Deserialize)]
+    struct Corpus {
+        log: Vec<Sample>,
+    }
+
+    #[derive(Deserialize)]
+    struct Sample {
+        name: String,
+        text: String,
+        /// Names the finding that should come first. It is empty for a healthy log.
+        first: String,
+    }
+
+    fn first_finding(text: &str) -> &'static str {
         ranked(in_text(text))
             .first()
             .map_or("", |finding| finding.name)
     }
 
-    fn corpus() -> Vec<[String; 3]> {
-        let corpus: toml::Table = std::fs::read_to_string("tests/data/logs.toml")
-            .unwrap()
-            .parse()
-            .unwrap();
-        let logs = corpus["log"].as_array().unwrap().iter();
-        logs.map(|log| ["name", "text", "first"].map(|key| log[key].as_str().unwrap().to_owned()))
-            .collect()
+    fn corpus() -> Vec<Sample> {
+        let text = std::fs::read_to_string("tests/data/logs.toml").unwrap();
+        toml::from_str::<Corpus>(&text).unwrap().log
+    }
+
+    fn corpus_and_examples() -> Vec<Sample> {
+        let mut samples = corpus();
+        for failure in FAILURES.iter() {
+            samples.extend(failure.examples.iter().map(|example| Sample {
+                name: example.clone(),
+                text: example.clone(),
+                first: failure.finding.clone(),
+            }));
+        }
+        samples
     }
 
     #[test]
     fn each_example_and_report_gets_its_cause_first_and_a_healthy_log_nothing() {
-        let examples = FAILURES.iter().flat_map(|failure| {
-            failure
-                .examples
-                .iter()
-                .map(|example| [example, example, &failure.finding].map(String::clone))
-        });
-        let wrong: Vec<_> = examples
-            .chain(corpus())
-            .filter(|[_, text, expected]| first(text) != expected)
-            .map(|[name, text, expected]| (name, expected, first(&text)))
-            .collect();
+        let mut wrong = Vec::new();
+        for Sample { name, text, first } in corpus_and_examples() {
+            let found = first_finding(&text);
+            if found != first {
+                wrong.push(format!("{name}: expected `{first}`, found `{found}`"));
+            }
+        }
         assert!(wrong.is_empty(), "{wrong:#?}");
     }
 
     #[test]
     fn redaction_leaves_the_words_of_every_known_failure() {
-        let examples = FAILURES.iter().flat_map(|failure| failure.examples.clone());
-        for text in examples.chain(corpus().into_iter().map(|[_, text, _]| text)) {
+        for Sample { text, .. } in corpus_and_examples() {
             assert_eq!(redact::secrets(&text), text);
-            assert_eq!(first(&redact::addresses(&text)), first(&text), "{text}");
+            let without_addresses = redact::addresses(&text);
+            assert_eq!(
+                first_finding(&without_addresses),
+                first_finding(&text),
+                "{text}"
+            );
         }
     }
 
@@ -217,8 +331,9 @@ mod tests {
         let findings = in_text(
             "- name: HF_TOKEN\n  value: \"hunter22\" Could not resolve Linux kernel version",
         );
+        assert_eq!(findings.len(), 1, "{findings:?}");
         assert!(
-            findings.len() == 1 && !format!("{findings:?}").contains("hunter22"),
+            !format!("{findings:?}").contains("hunter22"),
             "{findings:?}"
         );
     }
@@ -228,24 +343,21 @@ mod tests {
         let failed =
             r#"Failed to pull image "a.io/x:1": x509: certificate signed by unknown authority"#;
         assert_eq!(
-            first(&format!("{failed}\nSuccessfully pulled image \"a.io/y:1\"")),
+            first_finding(&format!("{failed}\nSuccessfully pulled image \"a.io/y:1\"")),
             "registry-untrusted"
         );
         assert_eq!(
-            first(&format!("{failed}\nSuccessfully pulled image “a.io/x:1”")),
+            first_finding(&format!("{failed}\nSuccessfully pulled image “a.io/x:1”")),
             ""
         );
     }
 
     #[test]
     fn colours_spacing_and_other_lines_change_nothing() {
-        let mut random = fastrand::Rng::with_seed(7);
-        for [name, text, expected] in corpus().into_iter().filter(|_| random.bool()) {
-            let noisy = format!(
-                "驱动日志\n\n{}\n$ ",
-                text.replace(' ', "  ").replace('\n', " \x1b[0m\r\n\n")
-            );
-            assert_eq!(first(&noisy), expected, "{name}");
+        for Sample { name, text, first } in corpus() {
+            let spaced = text.replace(' ', "  ").replace('\n', " \x1b[0m\r\n\n");
+            let noisy = format!("驱动日志\n\n{spaced}\n$ ");
+            assert_eq!(first_finding(&noisy), first, "{name}");
         }
     }
 }

@@ -1,98 +1,116 @@
-//! All that `doctor` gathered, and its form as a plain-text support archive.
+//! Holds all that `doctor` gathered, and writes and reads it as a plain-text support archive.
+//!
+//! The archive is a stored format, so its words are not in the message catalogue. It has a heading, a section for
+//! each log or list of events, and last a section with the facts as JSON.
 
 use serde::{Deserialize, Serialize};
 
-use super::workload::Subject;
+use super::subject::Subject;
 use crate::error::{Error, Result};
 use crate::facts::Snapshot;
-use crate::text::{join, redact};
+use crate::messages::t;
+use crate::text::redact;
 
 const HEADING: &str = "gpubundle support archive, format ";
 const FORMAT: &str = "1";
-const SECTION: &str = "=== ";
-const FACTS: &str = "facts";
+const NOTICE: &str =
+    "Secrets and IP addresses are taken out; names of nodes, pods and registries are not.";
+const SECTION_START: &str = "\n=== ";
+const FACTS_TITLE: &str = "facts";
 
+/// Holds all that a diagnosis needs, so that it can be made far from the cluster.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SupportBundle {
+    /// Names the operator's namespace.
     pub namespace: String,
-    /// None when there are only pasted logs.
+    /// This is None when there are only pasted logs.
     pub snapshot: Option<Snapshot>,
-    /// The workload that was asked about.
+    /// Describes the pod that the user asked about.
     pub subject: Option<Subject>,
+    /// The archive has a section for each of these, so they are not among its facts.
     #[serde(skip)]
     pub texts: Vec<Text>,
 }
 
-/// A log, or an object's events.
+/// Holds a log, or an object's events.
 #[derive(Clone)]
 pub struct Text {
-    /// The UID of the object that it is about; `-` for a pasted log.
+    /// Gives the UID of the object that it is about, or `-` for a pasted log.
     pub about: String,
+    /// Says where it is from, such as `events of POD` or `log of POD/CONTAINER`.
     pub source: String,
     pub body: String,
 }
 
 impl Text {
-    /// Whose log it is.
+    /// Returns the name of the container whose log this is.
     pub fn container(&self) -> Option<&str> {
-        Some(self.source.split_once("log of ")?.1.split_once('/')?.1)
+        let (_, pod_and_container) = self.source.split_once("log of ")?;
+        let (_, container) = pod_and_container.split_once('/')?;
+        Some(container)
     }
 }
 
 impl SupportBundle {
+    /// Returns the logs and events of the object that has this UID.
     pub fn about<'a>(&'a self, uid: &'a str) -> impl Iterator<Item = &'a Text> {
         self.texts.iter().filter(move |text| text.about == uid)
     }
 
-    /// A body's lines are indented, so that none can pass for a heading.
+    /// Writes the archive, with secrets and IP addresses taken out.
     pub fn to_archive(&self) -> Result<String> {
-        let section = |title: String, body: &str| {
-            format!(
-                "\n{SECTION}{title}\n{}",
-                join(body.lines().map(|line| format!("  {line}\n")), "")
-            )
-        };
-        let mut archive = format!(
-            "{HEADING}{FORMAT}\nSecrets and IP addresses are taken out; names of nodes, pods and registries are not.\n"
-        );
+        let mut archive = format!("{HEADING}{FORMAT}\n{NOTICE}\n");
         for text in &self.texts {
             let title = format!("{} {}", text.about, redact::secrets(&text.source));
-            archive += &section(title, &redact::secrets(&text.body));
+            add_section(&mut archive, &title, &redact::secrets(&text.body));
         }
         let mut facts = serde_json::to_value(self)?;
         redact::tree(&mut facts);
-        archive += &section(FACTS.into(), &serde_json::to_string_pretty(&facts)?);
+        add_section(
+            &mut archive,
+            FACTS_TITLE,
+            &serde_json::to_string_pretty(&facts)?,
+        );
         Ok(redact::addresses(&archive))
     }
 
-    /// None for text that is no archive.
+    /// Reads an archive. Returns None for text that is no archive.
     pub fn from_archive(archive: &str) -> Result<Option<Self>> {
         let Some(rest) = archive.trim_start().strip_prefix(HEADING) else {
             return Ok(None);
         };
         if rest.lines().next().map(str::trim) != Some(FORMAT) {
-            return Err(Error::failed(format!(
-                "this gpubundle reads support archives of format {FORMAT}"
-            ))
-            .hint("update gpubundle"));
+            return Err(Error::failed(t!(diagnose_archive_format, format = FORMAT))
+                .hint(t!(diagnose_archive_format_hint)));
         }
-        let (mut dossier, mut texts) = (None, Vec::new());
-        for section in rest.split(&format!("\n{SECTION}")).skip(1) {
+        let mut texts = Vec::new();
+        let mut facts = "";
+        for section in rest.split(SECTION_START).skip(1) {
             let (title, body) = section.split_once('\n').unwrap_or((section, ""));
+            // Only the facts have a title of one word.
             match title.trim().split_once(' ') {
                 Some((about, source)) => texts.push(Text {
                     about: about.into(),
                     source: source.into(),
                     body: body.into(),
                 }),
-                None => dossier = serde_json::from_str::<Self>(body).ok(),
+                None => facts = body,
             }
         }
-        let dossier = dossier.ok_or_else(|| {
-            Error::failed("its last section, `facts`, is cut short or damaged")
-                .hint("copy it again, or delete its first line to have it read as a plain log")
+        let bundle: Self = serde_json::from_str(facts).map_err(|error| {
+            Error::failed(t!(diagnose_archive_damaged))
+                .hint(t!(diagnose_archive_damaged_hint))
+                .because(error)
         })?;
-        Ok(Some(Self { texts, ..dossier }))
+        Ok(Some(Self { texts, ..bundle }))
+    }
+}
+
+/// The body's lines are indented, so that none can pass for a section's title.
+fn add_section(archive: &mut String, title: &str, body: &str) {
+    *archive += &format!("{SECTION_START}{title}\n");
+    for line in body.lines() {
+        *archive += &format!("  {line}\n");
     }
 }

@@ -1,94 +1,133 @@
-//! From nodes to a site file's contents, with no name or address of theirs.
+//! Describes a site's nodes as a profile, from which `pack` can make a bundle for them.
+//!
+//! The description leaves the site, so it has no name or address of any node.
 
-use crate::component::gpu_operator::nodes::candidates;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::catalog::gpu_names::Family;
+use crate::catalog::{Dotted, Kernel};
+use crate::component::gpu_operator::nodes::likely_gpu_nodes;
 use crate::component::gpu_operator::runtime::recognise;
 use crate::facts::Node;
 use crate::format::profile::Profile;
-use crate::text::{count, unique};
+use crate::messages::t;
+use crate::text::unique;
 
-/// With what could not be seen.
+/// Returns the profile of the GPU nodes, and a list of what could not be seen of them.
 pub fn describe(nodes: &[Node]) -> (Profile, Vec<String>) {
-    let mut nodes = candidates(nodes);
-    let gpus_are_known = nodes.iter().any(|node| node.has_gpu());
-    nodes.retain(|node| node.has_gpu() || !gpus_are_known);
-    let kernels = nodes.iter().flat_map(|node| {
-        [&node.kernel]
-            .into_iter()
-            .chain(node.host.iter().flat_map(|host| &host.newer_kernels))
-    });
-    let runtime = |node: &&Node| {
-        let name = recognise(node)
-            .map(|runtime| runtime.name.clone())
-            .filter(|name| name != "containerd");
-        name.into_iter().chain(
-            node.containerd()
-                .map(|version| format!("containerd {version}")),
-        )
-    };
-    let oldest = nodes
-        .iter()
-        .filter_map(|node| node.kubelet.parse::<crate::catalog::Dotted>().ok())
-        .min();
+    let nodes = likely_gpu_nodes(nodes);
+    let models = Models::of(&nodes);
     let mut site = Profile {
         os: unique(nodes.iter().filter_map(|node| node.os())),
-        kernels: unique(kernels.filter_map(|kernel| kernel.parse().ok())),
+        kernels: kernels(&nodes),
         arch: unique(nodes.iter().filter_map(|node| node.arch.parse().ok())),
-        kubernetes: oldest.and_then(|version| {
-            format!("{}.{}", version.major(), version.series().1)
-                .parse()
-                .ok()
-        }),
-        runtimes: unique(nodes.iter().flat_map(runtime)),
+        kubernetes: oldest_kubernetes(&nodes),
+        runtimes: runtimes(&nodes),
         ..Profile::default()
     };
-    let mut seen = std::collections::BTreeMap::new();
-    let mut models = |node: &Node| {
-        let key = (
-            node.label("nvidia.com/gpu.product").map(str::to_owned),
-            node.host.as_ref().map(|host| host.gpus.clone()),
-        );
-        seen.entry(key).or_insert_with(|| node.models()).clone()
-    };
-    let models: Vec<_> = nodes.iter().map(|node| models(node)).collect();
-    site.usage.gpus = unique(models.concat());
+    site.usage.gpus = models.families;
 
-    let lacking = |what: &str, number: usize| {
-        (number > 0).then(|| format!("{what}, on {}", count(number, "node")))
-    };
-    let unseen = [
-        (!gpus_are_known).then(|| "which nodes have GPUs, so all that may are described".into()),
-        lacking(
-            "the GPU model",
-            models.iter().filter(|models| models.is_empty()).count(),
-        ),
-        lacking(
-            "the OS",
-            nodes.iter().filter(|node| node.os().is_none()).count(),
-        ),
-        lacking(
-            "kernels that are installed and not yet booted",
-            nodes.iter().filter(|node| node.host.is_none()).count(),
-        ),
-        site.kubernetes
-            .is_none()
-            .then(|| "Kubernetes and its runtime".into()),
-    ];
-    (site, unseen.into_iter().flatten().collect())
+    let mut unseen = Vec::new();
+    if !nodes.iter().any(|node| node.has_gpu()) {
+        unseen.push(t!(diagnose_unseen_gpu_nodes));
+    }
+    if models.nodes_without > 0 {
+        let nodes = t!(count_nodes, count = models.nodes_without);
+        unseen.push(t!(diagnose_unseen_model, nodes));
+    }
+    let without_os = nodes.iter().filter(|node| node.os().is_none()).count();
+    if without_os > 0 {
+        let nodes = t!(count_nodes, count = without_os);
+        unseen.push(t!(diagnose_unseen_os, nodes));
+    }
+    let not_probed = nodes.iter().filter(|node| node.host.is_none()).count();
+    if not_probed > 0 {
+        let nodes = t!(count_nodes, count = not_probed);
+        unseen.push(t!(diagnose_unseen_kernels, nodes));
+    }
+    if site.kubernetes.is_none() {
+        unseen.push(t!(diagnose_unseen_kubernetes));
+    }
+    (site, unseen)
+}
+
+/// Holds the GPU models of some nodes.
+struct Models {
+    families: Vec<Family>,
+    /// Counts the nodes whose model is not known.
+    nodes_without: usize,
+}
+
+impl Models {
+    fn of(nodes: &[&Node]) -> Self {
+        // Looking a model up is slow, and most nodes are alike.
+        let mut looked_up = HashMap::new();
+        let mut families = Vec::new();
+        let mut nodes_without = 0;
+        for node in nodes {
+            let pci_ids = node.host.as_ref().map(|host| &host.gpus);
+            let models = looked_up
+                .entry((node.gpu_product(), pci_ids))
+                .or_insert_with(|| node.models());
+            if models.is_empty() {
+                nodes_without += 1;
+            }
+            families.extend_from_slice(models);
+        }
+        Self {
+            families: unique(families),
+            nodes_without,
+        }
+    }
+}
+
+/// Returns the kernels that the nodes run, and those that they may run after a reboot.
+fn kernels(nodes: &[&Node]) -> Vec<Kernel> {
+    let mut releases = Vec::new();
+    for node in nodes {
+        releases.push(&node.kernel);
+        releases.extend(node.newer_kernels());
+    }
+    unique(releases.iter().filter_map(|release| release.parse().ok()))
+}
+
+/// Returns the minor version of the oldest kubelet, such as `1.31`.
+fn oldest_kubernetes(nodes: &[&Node]) -> Option<Dotted> {
+    let oldest = nodes
+        .iter()
+        .filter_map(|node| node.kubelet.parse::<Dotted>().ok())
+        .min()?;
+    let (_, minor) = oldest.series();
+    format!("{}.{minor}", oldest.major()).parse().ok()
+}
+
+/// Names the nodes' runtimes. containerd is named with its version, also where it is part of k3s or the like.
+fn runtimes(nodes: &[&Node]) -> Vec<String> {
+    let mut names = Vec::new();
+    for node in nodes {
+        if let Some(runtime) = recognise(node)
+            && runtime.name != "containerd"
+        {
+            names.push(runtime.name.clone());
+        }
+        if let Some(version) = node.containerd() {
+            names.push(format!("containerd {version}"));
+        }
+    }
+    names.into_iter().unique().collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::facts::add_hosts;
     use crate::facts::host::Host;
+    use crate::format::site;
 
-    #[test]
-    fn only_gpu_nodes_are_described_and_none_is_named() {
-        let host = Host {
-            gpus: vec!["2329".into(); 8],
-            newer_kernels: vec!["6.8.0-45-generic".into()],
-            ..Host::default()
-        };
-        let mut nodes = [
+    fn nodes() -> [Node; 2] {
+        [
             Node {
                 kubelet: "v1.31.2+k3s1".into(),
                 ..Node::sample("gpu-1.corp", "")
@@ -97,19 +136,38 @@ mod tests {
                 os_image: "Rocky Linux 9.5".into(),
                 ..Node::sample("control", "")
             },
-        ];
-        assert_eq!(describe(&nodes).1.len(), 3);
-        crate::facts::add_hosts(
-            &mut nodes,
-            [
-                ("gpu-1.corp".into(), host),
-                ("control".into(), Host::default()),
-            ]
-            .into(),
-        );
-        let (site, unseen) = describe(&nodes);
+        ]
+    }
+
+    #[test]
+    fn what_only_the_probe_can_see_is_listed_as_unseen() {
+        let (_, unseen) = describe(&nodes());
         assert_eq!(
-            crate::format::site::write(&site, &unseen),
+            unseen,
+            [
+                "which nodes have GPUs, so all that may are described",
+                "the GPU model, on 2 nodes",
+                "kernels that are installed and not yet booted, on 2 nodes"
+            ]
+        );
+    }
+
+    #[test]
+    fn only_gpu_nodes_are_described_and_none_is_named() {
+        let gpu_host = Host {
+            gpus: vec!["2329".into(); 8],
+            newer_kernels: vec!["6.8.0-45-generic".into()],
+            ..Host::default()
+        };
+        let hosts = [
+            ("gpu-1.corp".into(), gpu_host),
+            ("control".into(), Host::default()),
+        ];
+        let mut nodes = nodes();
+        add_hosts(&mut nodes, hosts.into());
+        let (profile, unseen) = describe(&nodes);
+        assert_eq!(
+            site::write(&profile, &unseen),
             std::fs::read_to_string("tests/data/formats/site-1.toml").unwrap()
         );
     }

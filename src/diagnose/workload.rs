@@ -1,315 +1,274 @@
-//! Why one of the user's pods gets no GPU, or fails on it.
+//! Explains why one of the user's pods gets no GPU, or fails on it.
+//!
+//! A pod that has no node is compared with what the nodes offer. Otherwise its logs, events and settings are read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use itertools::Itertools;
 
+pub use super::subject::Subject;
 use super::support_bundle::SupportBundle;
-use super::{acceptance, chain, signatures};
-use crate::facts::{Node, Pod, Taint};
-use crate::finding::Finding;
-use crate::text::{excerpt, join, redact, unique};
-use crate::values;
+use super::{nvidia_smi, signatures};
+use crate::catalog::failures;
+use crate::facts::{Node, Pod};
+use crate::finding::{Finding, finding};
+use crate::messages::t;
+use crate::text::excerpt;
 
+/// A pod that uses qGPU, Tencent Cloud's way of sharing a GPU, has a trait with this in its name.
+const QGPU_LIMIT: &str = "limits.tke.cloud.tencent.com/qgpu";
 const QGPU_POLICY: &str = "namespace label tke.cloud.tencent.com/qgpu-schedule-policy";
-const VARIABLES: [&str; 4] = ["NVIDIA_", "CUDA_", "NCCL_", "LD_"];
+/// A finding names at most this many of the pods that hold GPUs.
+const MAX_HOLDERS: usize = 20;
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Subject {
-    pub pod: Pod,
-    /// Whatever could make it differ from a pod that works.
-    pub traits: BTreeMap<String, String>,
-    pub tolerations: Vec<Value>,
-    pub oom_killed: bool,
-    /// The pods that hold GPUs, in any namespace.
-    pub holders: Vec<Pod>,
-}
-
-impl Subject {
-    /// `object` and `namespace` are as the API gives them.
-    pub fn new(pod: Pod, object: &Value, namespace: &Value, nodes: &[Node]) -> Self {
-        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-        let (spec, mut traits) = (&object["spec"], BTreeMap::new());
-        let mut add = |name: &str, tree: &Value| {
-            values::walk(tree, &mut |key, leaf| {
-                if !leaf.is_object() && !leaf.is_null() {
-                    traits.insert(
-                        format!("{name} {key}").trim().to_owned(),
-                        leaf.as_str().map_or(leaf.to_string(), str::to_owned),
-                    );
-                }
-                leaf.is_object()
-            });
-        };
-        for key in [
-            "runtimeClassName",
-            "schedulerName",
-            "nodeSelector",
-            "hostNetwork",
-            "hostIPC",
-            "securityContext",
-            "priorityClassName",
-        ] {
-            add(key, &spec[key]);
-        }
-        add(
-            "tolerations",
-            &list(&spec["tolerations"])
-                .iter()
-                .map(|toleration| toleration["key"].clone())
-                .collect(),
-        );
-        add("namespace label", &namespace["metadata"]["labels"]);
-        for (number, container) in list(&spec["containers"]).iter().enumerate() {
-            let prefix = if number == 0 {
-                String::new()
-            } else {
-                format!("container {} ", number + 1)
-            };
-            ["image", "resources", "securityContext"]
-                .iter()
-                .for_each(|key| add(&format!("{prefix}{key}"), &container[key]));
-            for variable in list(&container["env"]).iter().filter(|variable| {
-                VARIABLES
-                    .iter()
-                    .any(|start| values::text(variable, "name").starts_with(start))
-            }) {
-                add(
-                    &format!("{prefix}env {}", values::text(variable, "name")),
-                    &variable["value"],
-                );
-            }
-        }
-        if let Some(node) = nodes
+/// Returns what is wrong with the subject's pod, the most likely cause first.
+pub fn explain(subject: &Subject, nodes: &[Node], bundle: &SupportBundle) -> Vec<Finding> {
+    let pod = &subject.pod;
+    if pod.node.is_none() {
+        let findings: Vec<_> = pod
+            .gpus
             .iter()
-            .find(|node| Some(&node.name) == pod.node.as_ref())
-        {
-            let (gpu, driver) = (
-                node.label("nvidia.com/gpu.product"),
-                node.label("nvidia.com/cuda.driver-version.full"),
-            );
-            add(
-                "node",
-                &serde_json::json!({"name": node.name, "kernel": node.kernel, "runtime": node.runtime, "gpu": gpu, "driver": driver}),
-            );
-        }
-        traits.remove("namespace label kubernetes.io/metadata.name");
-        let was_killed = |status: &Value| {
-            ["state", "lastState"]
-                .iter()
-                .any(|when| status[when]["terminated"]["reason"] == "OOMKilled")
-        };
-        let oom_killed = list(&object["status"]["containerStatuses"])
-            .iter()
-            .any(was_killed);
-        Self {
-            pod,
-            traits,
-            tolerations: list(&spec["tolerations"]),
-            oom_killed,
-            holders: Vec::new(),
-        }
-    }
-
-    fn tolerates(&self, taint: &Taint) -> bool {
-        self.tolerations.iter().any(|toleration| {
-            let field = |name: &str| values::text(toleration, name);
-            ["", &taint.key].contains(&field("key"))
-                && ["", &taint.effect].contains(&field("effect"))
-                && (field("operator") == "Exists" || field("value") == taint.value)
-        })
-    }
-
-    /// Each trait that differs: its name, this pod's value and the other's.
-    pub fn differences(&self, other: &Self) -> Vec<[String; 3]> {
-        let names: BTreeSet<_> = self.traits.keys().chain(other.traits.keys()).collect();
-        let mut rows = Vec::new();
-        for name in names {
-            if self.traits.get(name) != other.traits.get(name) {
-                rows.push([name.clone(), self.shown(name), other.shown(name)]);
-            }
-        }
-        rows
-    }
-
-    /// A trait's value, unless its name or its shape says that it is secret.
-    fn shown(&self, name: &str) -> String {
-        let mut entry = serde_json::json!({name: self.traits.get(name)});
-        redact::tree(&mut entry);
-        entry[name].as_str().unwrap_or("-").to_owned()
-    }
-}
-
-fn scheduling(subject: &Subject, nodes: &[Node]) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (resource, asked) in &subject.pod.gpus {
-        let offering: Vec<&Node> = nodes
-            .iter()
-            .filter(|node| {
-                node.gpus
-                    .get(resource)
-                    .is_some_and(|offered| offered >= asked)
-            })
+            .flat_map(|(resource, asked)| why_unscheduled(subject, nodes, resource, *asked))
             .collect();
-        let untolerated = |node: &Node| {
-            node.taints
-                .iter()
-                .filter(|taint| !subject.tolerates(taint))
-                .map(|taint| format!("{}:{}", taint.key, taint.effect))
-                .collect::<Vec<_>>()
-        };
-        let holders = |node: &Node| {
-            subject
-                .holders
-                .iter()
-                .filter(|pod| pod.node.as_ref() == Some(&node.name))
-                .filter_map(|pod| Some((pod, *pod.gpus.get(resource)?)))
-                .collect::<Vec<_>>()
-        };
-        let has_room = |node: &&&Node| {
-            node.gpus[resource] >= asked + holders(node).iter().map(|(_, held)| held).sum::<u64>()
-        };
-        let free: Vec<_> = offering.iter().filter(has_room).collect();
-        if offering.is_empty() {
-            let offered = unique(
-                nodes
-                    .iter()
-                    .flat_map(|node| &node.gpus)
-                    .map(|(name, count)| format!("{count} {name}")),
-            );
-            findings.push(
-                Finding::of("resource-not-offered")
-                    .with("asked", format!("{asked} {resource}"))
-                    .with("offered", format!("[{}]", offered.join(", "))),
-            );
-        } else if free.is_empty() {
-            let held = offering
-                .iter()
-                .flat_map(|node| holders(node))
-                .map(|(pod, held)| format!("{}/{} ({held})", pod.namespace, pod.name));
-            findings.push(
-                Finding::of("gpus-held")
-                    .with("resource", resource)
-                    .with("holders", join(held.take(20), ", ")),
-            );
-        } else if free.iter().all(|node| !untolerated(node).is_empty()) {
-            findings.extend(free.iter().map(|node| {
-                Finding::of("taint-untolerated")
-                    .with("line", untolerated(node).join(", "))
-                    .on(&node.name)
-            }));
+        if !findings.is_empty() {
+            return findings;
         }
     }
-    findings
-}
-
-pub fn explain(subject: &Subject, nodes: &[Node], dossier: &SupportBundle) -> Vec<Finding> {
-    let (pod, traits) = (&subject.pod, &subject.traits);
-    let is_well = pod.ready || (pod.finished && !pod.faulty);
-    let is_qgpu = traits
-        .keys()
-        .any(|name| name.contains("limits.tke.cloud.tencent.com/qgpu"));
-    let unscheduled = if pod.node.is_none() {
-        scheduling(subject, nodes)
-    } else {
-        Vec::new()
-    };
-    if !unscheduled.is_empty() {
-        return unscheduled;
+    let mut findings = signatures::in_texts(bundle.about(&pod.uid));
+    // A pod that has a node is past whatever kept it waiting.
+    if pod.node.is_some() {
+        findings.retain(|finding| !is_from_scheduler(finding));
     }
-    // A pod that has a node no longer suffers from what kept it waiting.
-    let mut findings = chain::in_texts(dossier.about(&pod.uid));
-    findings.retain(|finding| {
-        pod.node.is_none()
-            || crate::catalog::failures::find(finding.name)
-                .is_none_or(|(_, failure)| failure.link != "scheduler")
-    });
-    findings.extend(subject.oom_killed.then(|| {
-        Finding::of("oom-killed")
-            .with("line", "OOMKilled")
-            .from("status")
-    }));
-    findings.extend(
-        (is_qgpu && !is_well && !traits.contains_key(QGPU_POLICY))
-            .then(|| Finding::of("qgpu-policy-absent").with("namespace", &pod.namespace)),
-    );
-
-    let asked: u64 = pod.gpus.values().sum();
-    let seen = dossier
-        .about(&pod.uid)
-        .filter_map(|text| acceptance::devices_listed(&text.body))
-        .max();
-    let sees_all = traits
-        .get("env NVIDIA_VISIBLE_DEVICES")
-        .is_some_and(|value| value == "all")
-        || traits
-            .get("securityContext privileged")
-            .is_some_and(|value| value == "true");
-    if let Some(seen) = seen.filter(|seen| *seen > asked && !is_qgpu) {
-        findings.push(
-            Finding::of("too-many-devices")
-                .with("seen", seen)
-                .with("asked", asked),
-        );
-    } else if sees_all {
-        findings.push(Finding::of("isolation-off"));
-    } else if asked == 0 && !is_qgpu && !pod.containers.is_empty() {
-        findings.push(Finding::of("no-gpu-asked"));
+    if subject.oom_killed {
+        findings.push(finding!(oom_killed, line = "OOMKilled").from("status"));
+    }
+    if uses_qgpu(subject) && !is_healthy(pod) && subject.value_of(QGPU_POLICY).is_none() {
+        findings.push(finding!(qgpu_policy_absent, namespace = pod.namespace));
+    }
+    if let Some(finding) = check_visible_gpus(subject, bundle) {
+        findings.push(finding);
     }
     let mut findings = signatures::ranked(findings);
-    if !is_well && !findings.iter().any(Finding::blocks) {
-        let is_failing = pod.faulty || pod.node.is_none();
-        let finding = if is_failing {
-            Finding::of("failure-unknown")
-        } else {
-            Finding::of("still-starting")
-        };
-        findings.insert(
-            0,
-            finding.with(
-                "line",
-                excerpt(&format!(
-                    "pod {} is {} {}",
-                    pod.name, pod.state, pod.message
-                )),
-            ),
-        );
+    if !is_healthy(pod) && !findings.iter().any(Finding::blocks) {
+        findings.insert(0, unexplained(pod));
     }
-    findings
-        .into_iter()
-        .map(|finding| {
-            pod.node
-                .as_ref()
-                .map_or(finding.clone(), |node| finding.on(node))
-        })
+    match &pod.node {
+        Some(node) => findings
+            .into_iter()
+            .map(|finding| finding.on(node))
+            .collect(),
+        None => findings,
+    }
+}
+
+fn is_healthy(pod: &Pod) -> bool {
+    pod.ready || (pod.finished && !pod.faulty)
+}
+
+fn uses_qgpu(subject: &Subject) -> bool {
+    subject.traits.keys().any(|name| name.contains(QGPU_LIMIT))
+}
+
+fn is_from_scheduler(finding: &Finding) -> bool {
+    failures::find(finding.name).is_some_and(|(_, failure)| failure.link == "scheduler")
+}
+
+/// Finds a pod that sees more GPUs than it asks for, or that asks for none.
+fn check_visible_gpus(subject: &Subject, bundle: &SupportBundle) -> Option<Finding> {
+    let pod = &subject.pod;
+    let asked: u64 = pod.gpus.values().sum();
+    let listed = bundle
+        .about(&pod.uid)
+        .filter_map(|text| nvidia_smi::devices_listed(&text.body))
+        .max();
+    if let Some(seen) = listed
+        && seen > asked
+        && !uses_qgpu(subject)
+    {
+        return Some(finding!(too_many_devices, seen, asked));
+    }
+    if subject.value_of("env NVIDIA_VISIBLE_DEVICES") == Some("all")
+        || subject.value_of("securityContext privileged") == Some("true")
+    {
+        return Some(finding!(isolation_off));
+    }
+    // A pod that was never created has no containers, so what it asks for is not known.
+    if asked == 0 && !uses_qgpu(subject) && !pod.containers.is_empty() {
+        return Some(finding!(no_gpu_asked));
+    }
+    None
+}
+
+/// Quotes the state of a pod whose trouble no known failure explains.
+fn unexplained(pod: &Pod) -> Finding {
+    let state = t!(
+        diagnose_pod_state,
+        pod = pod.name,
+        state = pod.state,
+        message = pod.message
+    );
+    let line = excerpt(&state);
+    if pod.faulty || pod.node.is_none() {
+        finding!(failure_unknown, line)
+    } else {
+        finding!(still_starting, line)
+    }
+}
+
+/// Stands for a pod that holds some of a resource.
+struct Holder<'a> {
+    pod: &'a Pod,
+    held: u64,
+}
+
+/// Says why no node can give the pod `asked` of `resource`. Returns nothing if some node can.
+fn why_unscheduled(subject: &Subject, nodes: &[Node], resource: &str, asked: u64) -> Vec<Finding> {
+    let holders = holders_by_node(subject, resource);
+    let mut is_offered = false;
+    let mut in_the_way = Vec::new();
+    let mut tainted = Vec::new();
+    for node in nodes {
+        let Some(&offered) = node.gpus.get(resource) else {
+            continue;
+        };
+        if offered < asked {
+            continue;
+        }
+        is_offered = true;
+        let holders = holders.get(node.name.as_str());
+        let holders = holders.map(Vec::as_slice).unwrap_or_default();
+        let held: u64 = holders.iter().map(|holder| holder.held).sum();
+        if offered < asked + held {
+            in_the_way.extend(holders);
+            continue;
+        }
+        let taints = untolerated_taints(subject, node);
+        if taints.is_empty() {
+            return Vec::new();
+        }
+        tainted.push(finding!(taint_untolerated, line = taints.join(", ")).on(&node.name));
+    }
+    if !is_offered {
+        return vec![not_offered(nodes, resource, asked)];
+    }
+    // Only a taint keeps the pod from these nodes, which have room for it.
+    if !tainted.is_empty() {
+        return tainted;
+    }
+    vec![finding!(
+        gpus_held,
+        resource,
+        holders = list_holders(&in_the_way)
+    )]
+}
+
+fn holders_by_node<'a>(subject: &'a Subject, resource: &str) -> HashMap<&'a str, Vec<Holder<'a>>> {
+    let mut holders = HashMap::<_, Vec<_>>::new();
+    for pod in &subject.holders {
+        if let Some(node) = pod.node.as_deref()
+            && let Some(&held) = pod.gpus.get(resource)
+        {
+            holders.entry(node).or_default().push(Holder { pod, held });
+        }
+    }
+    holders
+}
+
+fn list_holders(holders: &[&Holder]) -> String {
+    holders
+        .iter()
+        .take(MAX_HOLDERS)
+        .map(|Holder { pod, held }| format!("{}/{} ({held})", pod.namespace, pod.name))
+        .join(", ")
+}
+
+fn untolerated_taints(subject: &Subject, node: &Node) -> Vec<String> {
+    node.taints
+        .iter()
+        .filter(|taint| !subject.tolerates(taint))
+        .map(|taint| format!("{}:{}", taint.key, taint.effect))
         .collect()
+}
+
+fn not_offered(nodes: &[Node], resource: &str, asked: u64) -> Finding {
+    let offered = nodes
+        .iter()
+        .flat_map(|node| &node.gpus)
+        .unique()
+        .map(|(name, count)| format!("{count} {name}"))
+        .join(", ");
+    finding!(
+        resource_not_offered,
+        asked = format!("{asked} {resource}"),
+        offered = format!("[{offered}]")
+    )
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::facts::Taint;
+
+    const GPU: &str = "nvidia.com/gpu";
+
+    fn pod_asking(gpus: u64) -> Pod {
+        Pod {
+            namespace: "team".into(),
+            name: "job".into(),
+            gpus: [(GPU.into(), gpus)].into(),
+            ..Pod::default()
+        }
+    }
+
+    fn node(name: &str) -> Node {
+        Node {
+            gpus: [(GPU.into(), 8)].into(),
+            ..Node::sample(name, "")
+        }
+    }
+
+    /// Explains a pod that waits, while another holds six of the GPUs of the node `busy`.
+    fn explain_waiting(gpus: u64, nodes: &[Node]) -> Vec<Finding> {
+        let subject = Subject {
+            pod: pod_asking(gpus),
+            holders: vec![Pod {
+                node: Some("busy".into()),
+                ..pod_asking(6)
+            }],
+            ..Subject::default()
+        };
+        why_unscheduled(&subject, nodes, GPU, gpus)
+    }
 
     #[test]
-    fn a_comparison_says_that_secrets_differ_without_showing_them() {
-        let subject = |key: &str, debug: &str| {
-            let env = json!([{"name": "NVIDIA_API_KEY", "value": key}, {"name": "NCCL_DEBUG", "value": debug}]);
-            Subject::new(
-                Pod::default(),
-                &json!({"spec": {"containers": [{"env": env}]}}),
-                &Value::Null,
-                &[],
-            )
-        };
+    fn a_pod_that_waits_is_told_what_keeps_it_from_each_node() {
         assert_eq!(
-            subject("hunter2", "INFO").differences(&subject("hunter3", "WARN")),
-            [
-                ["env NCCL_DEBUG", "INFO", "WARN"],
-                ["env NVIDIA_API_KEY", "***", "***"]
-            ]
+            explain_waiting(9, &[node("busy"), node("free")]),
+            [finding!(
+                resource_not_offered,
+                asked = "9 nvidia.com/gpu",
+                offered = "[8 nvidia.com/gpu]"
+            )]
         );
+        assert_eq!(
+            explain_waiting(3, &[node("busy")]),
+            [finding!(
+                gpus_held,
+                resource = GPU,
+                holders = "team/job (6)"
+            )]
+        );
+        let mut tainted = node("tainted");
+        tainted.taints.push(Taint {
+            key: "gpu".into(),
+            value: String::new(),
+            effect: "NoSchedule".into(),
+        });
+        let nodes = [tainted, node("busy")];
+        assert_eq!(
+            explain_waiting(3, &nodes),
+            [finding!(taint_untolerated, line = "gpu:NoSchedule").on("tainted")]
+        );
+        assert!(explain_waiting(2, &nodes).is_empty());
     }
 }

@@ -1,0 +1,158 @@
+//! Judges whether a node is fit for GPUDirect RDMA, from its host, its resources and what a test pod saw.
+
+use super::checklist::Checklist;
+use super::nvidia_smi::nic_distance;
+use crate::catalog::Kernel;
+use crate::component::gpu_operator::features::DMA_BUF_KERNEL;
+use crate::facts::Node;
+use crate::facts::host::Host;
+use crate::finding::finding;
+use crate::messages::t;
+
+// Scripts match these names in `--json`.
+const GPUDIRECT: &str = "GPUDirect";
+const PORTS: &str = "RDMA ports";
+const RESOURCE: &str = "RDMA resource";
+const DEVICES: &str = "RDMA devices";
+const MEMLOCK: &str = "memlock";
+const NIC_DISTANCE: &str = "GPU to NIC";
+
+/// Each site names its RDMA resource itself, usually with one of these words.
+const RESOURCE_WORDS: [&str; 6] = ["rdma", "mlnx", "mellanox", "hca", "hostdev", "roce"];
+
+/// Returns the resource with which a pod on `node` asks for an RDMA card.
+pub fn rdma_resource(node: &Node) -> Option<&String> {
+    node.other_resources
+        .iter()
+        .find(|name| RESOURCE_WORDS.iter().any(|word| name.contains(word)))
+}
+
+/// Adds the RDMA checks of `node` to `list`. `pod_output` is the output of `LOOK_AROUND`, if the test pod ran.
+pub fn rdma(list: &mut Checklist, node: &Node, pod_output: Option<&str>) {
+    if let Some(host) = &node.host {
+        check_gpudirect(list, &node.name, host);
+        check_ports(list, &node.name, host);
+    } else {
+        let why = t!(acceptance_probe_did_not_run);
+        list.skip(GPUDIRECT, Some(&node.name), &why);
+        list.skip(PORTS, Some(&node.name), &why);
+    }
+    check_resource(list, node);
+    let pod_output = pod_output.unwrap_or_default();
+    check_devices(list, &node.name, pod_output);
+    check_memlock(list, &node.name, pod_output);
+    check_nic_distance(list, &node.name, pod_output);
+}
+
+/// A network card reaches a GPU's memory through the peermem module, or through the kernel's DMA-BUF.
+fn check_gpudirect(list: &mut Checklist, node: &str, host: &Host) {
+    let mut ways = Vec::new();
+    if host.has_module("nvidia_peermem") || host.has_module("nv_peer_mem") {
+        ways.push("peermem");
+    }
+    if has_dma_buf(host) {
+        ways.push("DMA-BUF");
+    }
+    if ways.is_empty() {
+        list.add(GPUDIRECT, Some(node), "", [finding!(rdma_no_way)]);
+    } else {
+        list.pass(GPUDIRECT, Some(node), ways.join(", "));
+    }
+}
+
+fn has_dma_buf(host: &Host) -> bool {
+    let Ok(kernel) = host.kernel.parse::<Kernel>() else {
+        return false;
+    };
+    host.driver_is_open && kernel.series() >= Some(DMA_BUF_KERNEL)
+}
+
+fn check_ports(list: &mut Checklist, node: &str, host: &Host) {
+    let ports = host.rdma_ports.len();
+    let active = host.rdma_ports.values().filter(|active| **active).count();
+    let seen = t!(acceptance_ports_active, active, ports);
+    if active == 0 {
+        list.add(PORTS, Some(node), seen, [finding!(rdma_ports_down, ports)]);
+    } else {
+        list.pass(PORTS, Some(node), seen);
+    }
+}
+
+fn check_resource(list: &mut Checklist, node: &Node) {
+    match rdma_resource(node) {
+        Some(resource) => list.pass(RESOURCE, Some(&node.name), resource),
+        None => list.add(
+            RESOURCE,
+            Some(&node.name),
+            "",
+            [finding!(rdma_plugin_absent)],
+        ),
+    }
+}
+
+fn check_devices(list: &mut Checklist, node: &str, pod_output: &str) {
+    match value_after("infiniband:", pod_output) {
+        Some(devices) if devices.contains("uverbs") => list.pass(DEVICES, Some(node), devices),
+        Some(devices) => list.add(
+            DEVICES,
+            Some(node),
+            devices,
+            [finding!(rdma_devices_absent)],
+        ),
+        None => list.skip(DEVICES, Some(node), t!(acceptance_pod_did_not_run)),
+    }
+}
+
+fn check_memlock(list: &mut Checklist, node: &str, pod_output: &str) {
+    match value_after("memlock:", pod_output) {
+        Some(limit @ "unlimited") => list.pass(MEMLOCK, Some(node), limit),
+        Some(limit) => list.add(
+            MEMLOCK,
+            Some(node),
+            limit,
+            [finding!(memlock_limited, limit)],
+        ),
+        None => list.skip(MEMLOCK, Some(node), t!(acceptance_pod_did_not_run)),
+    }
+}
+
+fn check_nic_distance(list: &mut Checklist, node: &str, pod_output: &str) {
+    match nic_distance(pod_output) {
+        Some(distance @ "SYS") => list.add(NIC_DISTANCE, Some(node), distance, [finding!(nic_far)]),
+        Some(distance) => list.pass(NIC_DISTANCE, Some(node), distance),
+        None => list.skip(NIC_DISTANCE, Some(node), t!(acceptance_no_network_card)),
+    }
+}
+
+/// Returns the rest of the first line that starts with `label`.
+fn value_after<'a>(label: &str, output: &'a str) -> Option<&'a str> {
+    output
+        .lines()
+        .find_map(|line| line.strip_prefix(label))
+        .map(str::trim)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::nvidia_smi::tests::POD_OUTPUT;
+    use crate::finding::names;
+
+    #[test]
+    fn rdma_needs_a_way_a_port_and_locked_memory() {
+        let host = Host {
+            driver_is_open: true,
+            kernel: "6.8.0-40-generic".into(),
+            rdma_ports: [("mlx5_0/1".into(), true)].into(),
+            ..Host::default()
+        };
+        let node = Node {
+            host: Some(host),
+            other_resources: vec!["rdma/ib".into()],
+            ..Node::sample("a", "")
+        };
+        let mut list = Checklist::default();
+        rdma(&mut list, &node, Some(POD_OUTPUT));
+        assert_eq!(names(&list.findings), ["memlock-limited"]);
+    }
+}
