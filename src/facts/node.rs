@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::host::Host;
-use super::{Labels, Resources};
+use super::maps::{Labels, Resources};
 use crate::catalog::gpu_names::Family;
 use crate::catalog::{Dotted, Os, systems};
 

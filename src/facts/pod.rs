@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Labels, Resources};
+use super::maps::{Labels, Resources};
 
 /// Holds what we know of one pod.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Labels;
+use super::maps::Labels;
 use super::pod::Pod;
 
 /// Says who made a workload.

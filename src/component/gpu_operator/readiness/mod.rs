@@ -4,18 +4,19 @@
 //! answer comes from the pods and the nodes. An operand is one of the operator's pods on a node, such as
 //! the driver or the device plugin.
 
+mod expected;
 mod node;
+mod operator;
 #[cfg(test)]
 pub mod tests;
 mod workload;
 
-use super::resolve::ResolvedChart;
-use crate::catalog::rules::{Operand, RULES};
-use crate::facts::{Node, NotReady, Owner, Pod, Snapshot, Workload};
-use crate::messages::t;
+pub use expected::Expected;
+use operator::waiting_for_operator;
+pub use operator::{OPERATOR_APP, is_operand};
 
-/// The operator's own pod has this `app` label.
-pub const OPERATOR_APP: &str = "gpu-operator";
+use crate::facts::{Node, NotReady, Owner, Snapshot, Workload};
+use crate::messages::t;
 
 /// Says how far the install has come.
 pub struct Assessment {
@@ -25,78 +26,11 @@ pub struct Assessment {
     pub stuck: Option<NotReady>,
 }
 
-/// Says what should run.
-pub struct Expected {
-    /// Lists the operands in the order in which they start.
-    operands: Vec<ExpectedOperand>,
-    has_policy: bool,
-}
-
-struct ExpectedOperand {
-    operand: &'static Operand,
-    /// This is None where the install may not be ours.
-    image: Option<String>,
-}
-
-impl Expected {
-    /// Expects what `chart` switches on. It must be resolved from the rewritten values, so that its images are the site's.
-    pub fn of_plan(chart: &ResolvedChart) -> Self {
-        let mut operands = Vec::new();
-        for component in &RULES.component {
-            if let Some(operand) = &component.operand
-                && let Some(slot) = chart.active(&component.key)
-            {
-                let image = Some(slot.named.to_string());
-                operands.push(ExpectedOperand { operand, image });
-            }
-        }
-        Self {
-            operands,
-            has_policy: chart.effective["clusterPolicy"]["deployCR"] != false,
-        }
-    }
-
-    /// Expects what the ClusterPolicy switches on, with any image. This suits an install that may not be ours.
-    pub fn of_cluster(snapshot: &Snapshot) -> Self {
-        let policy = snapshot.policy.as_ref();
-        let mut operands = Vec::new();
-        for component in &RULES.component {
-            if let Some(operand) = &component.operand
-                && policy.is_none_or(|policy| policy.enables(&component.key))
-            {
-                operands.push(ExpectedOperand {
-                    operand,
-                    image: None,
-                });
-            }
-        }
-        Self {
-            operands,
-            has_policy: policy.is_some(),
-        }
-    }
-}
-
 /// Returns the nodes that have a GPU and are open to the operator.
 pub fn gpu_nodes(nodes: &[Node]) -> impl Iterator<Item = &Node> {
     nodes
         .iter()
         .filter(|node| node.has_gpu() && !node.opted_out())
-}
-
-/// Tells whether `pod` is one of the pods of `app`.
-///
-/// A driver's `app` label varies with its kernel and pool; its component label does not.
-pub fn is_operand(pod: &Pod, app: &str) -> bool {
-    ["app", "app.kubernetes.io/component"]
-        .into_iter()
-        .filter_map(|key| pod.labels.get(key))
-        .any(|name| is_name_of(app, name))
-}
-
-/// The operator adds `-daemonset` to some of its names.
-fn is_name_of(app: &str, name: &str) -> bool {
-    name == app || name.strip_suffix("-daemonset") == Some(app)
 }
 
 /// Judges each GPU node, and the install as a whole.
@@ -183,22 +117,5 @@ fn no_gpu_nodes(nodes: &[Node]) -> NotReady {
     NotReady {
         no_gpus: true,
         ..NotReady::new(t!(readiness_no_gpu_node))
-    }
-}
-
-/// When the operator has not done its part, its own log and the ClusterPolicy say why.
-fn waiting_for_operator(mut reason: String, snapshot: &Snapshot) -> NotReady {
-    if let Some(policy) = &snapshot.policy
-        && let Some(error) = &policy.error
-    {
-        reason = t!(readiness_with_policy_error, reason, error);
-    }
-    let operator = snapshot.pods.iter().find(|pod| {
-        let app = pod.labels.get("app");
-        !pod.finished && app.is_some_and(|app| app == OPERATOR_APP)
-    });
-    NotReady {
-        pod: operator.cloned(),
-        ..NotReady::new(reason)
     }
 }

@@ -3,7 +3,8 @@
 //! A node is ready when the operator has labelled it, each of its operands is ready, no change of its driver or
 //! its MIG layout is under way, and it offers GPUs.
 
-use super::{Expected, is_operand, waiting_for_operator};
+use super::expected::Expected;
+use super::operator::{is_operand, waiting_for_operator};
 use crate::catalog::rules::Operand;
 use crate::facts::{Node, NotReady, Pod, Snapshot, UPGRADE_LABEL, list_resources};
 use crate::format::mig;

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::component::gpu_operator::resolve::tests::plan;
-use crate::facts::{Policy, UPGRADE_LABEL};
+use crate::facts::{Pod, Policy, UPGRADE_LABEL};
 
 const DRIVER: &str = "nvidia-driver-daemonset";
 const TOOLKIT: &str = "nvidia-container-toolkit-daemonset";

@@ -4,7 +4,8 @@
 
 use std::collections::HashSet;
 
-use super::{Expected, is_name_of, waiting_for_operator};
+use super::expected::Expected;
+use super::operator::{is_name_of, waiting_for_operator};
 use crate::facts::{NotReady, Owner, Snapshot, Workload};
 use crate::messages::t;
 
