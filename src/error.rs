@@ -1,26 +1,34 @@
-//! The one error type: what failed, on what, and the next step.
+//! The one error type. It says what failed, on what, and the next step, and it keeps the error that caused it.
 
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use crate::messages::t;
+
+/// A `Result` fails with our [`Error`] unless it names another type.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What a caller may do about an error, and so the exit status.
+/// The kind of an error says what a caller may do about it, and sets the exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
+    /// The work failed, and no other kind applies.
     Failed,
+    /// The command line or an input file is wrong.
     Usage,
     /// A check found something that is known not to work.
     Blocked,
+    /// A server does not have what was asked for.
     NotFound,
+    /// A server refused the login, or wants one.
     Denied,
     /// No connection could be made.
     Unreachable,
-    /// Worth another try, after the wait that the server asked for.
+    /// Another try may work, after the wait that the server asked for.
     Transient(Option<Duration>),
 }
 
+/// An error describes a failure in words for the user.
 #[derive(Debug, Clone)]
 pub struct Error {
     pub kind: Kind,
@@ -31,6 +39,7 @@ pub struct Error {
 }
 
 impl Error {
+    /// Makes an error with no hint and no source.
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -40,18 +49,22 @@ impl Error {
         }
     }
 
+    /// Makes an error for work that failed.
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(Kind::Failed, message)
     }
 
+    /// Makes an error for a wrong argument or input file.
     pub fn usage(message: impl Into<String>) -> Self {
         Self::new(Kind::Usage, message)
     }
 
+    /// Makes an error that another try may get past.
     pub fn transient(message: impl Into<String>) -> Self {
         Self::new(Kind::Transient(None), message)
     }
 
+    /// Sets the next step for the user.
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self {
             hint: Some(hint.into()),
@@ -78,11 +91,10 @@ impl Error {
 
     /// Returns the first error of type `T` among those that led to this one.
     pub fn cause<T: std::error::Error + 'static>(&self) -> Option<&T> {
-        let mut chain =
-            std::iter::successors(std::error::Error::source(self), |error| error.source());
-        chain.find_map(|error| error.downcast_ref())
+        chain(self).skip(1).find_map(|error| error.downcast_ref())
     }
 
+    /// Puts `what`, such as a path or a flag, before the message.
     pub fn context(self, what: impl fmt::Display) -> Self {
         Self {
             message: format!("{what}: {}", self.message),
@@ -90,6 +102,7 @@ impl Error {
         }
     }
 
+    /// Returns the status with which the program exits after this error.
     pub fn exit_status(&self) -> u8 {
         match self.kind {
             Kind::Usage => 2,
@@ -102,7 +115,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
+        if let Some(hint) = &self.hint {
+            write!(f, "; {hint}")?;
+        }
+        Ok(())
     }
 }
 
@@ -115,23 +131,23 @@ impl std::error::Error for Error {
 /// File errors come from `fs_err`, so they already name the path.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        // One of ours that had to pass through a reader.
+        // It may be one of ours that had to pass through a reader.
         let error = match error.downcast::<Self>() {
             Ok(ours) => return ours,
             Err(error) => error,
         };
         let hint = match error.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                "the disk is full: free some space or choose another disk, then run the same command again"
+                t!(error_disk_full_hint)
             }
             io::ErrorKind::FileTooLarge => {
-                "this file system cannot hold so large a file (FAT32 stops at 4 GiB): add `--split 4G`, or use exFAT or ext4"
+                t!(error_file_too_large_hint)
             }
-            io::ErrorKind::NotFound => "check the path",
+            io::ErrorKind::NotFound => t!(error_not_found_hint),
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
-                "check the permissions, or choose another path"
+                t!(error_permission_hint)
             }
-            io::ErrorKind::IsADirectory => "name a file, not a folder",
+            io::ErrorKind::IsADirectory => t!(error_is_folder_hint),
             _ => return Self::failed(error.to_string()).because(error),
         };
         Self::failed(error.to_string()).hint(hint).because(error)
@@ -140,25 +156,43 @@ impl From<io::Error> for Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::failed(format!("invalid JSON: {error}"))
+        Self::failed(t!(error_invalid_json, error)).because(error)
     }
 }
 
 impl From<tokio::task::JoinError> for Error {
     fn from(error: tokio::task::JoinError) -> Self {
-        Self::failed(format!("internal error: {error}"))
+        Self::failed(t!(error_internal, error)).because(error)
     }
 }
 
-/// The innermost cause, which for network errors is the only informative one.
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+/// Returns `error`, and then each error that led to it.
+pub fn chain<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error), |error| direct_cause(*error))
 }
 
-/// Takes "not found" as an answer.
+fn direct_cause<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> Option<&'a (dyn std::error::Error + 'static)> {
+    // The `source` of an `io::Error` skips the error that it wraps, and that is where TLS errors are.
+    match error.downcast_ref().and_then(io::Error::get_ref) {
+        Some(wrapped) => Some(wrapped),
+        None => error.source(),
+    }
+}
+
+/// Returns the text of the innermost cause, which for network errors is the only informative one.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let mut innermost = error;
+    while let Some(source) = innermost.source() {
+        innermost = source;
+    }
+    innermost.to_string()
+}
+
+/// Turns "not found" into `None`.
 pub fn or_none<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind == Kind::NotFound => Ok(None),

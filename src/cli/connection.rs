@@ -1,59 +1,68 @@
-//! The flags for reaching registries and servers.
+//! The flags for reaching registries and servers, and parsers for values that many flags take.
 //!
 //! A value that could hold a password is taken as text and parsed here, because clap quotes what it rejects.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::net::{Net, Settings};
 use crate::ops::install::logins;
 use crate::ops::install::logins::Given;
 use crate::registry::Credentials;
-use crate::{files, text};
+use crate::{files, text, ui};
+
+const MAX_PASSWORD_BYTES: u64 = 64 << 10;
+const LONGEST_DURATION: Duration = Duration::from_secs(7 * 86_400);
+const LOWEST_RATE: u64 = 1024;
+/// Sharing a low rate among many connections would leave each idle until its server hangs up.
+const LOWEST_RATE_OF_A_CONNECTION: u64 = 512 << 10;
+
+/// Returns the heading of these flags. clap takes only a `'static` one.
+fn heading() -> &'static str {
+    static HEADING: LazyLock<String> = LazyLock::new(|| t!(help_connection_heading));
+    &HEADING
+}
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Connections")]
+#[command(next_help_heading = heading())]
 pub struct Connection {
-    /// Use plain HTTP with this host (repeatable)
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", help = t!(help_connection_plain_http))]
     plain_http: Vec<String>,
-    /// Also trust this CA certificate (repeatable)
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_connection_ca_file))]
     ca_file: Vec<PathBuf>,
-    /// Connections at a time
-    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u8).range(1..=64))]
+    #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u8).range(1..=64), help = t!(help_connection_jobs))]
     jobs: u8,
-    /// Bytes a second over all connections, such as 500K or 20M
-    #[arg(long, value_name = "RATE", value_parser = rate)]
+    #[arg(long, value_name = "RATE", value_parser = rate, help = t!(help_connection_limit_rate))]
     limit_rate: Option<u64>,
-    /// How often to try again while nothing moves
-    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(long, value_name = "N", default_value_t = 8, help = t!(help_connection_retries))]
     retries: u32,
-    /// How long a connection may move nothing
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration, help = t!(help_connection_stall_timeout))]
     stall_timeout: Duration,
 }
 
 impl Connection {
+    /// Returns an HTTP client with these settings.
     pub fn open(&self) -> Result<Arc<Net>> {
         Net::new(self.settings()?)
     }
 
+    /// Returns the settings, to which a command may add mirrors and a client certificate.
     pub fn settings(&self) -> Result<Settings> {
+        let mut jobs = u64::from(self.jobs);
+        if let Some(rate) = self.limit_rate {
+            jobs = (rate / LOWEST_RATE_OF_A_CONNECTION).clamp(1, jobs);
+        }
         Ok(Settings {
             identity: None,
             ca_files: self.ca_file.clone(),
             plain_http: parse_all("--plain-http", &self.plain_http)?,
             mirrors: Vec::new(),
-            // Sharing a low rate among many connections would leave each idle until its server hangs up.
-            jobs: self
-                .limit_rate
-                .map_or(usize::MAX, |rate| (rate >> 19).max(1) as usize)
-                .min(self.jobs.into()),
+            jobs: jobs as usize,
             retries: self.retries,
             stall: self.stall_timeout,
             rate: self.limit_rate,
@@ -62,61 +71,59 @@ impl Connection {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Connections")]
+#[command(next_help_heading = heading())]
 pub struct Login {
-    /// Log in as this user instead of using Docker's config.json
-    #[arg(long, short, value_name = "NAME", requires = "password_stdin")]
+    #[arg(long, short, value_name = "NAME", requires = "password_stdin", help = t!(help_connection_username))]
     username: Option<String>,
-    /// Read the password from stdin
-    #[arg(long, requires = "username")]
+    #[arg(long, requires = "username", help = t!(help_connection_password_stdin))]
     password_stdin: bool,
 }
 
 impl Login {
+    /// Returns the login, if `--username` was given. On a terminal it asks for the password.
     pub fn read(&self) -> Result<Option<Credentials>> {
         let Some(username) = self.username.clone() else {
             return Ok(None);
         };
         let typed = if std::io::stdin().is_terminal() {
-            crate::ui::ask_secret(&format!("Password for {username}:"))?
+            ui::ask_secret(&t!(net_password_prompt, username))?
         } else {
-            files::read_stdin(64 << 10)?
+            read_piped_password().map_err(|error| error.context("stdin"))?
         };
         let password = typed.trim_end_matches('\n').to_owned();
         if password.is_empty() {
-            return Err(Error::usage("`--password-stdin` read no password")
-                .hint("pipe it in, as in `gpubundle ... --password-stdin < password.txt`"));
+            return Err(Error::usage(t!(net_password_empty)).hint(t!(net_password_empty_hint)));
         }
         Ok(Some(Credentials::Password { username, password }))
     }
 }
 
+fn read_piped_password() -> Result<String> {
+    text::decode_unicode(&files::read_limited(std::io::stdin(), MAX_PASSWORD_BYTES)?)
+}
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Connections")]
+#[command(next_help_heading = heading())]
 pub struct PullLogin {
-    /// The user as whom nodes pull [default: as before; at first, the one that pushes]
-    #[arg(long, value_name = "NAME", requires = "pull_password_file")]
+    #[arg(long, value_name = "NAME", requires = "pull_password_file", help = t!(help_connection_pull_username))]
     pull_username: Option<String>,
-    /// Read that user's password from this file
-    #[arg(long, value_name = "FILE", requires = "pull_username")]
+    #[arg(long, value_name = "FILE", requires = "pull_username", help = t!(help_connection_pull_password_file))]
     pub pull_password_file: Option<PathBuf>,
 }
 
 impl PullLogin {
-    /// `typed` is the login from `--username`.
+    /// Returns the logins that the flags give. `typed` is the one from `--username`.
     pub fn read(&self, typed: Option<&Credentials>) -> Result<Given> {
         let mut given = Given {
             typed: typed.and_then(logins::Login::of),
             ..Given::default()
         };
-        if let Some((username, path)) = self
-            .pull_username
-            .clone()
-            .zip(self.pull_password_file.as_ref())
+        if let Some(username) = &self.pull_username
+            && let Some(path) = &self.pull_password_file
         {
             given.pull = Some(logins::Login {
-                username,
-                password: files::parse(path, one_password)?,
+                username: username.clone(),
+                password: files::parse_unicode(path, one_password)?,
             });
         }
         Ok(given)
@@ -130,45 +137,43 @@ fn one_password(text: &str) -> Result<String> {
         .collect();
     match lines[..] {
         [password] => Ok(password.trim().into()),
-        _ => Err(Error::usage(format!(
-            "it has {} of text",
-            text::count(lines.len(), "line")
-        ))
-        .hint("`--pull-password-file` takes a file with the password alone, on one line")),
+        _ => Err(
+            Error::usage(t!(net_password_file_lines, count = lines.len()))
+                .hint(t!(net_password_file_lines_hint)),
+        ),
     }
 }
 
+/// Parses the value of a flag, if it was given. An error names the flag.
 pub fn parse<T: FromStr<Err = Error>>(flag: &str, value: Option<&String>) -> Result<Option<T>> {
-    value
-        .map(|value| {
-            value
-                .parse()
-                .map_err(|error: Error| error.context(format!("`{flag}`")))
-        })
-        .transpose()
+    value.map(|value| parse_one(flag, value)).transpose()
 }
 
+/// Parses each value of a repeatable flag. An error names the flag.
 pub fn parse_all<T: FromStr<Err = Error>>(flag: &str, values: &[String]) -> Result<Vec<T>> {
-    values
-        .iter()
-        .filter_map(|value| parse(flag, Some(value)).transpose())
-        .collect()
+    values.iter().map(|value| parse_one(flag, value)).collect()
 }
 
-/// `30m`, `1h 30m`, or a number of seconds.
+fn parse_one<T: FromStr<Err = Error>>(flag: &str, value: &str) -> Result<T> {
+    T::from_str(value).map_err(|error| error.context(format!("`{flag}`")))
+}
+
+/// Parses `30m`, `1h 30m`, or a number of seconds.
 pub fn duration(text: &str) -> Result<Duration> {
-    let parsed = text
-        .parse()
-        .map(Duration::from_secs)
-        .ok()
-        .or_else(|| humantime::parse_duration(text).ok());
-    let plausible = parsed.filter(|time| !time.is_zero() && time.as_secs() <= 7 * 86_400);
-    plausible.ok_or_else(|| Error::usage("write a time of up to 7 days, such as 90s, 30m or 1h"))
+    let parsed = match text.parse() {
+        Ok(seconds) => Ok(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(text),
+    };
+    match parsed {
+        Ok(time) if !time.is_zero() && time <= LONGEST_DURATION => Ok(time),
+        _ => Err(Error::usage(t!(net_bad_duration))),
+    }
 }
 
-/// As in curl, K, M and G are powers of 1024.
+/// Parses a number of bytes a second. As in curl, K, M and G are powers of 1024.
 fn rate(text: &str) -> Result<u64> {
-    text::parse_size(text.trim().trim_end_matches("/s"), 1024)
-        .filter(|bytes| *bytes >= 1024)
-        .ok_or_else(|| Error::usage("write a rate of at least 1K, such as 500K or 20M"))
+    match text::parse_size(text.trim().trim_end_matches("/s"), 1024) {
+        Some(rate) if rate >= LOWEST_RATE => Ok(rate),
+        _ => Err(Error::usage(t!(net_bad_rate))),
+    }
 }

@@ -1,75 +1,72 @@
-//! `gpubundle node-config`
+//! `gpubundle node-config` prints the settings with which nodes trust a registry.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::connection::{parse, parse_all};
 use super::push::registry_location;
 use crate::bundle::signature::pem;
 use crate::error::Result;
+use crate::messages::t;
 use crate::net::tls;
 use crate::oci::Host;
 use crate::registry::trust;
-use crate::registry::trust::Trust;
-use crate::{text, ui};
+use crate::registry::trust::{Setting, Trust};
+use crate::ui;
 
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  gpubundle node-config --registry http://10.0.0.5:5000
-  gpubundle node-config --registry harbor.example --ca-file ca.crt --runtime k3s")]
+#[command(after_help = t!(help_node_config_examples))]
 pub struct Args {
-    /// The registry as the nodes know it
     #[arg(
         long,
         value_name = "HOST[/PATH]",
         env = "GPUBUNDLE_REGISTRY",
-        hide_env_values = true
-    )]
+        hide_env_values = true, help = t!(help_node_config_registry))]
     registry: String,
-    /// containerd, k3s, rke2, microk8s, k0s, cri-o or docker [default: all]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = t!(help_node_config_runtime))]
     runtime: Option<String>,
-    /// The registry speaks plain HTTP
-    #[arg(long, value_name = "HOST")]
+    #[arg(long, value_name = "HOST", help = t!(help_node_config_plain_http))]
     plain_http: Vec<String>,
-    /// The registry's CA certificate, to print with the settings
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_node_config_ca_file))]
     ca_file: Option<PathBuf>,
 }
 
+/// Runs `node-config`.
 pub fn run(args: &Args) -> Result<()> {
     let location = registry_location("--registry", &args.registry)?;
     location.require_image_prefix()?;
-    let certificates = args.ca_file.as_deref().map(tls::certificates).transpose()?;
-    let trust = if location.plain_http
-        || parse_all::<Host>("--plain-http", &args.plain_http)?.contains(&location.host)
-    {
+    let ca = args.ca_file.as_deref().map(read_as_pem).transpose()?;
+    let is_plain_http = location.plain_http
+        || parse_all::<Host>("--plain-http", &args.plain_http)?.contains(&location.host);
+    let trust = if is_plain_http {
         Trust::PlainHttp
     } else {
-        Trust::Ca(certificates.map(|all| all.iter().map(|der| pem("CERTIFICATE", der)).collect()))
+        Trust::Ca(ca)
     };
-    let settings = trust::settings(
-        &location.host,
-        &trust,
-        parse("--runtime", args.runtime.as_ref())?,
-    );
-    let section = |setting: &trust::Setting| {
-        let files = setting
-            .files
-            .iter()
-            .map(|file| format!("\n# {}\n{}", file.path, file.content));
-        format!(
-            "### {}\n{}\n# Then: {}\n",
-            setting.runtime,
-            text::join(files, ""),
-            setting.then
-        )
-    };
-    ui::step("Add these on every node. If a file exists, merge them into it");
+    let runtime = parse("--runtime", args.runtime.as_ref())?;
+    let settings = trust::settings(&location.host, &trust, runtime);
+    ui::step(t!(registry_trust_step));
     ui::result(
         json!({"registry": location.host, "runtimes": settings}),
-        text::join(settings.iter().map(section), "\n"),
+        settings.iter().map(describe).join("\n"),
     )
+}
+
+fn read_as_pem(path: &Path) -> Result<String> {
+    let certificates = tls::certificates(path)?;
+    Ok(certificates
+        .iter()
+        .map(|der| pem("CERTIFICATE", der))
+        .collect())
+}
+
+fn describe(setting: &Setting) -> String {
+    let mut text = format!("### {}\n", setting.runtime);
+    for file in &setting.files {
+        text += &format!("\n# {}\n{}", file.path, file.content);
+    }
+    text += &format!("\n# {}\n", t!(registry_trust_then, step = setting.then));
+    text
 }

@@ -4,81 +4,145 @@ use std::time::{Duration, SystemTime};
 
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::{Response, StatusCode};
+use rustls::{AlertDescription, CertificateError};
 use url::Url;
 
-use crate::error::{Error, Kind, root_cause};
+use crate::error::{self, Error, Kind, root_cause};
+use crate::messages::t;
 use crate::oci::Host;
 
-/// `answered_before` tells a dropped link, which is worth waiting for, from a host that is not there.
-pub fn of_connection(error: reqwest::Error, url: &Url, answered_before: bool) -> Error {
+/// This tells a dropped link, which is worth waiting for, from a host that is not there.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Contact {
+    NeverAnswered,
+    AnsweredBefore,
+}
+
+/// Explains why a request to `url` got no answer, or only part of one.
+pub(super) fn connection_error(error: reqwest::Error, url: &Url, contact: Contact) -> Error {
     let host = Host::of(url);
     // The error's own text would quote the URL, which may be signed.
-    let (connecting, cause) = (error.is_connect(), root_cause(&error.without_url()));
-    if ["CertificateRequired", "BadCertificate", "UnknownCA"]
-        .iter()
-        .any(|alert| cause.contains(alert))
-    {
-        return Error::new(
-            Kind::Denied,
-            format!("{host} wants a client certificate that it knows: {cause}"),
-        );
+    let error = error.without_url();
+    if let Some(explained) = explain_tls_error(&error, &host) {
+        return explained.because(error);
     }
-    if cause.contains("certificate") {
-        let hint = if cause.contains("not valid for name") {
-            "use a name that the certificate lists, or have it issued again with this name as a subjectAltName"
-        } else if cause.contains("expired") || cause.contains("not valid yet") {
-            "check this machine's clock, or have the certificate renewed"
-        } else {
-            "give the certificate of its CA with `--ca-file FILE`"
-        };
-        return Error::failed(format!("the certificate of {host} is not trusted: {cause}"))
-            .hint(hint);
+    let cause = root_cause(&error);
+    if contact == Contact::AnsweredBefore || !error.is_connect() {
+        return Error::transient(t!(net_connection_broke, host, cause)).because(error);
     }
-    if cause.contains("corrupt message") {
-        return Error::failed(format!("{host} does not speak HTTPS")).hint(format!(
-            "if it is meant to be plain HTTP, add `--plain-http {host}`"
-        ));
-    }
-    if answered_before || !connecting {
-        return Error::transient(format!("the connection to {host} broke: {cause}"));
-    }
-    let proxy = url
-        .as_str()
-        .parse()
-        .ok()
-        .and_then(|uri| Matcher::from_env().intercept(&uri));
-    let through = proxy
-        .and_then(|proxy| Some(format!(" through the proxy {}", proxy.uri().authority()?)))
-        .unwrap_or_default();
-    Error::new(
-        Kind::Unreachable,
-        format!("cannot reach {host}{through}: {cause}"),
+    let message = match proxy_for(url) {
+        Some(proxy) => t!(net_unreachable_through_proxy, host, proxy, cause),
+        None => t!(net_unreachable, host, cause),
+    };
+    Error::new(Kind::Unreachable, message).because(error)
+}
+
+/// Returns whether a connection failed because the server's certificate was not accepted.
+pub fn is_certificate_error(error: &(dyn std::error::Error + 'static)) -> bool {
+    matches!(
+        tls_error(error),
+        Some(rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented)
     )
 }
 
+fn tls_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a rustls::Error> {
+    error::chain(error).find_map(|error| error.downcast_ref())
+}
+
+/// Explains the failures of TLS that another try would not get past.
+fn explain_tls_error(error: &(dyn std::error::Error + 'static), host: &Host) -> Option<Error> {
+    let cause = tls_error(error)?;
+    if is_certificate_error(error) {
+        return Some(Error::failed(t!(net_untrusted, host, cause)).hint(certificate_hint(cause)));
+    }
+    match cause {
+        rustls::Error::AlertReceived(
+            AlertDescription::CertificateRequired
+            | AlertDescription::BadCertificate
+            | AlertDescription::UnknownCA,
+        ) => Some(Error::new(
+            Kind::Denied,
+            t!(net_client_certificate_wanted, host, cause),
+        )),
+        rustls::Error::InvalidMessage(_) => {
+            Some(Error::failed(t!(net_not_https, host)).hint(t!(net_not_https_hint, host)))
+        }
+        _ => None,
+    }
+}
+
+fn certificate_hint(error: &rustls::Error) -> String {
+    match error {
+        rustls::Error::InvalidCertificate(CertificateError::NotValidForNameContext { .. }) => {
+            t!(net_untrusted_name_hint)
+        }
+        rustls::Error::InvalidCertificate(
+            CertificateError::ExpiredContext { .. } | CertificateError::NotValidYetContext { .. },
+        ) => t!(net_untrusted_date_hint),
+        _ => t!(net_untrusted_hint),
+    }
+}
+
+/// Returns the address, without its login, of the proxy that the environment names for `url`.
+fn proxy_for(url: &Url) -> Option<String> {
+    let uri = url.as_str().parse().ok()?;
+    let proxy = Matcher::from_env().intercept(&uri)?;
+    Some(proxy.uri().authority()?.to_string())
+}
+
+/// Returns the kind of error that a response's status stands for.
 pub fn kind_of(response: &Response) -> Kind {
     match response.status() {
         StatusCode::NOT_FOUND | StatusCode::GONE => Kind::NotFound,
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Kind::Denied,
-        status if [408, 429, 500, 502, 503, 504].contains(&status.as_u16()) => {
-            Kind::Transient(retry_after(response))
-        }
+        StatusCode::REQUEST_TIMEOUT
+        | StatusCode::TOO_MANY_REQUESTS
+        | StatusCode::INTERNAL_SERVER_ERROR
+        | StatusCode::BAD_GATEWAY
+        | StatusCode::SERVICE_UNAVAILABLE
+        | StatusCode::GATEWAY_TIMEOUT => Kind::Transient(retry_after(response)),
         _ => Kind::Failed,
     }
 }
 
+/// Reads `Retry-After`, which is a number of seconds or a date.
 fn retry_after(response: &Response) -> Option<Duration> {
     let value = super::header(response, "retry-after")?;
-    let until_date = || {
-        httpdate::parse_http_date(value)
-            .ok()?
-            .duration_since(SystemTime::now())
-            .ok()
-    };
-    value
-        .trim()
-        .parse()
-        .map(Duration::from_secs)
-        .ok()
-        .or_else(until_date)
+    if let Ok(seconds) = value.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    date.duration_since(SystemTime::now()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use super::*;
+
+    /// Wraps an error twice, as tokio-rustls and hyper-rustls do.
+    fn wrapped(error: rustls::Error) -> io::Error {
+        io::Error::other(io::Error::new(io::ErrorKind::InvalidData, error))
+    }
+
+    #[test]
+    fn a_certificate_error_is_known_by_its_type_and_not_by_its_words() {
+        let untrusted = wrapped(CertificateError::UnknownIssuer.into());
+        assert!(is_certificate_error(&untrusted));
+        assert!(!is_certificate_error(&wrapped(rustls::Error::DecryptError)));
+        let named_so = io::Error::other("no address for certificate.example");
+        assert!(!is_certificate_error(&named_so));
+    }
+
+    #[test]
+    fn a_server_that_wants_a_client_certificate_is_not_tried_again() {
+        let alert = rustls::Error::AlertReceived(AlertDescription::CertificateRequired);
+        let error = explain_tls_error(&wrapped(alert), &"cdn.example".parse().unwrap()).unwrap();
+        assert_eq!(error.kind, Kind::Denied);
+        assert_eq!(
+            error.message,
+            "cdn.example wants a client certificate that it knows: received fatal alert: CertificateRequired"
+        );
+    }
 }

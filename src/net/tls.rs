@@ -1,8 +1,11 @@
-//! Whom we trust: the host's store, Mozilla's roots for a host that has none, and `--ca-file`.
+//! TLS settings, and the files of certificates and keys.
+//!
+//! We trust the host's store, Mozilla's roots for a host that has none, and each `--ca-file`.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::CryptoProvider;
@@ -15,101 +18,105 @@ use rustls::{
 };
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::{files, text};
 
+/// Returns a client's settings. `identity` names the files of a client certificate and its key.
 pub fn config(ca_files: &[PathBuf], identity: Option<&(PathBuf, PathBuf)>) -> Result<ClientConfig> {
-    let mut given = Vec::new();
+    let mut trusted = Vec::new();
     for path in ca_files {
-        given.extend(certificates(path)?);
+        trusted.extend(certificates(path)?);
     }
-    given.extend(rustls_native_certs::load_native_certs().certs);
-    given.extend(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().cloned());
-    let builder =
-        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-    let builder = builder.map_err(|error| Error::failed(error.to_string()))?;
-    let builder = builder
+    trusted.extend(rustls_native_certs::load_native_certs().certs);
+    trusted.extend(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().cloned());
+    let builder = ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(setup_error)?
         .dangerous()
-        .with_custom_certificate_verifier(verifier(given)?);
-    let Some((certificate, key)) = identity else {
+        .with_custom_certificate_verifier(verifier(trusted)?);
+    let Some((certificate_file, key_file)) = identity else {
         return Ok(builder.with_no_client_auth());
     };
-    with_identity(certificate, key, |chain, key| {
-        builder.with_client_auth_cert(chain, key)
-    })
+    let key = private_key(certificate_file, key_file)?;
+    builder
+        .with_client_auth_cert(certificates(certificate_file)?, key)
+        .map_err(|error| key_mismatch(certificate_file, key_file).because(error))
 }
 
-pub fn server_config(certificate: &Path, key: &Path) -> Result<ServerConfig> {
-    let builder =
-        ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
-    with_identity(certificate, key, |chain, key| {
-        builder?.with_no_client_auth().with_single_cert(chain, key)
-    })
+/// Returns the settings of a server that presents this certificate.
+pub fn server_config(certificate_file: &Path, key_file: &Path) -> Result<ServerConfig> {
+    let key = private_key(certificate_file, key_file)?;
+    ServerConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(setup_error)?
+        .with_no_client_auth()
+        .with_single_cert(certificates(certificate_file)?, key)
+        .map_err(|error| key_mismatch(certificate_file, key_file).because(error))
 }
 
-fn with_identity<T>(
-    certificate: &Path,
-    key: &Path,
-    build: impl FnOnce(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>) -> Result<T, rustls::Error>,
-) -> Result<T> {
-    let unusable = || {
-        Error::usage(format!(
-            "{} is not the private key of {}",
-            key.display(),
-            certificate.display()
-        ))
-        .hint("give a matching pair of PEM files")
-    };
-    let key = files::parse(key, |pem| {
-        Ok(PrivateKeyDer::from_pem_slice(pem.as_bytes()).ok())
-    })?
-    .ok_or_else(unusable)?;
-    build(certificates(certificate)?, key).map_err(|_| unusable())
+fn private_key(certificate_file: &Path, key_file: &Path) -> Result<PrivateKeyDer<'static>> {
+    let bytes = files::read(key_file, files::MAX_TEXT_BYTES)?;
+    let pem = decode_lossy(&bytes).map_err(|error| error.context(key_file.display()))?;
+    // The parser's error is dropped, because it may quote a line of the key.
+    PrivateKeyDer::from_pem_slice(pem.as_bytes())
+        .map_err(|_| key_mismatch(certificate_file, key_file))
+}
+
+fn key_mismatch(certificate_file: &Path, key_file: &Path) -> Error {
+    let message = t!(
+        net_key_mismatch,
+        key = key_file.display(),
+        certificate = certificate_file.display()
+    );
+    Error::usage(message).hint(t!(net_key_mismatch_hint))
+}
+
+fn setup_error(error: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::failed(error.to_string()).because(error)
 }
 
 fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::aws_lc_rs::default_provider())
 }
 
+/// Returns a verifier that trusts these certificates and no others.
 pub fn verifier(trusted: Vec<CertificateDer<'static>>) -> Result<Arc<dyn ServerCertVerifier>> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
-    let chains = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
-    Ok(Arc::new(Verifier {
-        chains: chains.map_err(|error| Error::failed(error.to_string()))?,
-        trusted,
-    }))
+    let chains = WebPkiServerVerifier::builder_with_provider(roots.into(), provider())
+        .build()
+        .map_err(setup_error)?;
+    Ok(Arc::new(Verifier { chains, trusted }))
 }
 
-/// PEM, or the DER that Windows exports.
+/// Reads the certificates of a file in PEM, or in the DER that Windows exports.
 pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let bytes = files::read(path, files::MAX_TEXT_BYTES)?;
-    let pem = text::join(
-        text::decode(&bytes)
-            .unwrap_or_default()
-            .lines()
-            .map(str::trim),
-        "\n",
-    );
+    let text = decode_lossy(&bytes).unwrap_or_default();
+    let pem = text.lines().map(str::trim).join("\n");
     let mut found: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes())
-        .filter_map(|item| item.ok())
+        .flatten()
         .collect();
     if found.is_empty() {
         found.push(bytes.into());
     }
-    if RootCertStore::empty()
-        .add_parsable_certificates(found.iter().cloned())
-        .0
-        == 0
-    {
-        return Err(
-            Error::usage(format!("{} holds no certificate", path.display()))
-                .hint("give the CA's certificate, which starts with `-----BEGIN CERTIFICATE-----`"),
-        );
+    let (usable, _) = RootCertStore::empty().add_parsable_certificates(found.iter().cloned());
+    if usable == 0 {
+        return Err(Error::usage(t!(net_no_certificate, path = path.display()))
+            .hint(t!(net_no_certificate_hint)));
     }
     Ok(found)
 }
 
-/// Also accepts a trusted self-signed certificate as the server's own, as Docker and kubectl do.
+/// Decodes a file in which only the ASCII matters, such as PEM with comments in GBK.
+///
+/// It guesses no encoding: bytes that are not Unicode become replacement characters.
+pub fn decode_lossy(bytes: &[u8]) -> Result<String> {
+    text::decode_unicode(bytes)
+        .or_else(|_| text::decode_unicode(String::from_utf8_lossy(bytes).as_bytes()))
+}
+
+/// This verifier also accepts a trusted self-signed certificate as the server's own, as Docker and kubectl do.
 /// `openssl req -x509` makes those, and webpki refuses them for being marked as a CA.
 #[derive(Debug)]
 struct Verifier {

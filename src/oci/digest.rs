@@ -1,4 +1,4 @@
-//! SHA-256 digests.
+//! Computes, parses and prints SHA-256 digests.
 
 use std::str::FromStr;
 use std::{fmt, io};
@@ -6,19 +6,22 @@ use std::{fmt, io};
 use aws_lc_rs::digest::{Context, SHA256};
 
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{excerpt, serde_as_text};
 
+/// A digest is written as `sha256:` and 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(pub [u8; 32]);
 
 impl Digest {
+    /// Returns the digest of these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         let mut hasher = Hasher::default();
         hasher.update(bytes.as_ref());
         hasher.finish()
     }
 
-    /// The digest and the length of everything in `source`.
+    /// Returns the digest and the length of everything in `source`.
     pub fn of_reader(source: impl io::Read) -> io::Result<(Self, u64)> {
         let mut hasher = Hasher::default();
         let length = io::copy(
@@ -28,24 +31,28 @@ impl Digest {
         Ok((hasher.finish(), length))
     }
 
+    /// Parses 64 hex digits that have no prefix.
     pub fn from_hex(text: &str) -> Result<Self> {
         let mut bytes = [0; 32];
-        hex::decode_to_slice(text, &mut bytes).map_err(|_| {
-            Error::usage(format!("`{}` is not a SHA-256 digest", excerpt(text)))
-                .hint("a digest has 64 hex digits")
+        hex::decode_to_slice(text, &mut bytes).map_err(|error| {
+            Error::usage(t!(oci_bad_digest, text = excerpt(text)))
+                .hint(t!(oci_bad_digest_hint))
+                .because(error)
         })?;
         Ok(Self(bytes))
     }
 
+    /// Returns the hex digits without the prefix.
     pub fn hex(&self) -> String {
         hex::encode(self.0)
     }
 
-    /// As a tag, under which registries keep what refers to it.
+    /// Returns the tag under which registries keep what refers to this digest.
     pub fn tag(&self) -> String {
         format!("sha256-{}", self.hex())
     }
 
+    /// Returns the first 12 hex digits, for messages.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])
     }
@@ -55,10 +62,10 @@ impl FromStr for Digest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let hex = text.strip_prefix("sha256:");
-        Self::from_hex(hex.ok_or_else(|| {
-            Error::usage(format!("`{}` does not start with `sha256:`", excerpt(text)))
-        })?)
+        match text.strip_prefix("sha256:") {
+            Some(hex) => Self::from_hex(hex),
+            None => Err(Error::usage(t!(oci_digest_prefix, text = excerpt(text)))),
+        }
     }
 }
 
@@ -76,6 +83,7 @@ impl fmt::Debug for Digest {
 
 serde_as_text!(Digest);
 
+/// A hasher computes a digest piece by piece.
 pub struct Hasher(Context);
 
 impl Default for Hasher {
@@ -85,10 +93,12 @@ impl Default for Hasher {
 }
 
 impl Hasher {
+    /// Adds the next bytes.
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
 
+    /// Returns the digest of all bytes so far.
     pub fn finish(self) -> Digest {
         let mut bytes = [0; 32];
         bytes.copy_from_slice(self.0.finish().as_ref());

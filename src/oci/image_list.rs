@@ -1,13 +1,15 @@
-//! Lists of images, as people keep them and as skopeo takes them.
+//! Reads lists of images as people keep them, and writes them as skopeo takes them.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Reference;
 use crate::error::{Error, Result};
+use crate::messages::t;
 
-/// Flags of `docker`, `crictl`, `ctr`, `nerdctl` and `podman pull` that take the next word.
+/// These flags of `docker`, `crictl`, `ctr`, `nerdctl` and `podman pull` take the next word.
 const FLAGS_WITH_VALUE: [&str; 9] = [
     "--platform",
     "--creds",
@@ -19,72 +21,72 @@ const FLAGS_WITH_VALUE: [&str; 9] = [
     "--os",
     "--authfile",
 ];
-/// Commands that stand among the pulls in a script, and name nothing new.
+/// These commands stand among the pulls in a script, and name nothing new.
 const OTHER_COMMANDS: [&str; 8] = [
     "tag", "push", "save", "export", "login", "set", "echo", "rmi",
 ];
 
-/// One reference a line, perhaps in a pull command, a YAML list or quotes.
+/// Reads one reference a line, which may be in a pull command, a YAML list or quotes.
 pub fn parse(text: &str) -> Result<Vec<Reference>> {
     let mut images = Vec::new();
     for (line, number) in text.lines().zip(1..) {
-        for command in line.split('#').next().unwrap_or_default().split([';', '&']) {
-            let words = command
-                .split_whitespace()
-                .map(|word| word.trim_matches(['"', '\'', ',', '\\', '`']));
-            let words: Vec<_> = words
-                .filter(|word| !["", "-", "$", "image:"].contains(word))
-                .collect();
-            let named: Vec<&str> = match words.iter().position(|word| *word == "pull") {
-                Some(pull) => {
-                    let pairs = words[pull..].windows(2);
-                    pairs
-                        .filter(|pair| {
-                            !FLAGS_WITH_VALUE.contains(&pair[0]) && !pair[1].starts_with('-')
-                        })
-                        .map(|pair| pair[1])
-                        .collect()
-                }
-                None if words.len() > 1
-                    && words.iter().any(|word| OTHER_COMMANDS.contains(word)) =>
-                {
-                    continue;
-                }
-                None => words,
-            };
-            // The line is not quoted, as it may hold a password.
-            let unclear = || {
-                Error::usage(format!("line {number} does not name one image"))
-                    .hint("write one reference a line, or `docker pull REFERENCE`")
-            };
-            match named[..] {
+        let code = line.split('#').next().unwrap_or_default();
+        for command in code.split([';', '&']) {
+            match image_words(command)[..] {
                 [] => {}
-                [only] => images.push(
-                    only.trim_start_matches("docker://")
-                        .parse()
-                        .map_err(|_| unclear())?,
-                ),
-                _ => return Err(unclear()),
+                [word] => {
+                    let reference = word.trim_start_matches("docker://").parse();
+                    images.push(reference.map_err(|_| unclear_line(number))?);
+                }
+                _ => return Err(unclear_line(number)),
             }
         }
     }
     if images.is_empty() {
-        Err(Error::usage("it names no image").hint("write one reference a line"))
-    } else {
-        Ok(images)
+        return Err(Error::usage(t!(oci_list_empty)).hint(t!(oci_list_empty_hint)));
     }
+    Ok(images)
 }
 
-/// For `skopeo sync --src yaml`.
+/// The line is neither quoted nor kept in a source, as it may hold a password.
+fn unclear_line(number: usize) -> Error {
+    Error::usage(t!(oci_list_unclear_line, number)).hint(t!(oci_list_unclear_line_hint))
+}
+
+/// Returns the words of a command that should name images.
+fn image_words(command: &str) -> Vec<&str> {
+    let words: Vec<_> = command
+        .split_whitespace()
+        .map(|word| word.trim_matches(['"', '\'', ',', '\\', '`']))
+        .filter(|word| !["", "-", "$", "image:"].contains(word))
+        .collect();
+    if let Some(pull) = words.iter().position(|word| *word == "pull") {
+        return operands(&words[pull..]);
+    }
+    if words.len() > 1 && words.iter().any(|word| OTHER_COMMANDS.contains(word)) {
+        return Vec::new();
+    }
+    words
+}
+
+/// Returns the words after the first that are neither flags nor the values of flags.
+fn operands<'a>(words: &[&'a str]) -> Vec<&'a str> {
+    let mut operands = Vec::new();
+    for (previous, word) in words.iter().tuple_windows() {
+        if !FLAGS_WITH_VALUE.contains(previous) && !word.starts_with('-') {
+            operands.push(*word);
+        }
+    }
+    operands
+}
+
+/// Returns the list in the form that `skopeo sync --src yaml` takes.
 pub fn for_skopeo<'a>(images: impl IntoIterator<Item = &'a Reference>) -> Value {
     let mut hosts = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
     for image in images {
-        hosts
-            .entry(image.host.as_str())
-            .or_default()
-            .entry(&image.repository)
-            .or_default()
-            .push(image.selector());
+        let repositories = hosts.entry(image.host.as_str()).or_default();
+        let selectors = repositories.entry(&image.repository).or_default();
+        selectors.push(image.selector());
     }
     hosts
         .into_iter()

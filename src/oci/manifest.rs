@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::Digest;
 use crate::error::{Error, Result};
+use crate::messages::t;
 
+/// These are the media types of OCI, Docker and Helm that we meet.
 pub mod media {
     pub const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
     pub const INDEX: &str = "application/vnd.oci.image.index.v1+json";
@@ -24,6 +26,7 @@ pub mod media {
 /// No registry takes a blob near this size; the limit keeps sums of sizes from overflowing.
 pub const MAX_BLOB_BYTES: u64 = 1 << 40;
 
+/// A descriptor names a blob or a manifest by its digest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Descriptor {
@@ -44,6 +47,7 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
+    /// Describes content whose digest and size are known.
     pub fn new(media_type: &str, digest: Digest, size: u64) -> Self {
         Self {
             media_type: media_type.into(),
@@ -55,12 +59,13 @@ impl Descriptor {
         }
     }
 
+    /// Describes these bytes.
     pub fn of(media_type: &str, bytes: &[u8]) -> Self {
         Self::new(media_type, Digest::of(bytes), bytes.len() as u64)
     }
 }
 
-/// Also the part of an image's config that says where it runs.
+/// A platform says where an image runs. An image's config has the same fields.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Platform {
@@ -76,106 +81,98 @@ impl std::fmt::Display for Platform {
     }
 }
 
+/// A manifest lists the blobs of one image.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
     pub config: Descriptor,
     pub layers: Vec<Descriptor>,
 }
 
+/// An index lists manifests, usually one for each platform.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Index {
     pub manifests: Vec<Descriptor>,
 }
 
 impl Index {
-    /// The entry for Linux on `architecture`, of the most basic variant. Attestations have no such platform.
+    /// Returns the entry for Linux on `architecture`, of the most basic variant. Attestations have no such platform.
     pub fn select(&self, architecture: &str) -> Option<&Descriptor> {
-        let platforms = self
-            .manifests
-            .iter()
-            .filter_map(|entry| Some((entry, entry.platform.as_ref()?)));
-        let runnable = platforms.filter(|(_, platform)| {
-            platform.os == "linux" && platform.architecture == architecture
-        });
-        runnable
-            .min_by_key(|(_, platform)| platform.variant.clone())
+        self.with_platforms()
+            .filter(|(_, platform)| platform.os == "linux" && platform.architecture == architecture)
+            .min_by_key(|(_, platform)| &platform.variant)
             .map(|(entry, _)| entry)
     }
 
+    /// Returns the platforms that have a build, such as `linux/amd64`.
     pub fn platforms(&self) -> Vec<String> {
-        let known = self
-            .manifests
-            .iter()
-            .filter_map(|entry| entry.platform.as_ref())
-            .filter(|p| p.os != "unknown");
-        known.map(Platform::to_string).collect()
+        self.with_platforms()
+            .filter(|(_, platform)| platform.os != "unknown")
+            .map(|(_, platform)| platform.to_string())
+            .collect()
     }
 
-    /// The bytes of a new index.
+    fn with_platforms(&self) -> impl Iterator<Item = (&Descriptor, &Platform)> {
+        self.manifests
+            .iter()
+            .filter_map(|entry| Some((entry, entry.platform.as_ref()?)))
+    }
+
+    /// Returns the bytes of a new index.
     pub fn assemble(media_type: &str, manifests: &[impl Serialize]) -> Result<Vec<u8>> {
-        Ok(serde_json::to_vec(
-            &json!({"schemaVersion": 2, "mediaType": media_type, "manifests": manifests}),
-        )?)
+        let index = json!({"schemaVersion": 2, "mediaType": media_type, "manifests": manifests});
+        Ok(serde_json::to_vec(&index)?)
     }
 }
 
-/// How a list of referrers describes the manifest with these bytes.
+/// Returns the entry that a list of referrers has for the manifest with these bytes.
 pub fn referrer_entry(manifest: &Descriptor, bytes: &[u8]) -> Result<Value> {
     let tree: Value = serde_json::from_slice(bytes)?;
     let mut entry = serde_json::to_value(manifest)?;
-    let artifact_type = tree.get("artifactType").or(tree["config"].get("mediaType"));
-    for (key, value) in [
-        ("artifactType", artifact_type),
-        ("annotations", tree.get("annotations")),
-    ] {
-        value
-            .into_iter()
-            .for_each(|value| entry[key] = value.clone());
+    if let Some(artifact_type) = tree.get("artifactType").or(tree["config"].get("mediaType")) {
+        entry["artifactType"] = artifact_type.clone();
+    }
+    if let Some(annotations) = tree.get("annotations") {
+        entry["annotations"] = annotations.clone();
     }
     Ok(entry)
 }
 
+/// A registry serves either of these for a tag.
 pub enum Document {
     Manifest(Box<Manifest>),
     Index(Index),
 }
 
 impl Document {
-    /// Gives the document and its media type, which is read from the content: servers mislabel it.
+    /// Returns the document and its media type, which is read from the content: servers mislabel it.
     pub fn parse(bytes: &[u8]) -> Result<(Self, String)> {
-        let tree: Value = serde_json::from_slice(bytes).map_err(|_| {
-            Error::failed("the answer is not a manifest")
-                .hint("check that no proxy or login page answers for this host")
+        let tree: Value = serde_json::from_slice(bytes).map_err(|error| {
+            Error::failed(t!(oci_not_a_manifest))
+                .hint(t!(oci_not_a_manifest_hint))
+                .because(error)
         })?;
         if tree["schemaVersion"] != 2 {
-            return Err(Error::failed("the manifest is not of schema 2")
-                .hint("push the image again with a current tool"));
+            return Err(Error::failed(t!(oci_old_schema)).hint(t!(oci_old_schema_hint)));
         }
-        let stated = tree["mediaType"].as_str().map(str::to_owned);
+        let stated_type = tree["mediaType"].as_str();
         if tree.get("manifests").is_some() {
-            return Ok((
-                Self::Index(serde_json::from_value(tree)?),
-                stated.unwrap_or(media::INDEX.into()),
-            ));
+            let media_type = stated_type.unwrap_or(media::INDEX).to_owned();
+            return Ok((Self::Index(serde_json::from_value(tree)?), media_type));
         }
+        let media_type = stated_type.unwrap_or(media::MANIFEST).to_owned();
         let manifest: Manifest = serde_json::from_value(tree)?;
         if manifest
             .layers
             .iter()
             .any(|layer| layer.size > MAX_BLOB_BYTES)
         {
-            return Err(Error::failed(
-                "the manifest claims a layer of more than 1 TiB",
-            ));
+            return Err(Error::failed(t!(oci_layer_too_large)));
         }
-        Ok((
-            Self::Manifest(Box::new(manifest)),
-            stated.unwrap_or(media::MANIFEST.into()),
-        ))
+        Ok((Self::Manifest(Box::new(manifest)), media_type))
     }
 }
 
-/// One platform's manifest, and the blobs that it names.
+/// An image is one platform's manifest, and the blobs that it names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     pub manifest: Descriptor,
@@ -184,20 +181,19 @@ pub struct Image {
 }
 
 impl Image {
-    /// A new OCI image, with the bytes of its manifest.
+    /// Returns a new OCI image, with the bytes of its manifest.
     pub fn assemble(config: Descriptor, layers: Vec<Descriptor>) -> Result<(Self, Vec<u8>)> {
         let manifest = json!({"schemaVersion": 2, "mediaType": media::MANIFEST, "config": config, "layers": layers});
         let bytes = serde_json::to_vec(&manifest)?;
-        Ok((
-            Self {
-                manifest: Descriptor::of(media::MANIFEST, &bytes),
-                config,
-                layers,
-            },
-            bytes,
-        ))
+        let image = Self {
+            manifest: Descriptor::of(media::MANIFEST, &bytes),
+            config,
+            layers,
+        };
+        Ok((image, bytes))
     }
 
+    /// Returns the layers, and then the config.
     pub fn blobs(&self) -> impl Iterator<Item = &Descriptor> {
         self.layers.iter().chain([&self.config])
     }

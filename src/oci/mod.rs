@@ -1,4 +1,4 @@
-//! Digests, references and manifests. No I/O.
+//! The vocabulary of container images: digests, names and manifests. It does no I/O.
 
 mod digest;
 pub mod image_list;

@@ -1,4 +1,4 @@
-//! What images are called in the site's registry.
+//! Decides what images are called in the site's registry.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Location, Reference};
 use crate::error::{Error, Result};
+use crate::messages::t;
 
-/// The made-up host of the images that `pack` assembles. `.invalid` can never resolve.
+/// This is the made-up host of the images that `pack` assembles. `.invalid` can never resolve.
 pub const OWN_HOST: &str = "gpubundle.invalid";
 
+/// A naming maps upstream's image names to those in the site's registry.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Naming {
     pub location: Location,
@@ -17,6 +19,11 @@ pub struct Naming {
     pub keep_paths: bool,
 }
 
+/// Returns an image's name below the site's folder.
+#[expect(
+    clippy::fn_params_excessive_bools,
+    reason = "callers pass the stored field of this name"
+)]
 pub fn name(upstream: &Reference, keep_paths: bool) -> &str {
     if keep_paths {
         &upstream.repository
@@ -25,21 +32,17 @@ pub fn name(upstream: &Reference, keep_paths: bool) -> &str {
     }
 }
 
-/// An image known only by digest gets a tag all the same: registries collect untagged manifests.
+/// Returns an image's tag. One that is known only by digest gets a tag too: registries collect untagged manifests.
 pub fn tag(upstream: &Reference) -> String {
-    upstream
-        .tag
-        .clone()
-        .or_else(|| {
-            upstream
-                .digest
-                .map(|digest| format!("digest-{}", digest.short()))
-        })
-        .unwrap_or_default()
+    match (&upstream.tag, upstream.digest) {
+        (Some(tag), _) => tag.clone(),
+        (None, Some(digest)) => format!("digest-{}", digest.short()),
+        (None, None) => String::new(),
+    }
 }
 
 impl Naming {
-    /// The same tag and digest, in this registry.
+    /// Returns the same tag and digest, in this registry.
     pub fn relocate(&self, upstream: &Reference) -> Reference {
         let repository = self.location.repository(name(upstream, self.keep_paths));
         Reference {
@@ -49,7 +52,7 @@ impl Naming {
         }
     }
 
-    /// The tag under which `upstream` is pushed.
+    /// Returns the tag under which `upstream` is pushed.
     pub fn destination(&self, upstream: &Reference) -> Reference {
         Reference {
             tag: Some(tag(upstream)),
@@ -59,27 +62,28 @@ impl Naming {
     }
 }
 
+/// Fails if two different images would be pushed under one name and tag.
+#[expect(
+    clippy::fn_params_excessive_bools,
+    reason = "callers pass the stored field of this name"
+)]
 pub fn refuse_collisions<'a>(
     images: impl IntoIterator<Item = &'a Reference>,
     keep_paths: bool,
 ) -> Result<()> {
     let mut taken = BTreeMap::new();
     for image in images {
-        let place = format!("{}:{}", name(image, keep_paths), tag(image));
-        if let Some(other) = taken
-            .insert(place.clone(), image)
-            .filter(|other| *other != image)
-        {
-            let paths_differ = other.repository != image.repository;
-            return Err(Error::failed(format!(
-                "{other} and {image} would both be pushed as `{place}`"
-            ))
-            .hint(if paths_differ {
-                "leave one out, or add `--keep-paths`"
-            } else {
-                "leave one out, or give it another tag"
-            }));
+        let name = format!("{}:{}", name(image, keep_paths), tag(image));
+        let other = *taken.entry(name.clone()).or_insert(image);
+        if other == image {
+            continue;
         }
+        let hint = if other.repository == image.repository {
+            t!(oci_collision_tag_hint)
+        } else {
+            t!(oci_collision_paths_hint)
+        };
+        return Err(Error::failed(t!(oci_collision, other, image, name)).hint(hint));
     }
     Ok(())
 }

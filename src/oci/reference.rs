@@ -1,4 +1,4 @@
-//! Names of registries, of places in them, and of images.
+//! Parses and prints the names of registries, of places in them, and of images.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,24 +9,27 @@ use url::Url;
 
 use super::Digest;
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::text::{excerpt, serde_as_text};
 
 const DOCKER_HUB: &str = "docker.io";
 const MAX_REPOSITORY_BYTES: usize = 255;
 
-/// `HOST[:PORT]`, in lower case.
+/// A host is written `HOST[:PORT]`, in lower case.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Host(String);
 
 impl Host {
+    /// Returns the host of a URL, with its port unless that is the default.
     pub fn of(url: &Url) -> Self {
         let name = url.host_str().unwrap_or_default();
-        Self(
-            url.port()
-                .map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")),
-        )
+        match url.port() {
+            Some(port) => Self(format!("{name}:{port}")),
+            None => Self(name.to_owned()),
+        }
     }
 
+    /// Returns the host as it is written.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -47,7 +50,7 @@ impl fmt::Display for Host {
     }
 }
 
-/// `HOST[/PATH]`: a registry and a folder in it.
+/// A location is a registry and a folder in it, written `HOST[/PATH]`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Location {
     pub host: Host,
@@ -57,7 +60,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// The repository called `name` in this folder.
+    /// Returns the repository called `name` in this folder.
     pub fn repository(&self, name: &str) -> String {
         if self.path.is_empty() {
             name.to_owned()
@@ -70,32 +73,27 @@ impl Location {
     pub fn require_image_prefix(&self) -> Result<()> {
         if !names_a_host(&self.host.0) {
             return Err(
-                Error::usage(format!("nodes would look for `{self}` on Docker Hub")).hint(format!(
-                    "give the registry's full name, or add its port as in `{}:443`",
-                    self.host
-                )),
+                Error::usage(t!(oci_location_means_docker_hub, location = self))
+                    .hint(t!(oci_location_means_docker_hub_hint, host = self.host)),
             );
         }
-        format!("{self}/image")
-            .parse::<Reference>()
-            .map(drop)
-            .map_err(|_| {
-                Error::usage(format!("`{self}` cannot start an image name"))
-                    .hint("give a host name or an IPv4 address")
-            })
+        if let Err(error) = format!("{self}/image").parse::<Reference>() {
+            return Err(Error::usage(t!(oci_bad_image_prefix, location = self))
+                .hint(t!(oci_bad_image_prefix_hint))
+                .because(error));
+        }
+        Ok(())
     }
 
+    /// Checks that registries accept repositories in this folder.
     pub fn require_valid_path(&self) -> Result<()> {
-        format!("host.example/{}", self.repository("image"))
-            .parse::<Reference>()
-            .map(drop)
-            .map_err(|_| {
-                Error::usage(format!(
-                    "`{}` is not a path that registries accept",
-                    self.path
-                ))
-                .hint("use lower-case letters, digits and `._-`")
-            })
+        let example = format!("host.example/{}", self.repository("image"));
+        if let Err(error) = example.parse::<Reference>() {
+            return Err(Error::usage(t!(oci_bad_path, path = self.path))
+                .hint(t!(oci_bad_path_hint))
+                .because(error));
+        }
+        Ok(())
     }
 }
 
@@ -104,23 +102,21 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> Result<Self> {
         if text.contains('@') {
-            return Err(Error::usage("a registry's name cannot hold a login")
-                .hint("use `--username` with `--password-stdin`"));
+            return Err(
+                Error::usage(t!(oci_location_has_login)).hint(t!(oci_location_has_login_hint))
+            );
         }
-        let typed = text.trim();
-        let (scheme, rest) = typed.split_once("://").unwrap_or(("https", typed));
+        let text = text.trim();
+        let (scheme, rest) = text.split_once("://").unwrap_or(("https", text));
         let (host, path) = rest.split_once('/').unwrap_or((rest, ""));
         let scheme = scheme.to_lowercase();
-        let odd =
+        let has_odd_character =
             rest.contains(|c: char| c.is_whitespace() || c.is_control() || "?#\\".contains(c));
-        if odd
+        if has_odd_character
             || !["http", "https", "oci"].contains(&scheme.as_str())
             || Url::parse(&format!("https://{host}/")).is_err()
         {
-            return Err(Error::usage(format!(
-                "`{}` is not HOST[:PORT][/PATH]",
-                excerpt(typed)
-            )));
+            return Err(Error::usage(t!(oci_bad_location, text = excerpt(text))));
         }
         Ok(Self {
             host: Host(host.to_lowercase()),
@@ -132,17 +128,15 @@ impl FromStr for Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}{}{}",
-            self.host,
-            if self.path.is_empty() { "" } else { "/" },
-            self.path
-        )
+        write!(f, "{}", self.host)?;
+        if !self.path.is_empty() {
+            write!(f, "/{}", self.path)?;
+        }
+        Ok(())
     }
 }
 
-/// An image's full name. It has a tag, a digest or both.
+/// A reference is an image's full name. It has a tag, a digest or both.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reference {
     pub host: Host,
@@ -152,39 +146,55 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// What to ask a registry for: the digest wins over the tag.
+    /// Returns what to ask a registry for. The digest wins over the tag.
     pub fn selector(&self) -> String {
-        self.digest
-            .map(|digest| digest.to_string())
-            .or_else(|| self.tag.clone())
-            .unwrap_or_default()
+        match self.digest {
+            Some(digest) => digest.to_string(),
+            None => self.tag.clone().unwrap_or_default(),
+        }
     }
 
+    /// Returns the part of the repository's path after its last slash.
     pub fn last_segment(&self) -> &str {
         self.repository.rsplit('/').next().unwrap_or_default()
     }
 }
 
-/// The distribution grammar. `oci-spec` compiles it for Unicode, which costs every command 50 ms and 25 MiB.
+/// This is the distribution grammar. `oci-spec` compiles it for Unicode, which costs every command 50 ms and 25 MiB.
 static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
-    let (label, segment) = (
-        "[[:alnum:]]+(-+[[:alnum:]]+)*",
-        "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*",
-    );
+    let label = "[[:alnum:]]+(-+[[:alnum:]]+)*";
+    let segment = "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*";
     let name = format!(r"({label}(\.{label})*(:[0-9]+)?/)?{segment}(/{segment})*");
-    let (tag, digest) = (
-        "[[:word:]][[:word:].-]{0,127}",
-        "[a-z0-9]+:[[:xdigit:]]{32,}",
-    );
+    let tag = "[[:word:]][[:word:].-]{0,127}";
+    let digest = "[a-z0-9]+:[[:xdigit:]]{32,}";
     Regex::new(&format!(
         "^(?<name>{name})(:(?<tag>{tag}))?(@(?<digest>{digest}))?$"
     ))
     .expect("the grammar is valid")
 });
 
-/// Any other first segment is a folder on Docker Hub.
+/// Returns whether a name's first segment is a host. Any other is a folder on Docker Hub.
 fn names_a_host(segment: &str) -> bool {
     segment.contains(['.', ':']) || segment == "localhost"
+}
+
+/// Splits a name into its host and its repository, and fills in what Docker Hub's short names leave out.
+fn split_name(name: &str) -> (Host, String) {
+    let (host, path) = match name.split_once('/') {
+        Some(("index.docker.io", path)) => (DOCKER_HUB, path),
+        Some((host, path)) if names_a_host(host) => (host, path),
+        _ => (DOCKER_HUB, name),
+    };
+    let host = Host(host.to_lowercase());
+    if host.0 == DOCKER_HUB && !path.contains('/') {
+        (host, format!("library/{path}"))
+    } else {
+        (host, path.to_owned())
+    }
+}
+
+fn invalid_reference(text: &str) -> Error {
+    Error::usage(t!(oci_bad_reference, text = excerpt(text))).hint(t!(oci_bad_reference_hint))
 }
 
 impl FromStr for Reference {
@@ -192,41 +202,33 @@ impl FromStr for Reference {
 
     fn from_str(text: &str) -> Result<Self> {
         // A password may have spaces and quotes, where the redactor would take it to end.
-        if text
-            .rsplit_once('@')
-            .is_some_and(|(before, after)| before.contains(':') && after.contains('/'))
+        if let Some((before, after)) = text.rsplit_once('@')
+            && before.contains(':')
+            && after.contains('/')
         {
-            return Err(Error::usage("an image's name cannot hold a login")
-                .hint("use `--username` with `--password-stdin`, or run `docker login`"));
+            return Err(
+                Error::usage(t!(oci_reference_has_login)).hint(t!(oci_reference_has_login_hint))
+            );
         }
-        let invalid = || {
-            Error::usage(format!("`{}` is not an image reference", excerpt(text)))
-                .hint("write HOST/PATH:TAG or HOST/PATH@sha256:DIGEST, with the path in lower case")
+        let Some(parts) = GRAMMAR.captures(text.trim()) else {
+            return Err(invalid_reference(text));
         };
-        let parts = GRAMMAR.captures(text.trim()).ok_or_else(invalid)?;
-        let part = |name: &str| parts.name(name).map(|part| part.as_str());
-        let (host, repository) = match parts["name"].split_once('/') {
-            Some(("index.docker.io", path)) => (DOCKER_HUB, path),
-            Some((host, path)) if names_a_host(host) => (host, path),
-            _ => (DOCKER_HUB, &parts["name"]),
-        };
-        let host = Host(host.to_lowercase());
-        let folder = if host.0 == DOCKER_HUB && !repository.contains('/') {
-            "library/"
-        } else {
-            ""
-        };
-        let repository = format!("{folder}{repository}");
+        let (host, repository) = split_name(&parts["name"]);
         if repository.len() > MAX_REPOSITORY_BYTES || repository.contains(char::is_uppercase) {
-            return Err(invalid());
+            return Err(invalid_reference(text));
         }
-        let digest = part("digest").map(str::parse).transpose()?;
+        let digest = match parts.name("digest") {
+            Some(digest) => Some(digest.as_str().parse()?),
+            None => None,
+        };
+        let mut tag = parts.name("tag").map(|tag| tag.as_str().to_owned());
+        if tag.is_none() && digest.is_none() {
+            tag = Some("latest".to_owned());
+        }
         Ok(Self {
             host,
             repository,
-            tag: part("tag")
-                .or(digest.is_none().then_some("latest"))
-                .map(str::to_owned),
+            tag,
             digest,
         })
     }
@@ -235,10 +237,13 @@ impl FromStr for Reference {
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.host, self.repository)?;
-        self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest
-            .iter()
-            .try_for_each(|digest| write!(f, "@{digest}"))
+        if let Some(tag) = &self.tag {
+            write!(f, ":{tag}")?;
+        }
+        if let Some(digest) = self.digest {
+            write!(f, "@{digest}")?;
+        }
+        Ok(())
     }
 }
 

@@ -1,23 +1,32 @@
-//! Answering a registry's challenge with a password or a token.
+//! Answers a registry's challenge with a password or a token, and keeps each token until it is due for renewal.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http_auth::{ChallengeParser, ChallengeRef};
 use reqwest::header::HeaderValue;
-use reqwest::{Method, Response, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
 use super::{Credentials, Registry};
 use crate::error::{Error, Kind, Result};
-use crate::net;
+use crate::messages::t;
+use crate::net::failure;
 use crate::oci::Host;
 
+const MAX_ANSWER_BYTES: u64 = 1 << 20;
+/// The token protocol gives a token this long when the answer does not say.
+const DEFAULT_TOKEN_SECONDS: u64 = 60;
+const MAX_TOKEN_SECONDS: u64 = 86_400;
+
+/// The state holds what is known so far of how to log in to one registry.
 #[derive(Default)]
 pub struct State {
-    /// None until the registry has been asked.
+    /// This is None until the registry has been asked.
     scheme: Option<Scheme>,
+    /// Each token is kept under the scopes that it was asked for.
     tokens: HashMap<Vec<String>, Token>,
 }
 
@@ -25,7 +34,14 @@ pub struct State {
 enum Scheme {
     Open,
     Basic,
-    Bearer { realm: Url, service: Option<String> },
+    Bearer(TokenService),
+}
+
+#[derive(Clone, PartialEq)]
+struct TokenService {
+    realm: Url,
+    /// The name by which the token service knows the registry.
+    service: Option<String>,
 }
 
 struct Token {
@@ -33,75 +49,72 @@ struct Token {
     renew_at: Instant,
 }
 
-fn challenge(response: &Response) -> Scheme {
-    let headers = response
-        .headers()
-        .get_all("www-authenticate")
-        .into_iter()
-        .filter_map(|header| header.to_str().ok());
-    let challenges: Vec<_> = headers
-        .flat_map(|header| http_auth::ChallengeParser::new(header).flatten())
-        .collect();
-    let offered = |scheme: &str| {
+/// Returns the scheme that a response asks for. Of the two, tokens are preferred.
+fn scheme_of(response: &Response) -> Scheme {
+    let mut challenges = Vec::new();
+    for header in response.headers().get_all("www-authenticate") {
+        if let Ok(header) = header.to_str() {
+            challenges.extend(ChallengeParser::new(header).flatten());
+        }
+    }
+    let find = |scheme: &str| {
         challenges
             .iter()
             .find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme))
     };
-    let bearer = offered("bearer").and_then(|bearer| {
-        let parameter = |name: &str| {
-            bearer
-                .params
-                .iter()
-                .find(|(key, _)| key.eq_ignore_ascii_case(name))
-                .map(|(_, value)| value.to_unescaped())
-        };
-        Some(Scheme::Bearer {
-            realm: response.url().join(&parameter("realm")?).ok()?,
-            service: parameter("service"),
-        })
-    });
-    bearer
-        .or(offered("basic").map(|_| Scheme::Basic))
-        .unwrap_or(Scheme::Open)
+    if let Some(bearer) = find("bearer")
+        && let Some(realm) = parameter(bearer, "realm")
+        && let Ok(realm) = response.url().join(&realm)
+    {
+        let service = parameter(bearer, "service");
+        Scheme::Bearer(TokenService { realm, service })
+    } else if find("basic").is_some() {
+        Scheme::Basic
+    } else {
+        Scheme::Open
+    }
 }
 
-fn sensitive(text: String) -> Result<HeaderValue> {
+fn parameter(challenge: &ChallengeRef<'_>, name: &str) -> Option<String> {
+    challenge
+        .params
+        .iter()
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map(|(_, value)| value.to_unescaped())
+}
+
+fn sensitive_header(text: String) -> Result<HeaderValue> {
     let mut header = HeaderValue::try_from(text)
-        .map_err(|_| Error::failed("the token service sent a malformed token"))?;
+        .map_err(|error| Error::failed(t!(registry_token_malformed)).because(error))?;
     header.set_sensitive(true);
     Ok(header)
 }
 
 impl Registry {
-    pub(super) fn basic(&self) -> Result<Option<HeaderValue>> {
+    /// Returns the `Authorization` header for the user name and password, if there are any.
+    pub(super) fn basic_authorization(&self) -> Result<Option<HeaderValue>> {
         let Some(Credentials::Password { username, password }) = &self.credentials else {
             return Ok(None);
         };
-        sensitive(format!(
-            "Basic {}",
-            BASE64_STANDARD.encode(format!("{username}:{password}"))
-        ))
-        .map(Some)
+        let encoded = BASE64_STANDARD.encode(format!("{username}:{password}"));
+        sensitive_header(format!("Basic {encoded}")).map(Some)
     }
 
-    /// The `Authorization` header for `scopes`, if the registry wants one.
+    /// Returns the `Authorization` header for `scopes`, if the registry wants one.
     pub(super) async fn authorization(&self, scopes: &[String]) -> Result<Option<HeaderValue>> {
-        let scheme = self.scheme().await?;
-        let (realm, service) = match &scheme {
+        let token_service = match self.scheme().await? {
             Scheme::Open => return Ok(None),
-            Scheme::Basic => return self.basic(),
-            Scheme::Bearer { realm, service } => (realm, service.as_deref()),
+            Scheme::Basic => return self.basic_authorization(),
+            Scheme::Bearer(token_service) => token_service,
         };
-        // Held across the request, so that parallel transfers share one token.
+        // The lock is held across the request, so that parallel transfers share one token.
         let mut state = self.auth.lock().await;
-        if let Some(token) = state
-            .tokens
-            .get(scopes)
-            .filter(|token| Instant::now() < token.renew_at)
+        if let Some(token) = state.tokens.get(scopes)
+            && Instant::now() < token.renew_at
         {
             return Ok(Some(token.header.clone()));
         }
-        let token = self.token(realm, service, scopes).await?;
+        let token = self.fetch_token(&token_service, scopes).await?;
         let header = token.header.clone();
         state.tokens.insert(scopes.to_vec(), token);
         Ok(Some(header))
@@ -111,119 +124,122 @@ impl Registry {
         if let Some(scheme) = self.auth.lock().await.scheme.clone() {
             return Ok(scheme);
         }
-        let response = self
-            .net
-            .send(self.net.request(Method::GET, self.url("")))
-            .await?;
-        if matches!(net::failure::kind_of(&response), Kind::Transient(_))
-            || response.status() == StatusCode::BAD_REQUEST
-        {
-            return Err(self.refusal(response).await);
+        let ping = self.net.request(Method::GET, self.url(""));
+        let response = self.net.send(ping).await?;
+        let is_transient = matches!(failure::kind_of(&response), Kind::Transient(_));
+        if is_transient || response.status() == StatusCode::BAD_REQUEST {
+            return Err(self.status_error(response).await);
         }
-        Ok(self
-            .auth
-            .lock()
-            .await
-            .scheme
-            .get_or_insert(challenge(&response))
-            .clone())
+        let mut state = self.auth.lock().await;
+        Ok(state.scheme.get_or_insert(scheme_of(&response)).clone())
     }
 
-    /// The name that its token service knows it by.
-    pub(super) async fn service(&self) -> Result<Option<String>> {
-        let scheme = self.net.retry(async || self.scheme().await).await?;
-        Ok(if let Scheme::Bearer { service, .. } = scheme {
-            service
-        } else {
-            None
-        })
+    /// Returns the name by which its token service knows the registry.
+    pub(super) async fn service_name(&self) -> Result<Option<String>> {
+        match self.net.retry(async || self.scheme().await).await? {
+            Scheme::Bearer(token_service) => Ok(token_service.service),
+            Scheme::Open | Scheme::Basic => Ok(None),
+        }
     }
 
+    /// Returns whether the registry lets us in at all.
     pub(super) async fn accepts_login(&self) -> Result<bool> {
         let ping = async || {
-            self.succeeded(
-                self.send(Method::GET, &self.url(""), &[], |request| request)
-                    .await?,
-            )
-            .await
+            let response = self.send(Method::GET, &self.url(""), &[]).await?;
+            self.require_success(response).await
         };
         match self.net.retry(ping).await {
+            Ok(_) => Ok(true),
             Err(error) if error.kind == Kind::Denied => Ok(false),
-            outcome => outcome.map(|_| true),
+            Err(error) => Err(error),
         }
     }
 
-    /// Takes note of a 401, and says whether asking again could go differently.
-    pub(super) async fn rejected(
+    /// Takes note of a 401, and returns whether asking again could go differently.
+    pub(super) async fn note_rejection(
         &self,
         response: &Response,
         scopes: &[String],
         sent: Option<&HeaderValue>,
     ) -> bool {
         let mut state = self.auth.lock().await;
-        if sent.is_none() {
-            let scheme = challenge(response);
-            let worthwhile = matches!(scheme, Scheme::Bearer { .. })
-                || (scheme == Scheme::Basic && self.credentials.is_some());
+        let Some(sent) = sent else {
+            let scheme = scheme_of(response);
+            let can_answer = match scheme {
+                Scheme::Open => false,
+                Scheme::Basic => self.credentials.is_some(),
+                Scheme::Bearer(_) => true,
+            };
             state.scheme = Some(scheme);
-            return worthwhile;
-        }
+            return can_answer;
+        };
         // The challenge that comes with an expired token is ignored: nvcr.io's names a realm that
-        // anonymous clients cannot use (NVIDIA/nvidia-container-toolkit#1945).
-        state
-            .tokens
-            .retain(|held, token| held != scopes || Some(&token.header) != sent);
+        // anonymous clients cannot use. Another transfer may have renewed the token already.
+        if let Some(token) = state.tokens.get(scopes)
+            && token.header == *sent
+        {
+            state.tokens.remove(scopes);
+        }
         state.scheme != Some(Scheme::Basic)
     }
 
-    async fn token(&self, realm: &Url, service: Option<&str>, scopes: &[String]) -> Result<Token> {
-        if self.credentials.is_some() && self.root.scheme() == "https" && realm.scheme() != "https"
-        {
-            return Err(Error::failed(format!(
-                "{} asks for the login to be sent over plain HTTP, to {}",
-                self.host,
-                Host::of(realm)
-            ))
-            .hint("have its external URL set to https"));
-        }
-        let mut fields: Vec<(&str, &str)> = service
-            .map(|service| ("service", service))
+    async fn fetch_token(&self, token_service: &TokenService, scopes: &[String]) -> Result<Token> {
+        let request = self.token_request(token_service, scopes)?;
+        let asked_at = Instant::now();
+        let response = self.require_success(self.net.send(request).await?).await?;
+        let body = self.net.body(response, MAX_ANSWER_BYTES).await?;
+        let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let token = ["token", "access_token"]
             .into_iter()
-            .collect();
-        let joined = scopes.join(" ");
-        let request = if let Some(Credentials::IdentityToken(token)) = &self.credentials {
+            .filter_map(|key| answer[key].as_str())
+            .find(|token| !token.is_empty());
+        let Some(token) = token else {
+            let host = Host::of(&token_service.realm);
+            return Err(Error::transient(t!(registry_token_missing, host)));
+        };
+        let seconds = answer["expires_in"].as_u64();
+        let seconds = seconds.unwrap_or(DEFAULT_TOKEN_SECONDS);
+        let lifetime = Duration::from_secs(seconds.min(MAX_TOKEN_SECONDS));
+        Ok(Token {
+            header: sensitive_header(format!("Bearer {token}"))?,
+            // It is timed from our own request, so that no two clocks need agree.
+            renew_at: asked_at + lifetime * 3 / 4,
+        })
+    }
+
+    fn token_request(
+        &self,
+        token_service: &TokenService,
+        scopes: &[String],
+    ) -> Result<RequestBuilder> {
+        let TokenService { realm, service } = token_service;
+        if self.credentials.is_some() && !self.is_plain_http() && realm.scheme() != "https" {
+            let message = t!(
+                registry_token_service_plain,
+                host = self.host,
+                service = Host::of(realm)
+            );
+            return Err(Error::failed(message).hint(t!(registry_token_service_plain_hint)));
+        }
+        let mut fields: Vec<(&str, &str)> = Vec::new();
+        if let Some(service) = service {
+            fields.push(("service", service));
+        }
+        if let Some(Credentials::IdentityToken(token)) = &self.credentials {
+            let scope = scopes.join(" ");
             fields.extend([
-                ("scope", joined.as_str()),
+                ("scope", scope.as_str()),
                 ("grant_type", "refresh_token"),
                 ("refresh_token", token),
                 ("client_id", "gpubundle"),
             ]);
-            self.net.request(Method::POST, realm.clone()).form(&fields)
-        } else {
-            fields.extend(scopes.iter().map(|scope| ("scope", scope.as_str())));
-            let request = self.net.request(Method::GET, realm.clone()).query(&fields);
-            self.basic()?.into_iter().fold(request, |request, login| {
-                request.header("authorization", login)
-            })
-        };
-        let asked_at = Instant::now();
-        let response = self.net.send(request).await?;
-        if !response.status().is_success() {
-            return Err(self.refusal(response).await);
+            return Ok(self.net.request(Method::POST, realm.clone()).form(&fields));
         }
-        let answer: Value =
-            serde_json::from_slice(&self.net.body(response, 1 << 20).await?).unwrap_or_default();
-        let token = [&answer["token"], &answer["access_token"]]
-            .into_iter()
-            .find_map(|token| token.as_str().filter(|token| !token.is_empty()));
-        let token = token.ok_or_else(|| {
-            Error::transient(format!("{} answered without a token", Host::of(realm)))
-        })?;
-        // Timed from our own request, so that no two clocks need agree.
-        let lifetime = Duration::from_secs(answer["expires_in"].as_u64().unwrap_or(60).min(86_400));
-        Ok(Token {
-            header: sensitive(format!("Bearer {token}"))?,
-            renew_at: asked_at + lifetime * 3 / 4,
-        })
+        fields.extend(scopes.iter().map(|scope| ("scope", scope.as_str())));
+        let mut request = self.net.request(Method::GET, realm.clone()).query(&fields);
+        if let Some(login) = self.basic_authorization()? {
+            request = request.header("authorization", login);
+        }
+        Ok(request)
     }
 }

@@ -1,72 +1,96 @@
-//! Logins, from the command line or from Docker's and Podman's files.
+//! Logins, from the command line or from the files of Docker and Podman.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use docker_credential::{CredentialRetrievalError, DockerCredential};
 
+use super::path_from_env;
+use crate::error::{Error, Result};
+use crate::messages::t;
+use crate::net::tls;
 use crate::oci::Host;
 use crate::{files, ui};
 
-/// Deliberately not `Debug`.
+/// Credentials open one registry. They are deliberately not `Debug`.
 #[derive(Clone)]
 pub enum Credentials {
     Password { username: String, password: String },
     IdentityToken(String),
 }
 
-fn config_files() -> Vec<PathBuf> {
-    let folder = |name: &str| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let docker = folder("DOCKER_CONFIG")
-        .or_else(|| Some(folder("HOME")?.join(".docker")))
-        .map(|folder| folder.join("config.json"));
-    let podman = folder("XDG_RUNTIME_DIR").map(|folder| folder.join("containers/auth.json"));
-    [folder("REGISTRY_AUTH_FILE"), docker, podman]
-        .into_iter()
-        .flatten()
-        .filter(|path| path.exists())
-        .collect()
+impl Credentials {
+    pub(super) fn secret(&self) -> &str {
+        match self {
+            Self::Password { password, .. } => password,
+            Self::IdentityToken(token) => token,
+        }
+    }
 }
 
-/// The stored login for `host`. A broken file only warns: the registry may need no login.
+/// Returns the stored login for `host`. A broken file only warns: the registry may need no login.
 pub fn stored(host: &Host) -> Option<Credentials> {
-    let server = if host.as_str() == "docker.io" {
-        "https://index.docker.io/v1/"
-    } else {
-        host.as_str()
+    for path in config_files() {
+        match read_login(&path, host) {
+            Ok(Some(credentials)) => {
+                tracing::debug!("using the login for {host} in {}", path.display());
+                return Some(credentials);
+            }
+            Ok(None) => {}
+            Err(error) => ui::warn(error.message),
+        }
+    }
+    None
+}
+
+fn config_files() -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    if let Some(path) = path_from_env("REGISTRY_AUTH_FILE") {
+        paths.push(path);
+    }
+    if let Some(folder) = path_from_env("DOCKER_CONFIG") {
+        paths.push(folder.join("config.json"));
+    } else if let Some(home) = path_from_env("HOME") {
+        paths.push(home.join(".docker/config.json"));
+    }
+    if let Some(folder) = path_from_env("XDG_RUNTIME_DIR") {
+        paths.push(folder.join("containers/auth.json"));
+    }
+    paths.retain(|path| path.exists());
+    paths
+}
+
+fn read_login(path: &Path, host: &Host) -> Result<Option<Credentials>> {
+    let server = match host.as_str() {
+        "docker.io" => "https://index.docker.io/v1/",
+        other => other,
     };
-    config_files().into_iter().find_map(|path| {
-        let text = files::parse(&path, |text| Ok(text.to_owned()))
-            .inspect_err(|error| ui::warn(&error.message))
-            .ok()?;
-        let problem = match docker_credential::get_credential_from_reader(text.as_bytes(), server) {
-            Ok(DockerCredential::UsernamePassword(username, password)) => {
-                return Some(Credentials::Password { username, password });
-            }
-            Ok(DockerCredential::IdentityToken(token)) => {
-                return Some(Credentials::IdentityToken(token));
-            }
-            Err(CredentialRetrievalError::NoCredentialConfigured) => return None,
-            Err(CredentialRetrievalError::HelperFailure { stdout, .. })
-                if stdout.contains("not found") =>
-            {
-                return None;
-            }
-            // The helper's own output is not shown: it may hold the secret.
-            Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
-                format!("its helper `{helper}` failed")
-            }
-            Err(CredentialRetrievalError::ConfigReadError) => "it is not valid JSON".into(),
-            Err(other) => other.to_string(),
-        };
-        ui::warn(format!(
-            "no login for {host} could be read from {}: {problem}",
-            path.display()
-        ));
-        None
-    })
+    let bytes = files::read(path, files::MAX_TEXT_BYTES)?;
+    let config = tls::decode_lossy(&bytes).map_err(|error| error.context(path.display()))?;
+    let problem = match docker_credential::get_credential_from_reader(config.as_bytes(), server) {
+        Ok(DockerCredential::UsernamePassword(username, password)) => {
+            return Ok(Some(Credentials::Password { username, password }));
+        }
+        Ok(DockerCredential::IdentityToken(token)) => {
+            return Ok(Some(Credentials::IdentityToken(token)));
+        }
+        Err(CredentialRetrievalError::NoCredentialConfigured) => return Ok(None),
+        // The protocol of credential helpers has only these words for a login that is not there.
+        Err(CredentialRetrievalError::HelperFailure { stdout, .. })
+            if stdout.contains("not found") =>
+        {
+            return Ok(None);
+        }
+        // The helper's own output is neither shown nor kept as a source: it may hold the secret.
+        Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
+            t!(registry_stored_login_helper_failed, helper)
+        }
+        Err(CredentialRetrievalError::ConfigReadError) => t!(registry_stored_login_not_json),
+        Err(other) => other.to_string(),
+    };
+    Err(Error::failed(t!(
+        registry_stored_login_unreadable,
+        host,
+        path = path.display(),
+        problem
+    )))
 }

@@ -1,41 +1,53 @@
-//! Harbor's own API. Its registry answers 401 alike to a bad password and to a missing project.
+//! Harbor's own API, for projects and quotas.
+//!
+//! Harbor's registry answers 401 alike to a bad password and to a missing project, so only this API tells them apart.
 
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::{Value, json};
 
 use super::{Credentials, Registry};
 use crate::error::{Error, Kind, Result};
+use crate::messages::t;
+use crate::net;
 use crate::oci::Location;
 use crate::text::size;
 
+const MAX_PING_BYTES: u64 = 64;
+const MAX_SUMMARY_BYTES: u64 = 1 << 20;
+
+/// This is the client for one project of a Harbor.
 pub struct Harbor<'a> {
     registry: &'a Registry,
     project: &'a str,
 }
 
+/// This says whether a Harbor project exists.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Project {
+    /// It exists, or this account cannot tell.
+    Present,
+    Missing,
+}
+
 impl Registry {
-    /// None if this is no Harbor.
+    /// Returns a client for the project that `location` names, or None if this registry is no Harbor.
     pub async fn harbor<'a>(&'a self, location: &'a Location) -> Result<Option<Harbor<'a>>> {
-        let answers_ping = async || {
-            let ping = self
-                .net
-                .request(Method::GET, crate::net::below(&self.root, "api/v2.0/ping"));
-            let answer = self
-                .net
-                .body(self.net.send(ping).await.ok()?, 64)
-                .await
-                .ok()?;
-            answer
-                .trim_ascii()
-                .eq_ignore_ascii_case(b"pong")
-                .then_some(())
-        };
-        let is_harbor = self.service().await?.as_deref() == Some("harbor-registry")
-            || answers_ping().await.is_some();
-        Ok(is_harbor.then(|| Harbor {
+        let is_harbor = self.service_name().await?.as_deref() == Some("harbor-registry")
+            || self.answers_harbor_ping().await.unwrap_or(false);
+        if !is_harbor {
+            return Ok(None);
+        }
+        Ok(Some(Harbor {
             registry: self,
             project: location.path.split('/').next().unwrap_or_default(),
         }))
+    }
+
+    async fn answers_harbor_ping(&self) -> Result<bool> {
+        let url = net::below(&self.root, "api/v2.0/ping");
+        let response = self.net.send(self.net.request(Method::GET, url)).await?;
+        let answer = self.net.body(response, MAX_PING_BYTES).await?;
+        Ok(answer.trim_ascii().eq_ignore_ascii_case(b"pong"))
     }
 }
 
@@ -44,56 +56,56 @@ impl Harbor<'_> {
         &self,
         method: Method,
         path: &str,
-        shape: impl Fn(RequestBuilder) -> RequestBuilder,
+        customize: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response> {
-        let Registry { net, root, .. } = self.registry;
-        let url = crate::net::below(root, &format!("api/v2.0/{path}"));
-        net.retry(async || {
-            net.send(shape(self.registry.request(
-                &method,
-                &url,
-                self.registry.basic()?.as_ref(),
-            )))
-            .await
-        })
-        .await
+        let registry = self.registry;
+        let url = net::below(&registry.root, &format!("api/v2.0/{path}"));
+        let authorization = registry.basic_authorization()?;
+        let send = async || {
+            let request = registry.request(&method, &url, authorization.as_ref());
+            registry.net.send(customize(request)).await
+        };
+        registry.net.retry(send).await
     }
 
-    /// Checks the login and the project. Returns true if the project is missing and `may_create`.
-    pub async fn lacks_project(&self, may_create: bool) -> Result<bool> {
-        let (host, project) = (&self.registry.host, self.project);
-        if project.is_empty() {
-            return Err(Error::usage(format!(
-                "{host} is a Harbor, which keeps every image in a project"
-            ))
-            .hint(format!("name one, as in `--registry {host}/gpu`")));
+    /// Checks the login, and returns whether the project exists.
+    pub async fn find_project(&self) -> Result<Project> {
+        let host = &self.registry.host;
+        if self.project.is_empty() {
+            return Err(Error::usage(t!(registry_harbor_needs_project, host))
+                .hint(t!(registry_harbor_needs_project_hint, host)));
         }
         let status = self
             .call(Method::HEAD, "projects", |request| {
-                request.query(&[("project_name", project)])
+                request.query(&[("project_name", self.project)])
             })
             .await?
             .status();
-        match (status, &self.registry.credentials) {
-            (StatusCode::NOT_FOUND, _) if may_create => Ok(true),
-            (StatusCode::NOT_FOUND, _) => Err(Error::failed(format!(
-                "Harbor project `{project}` does not exist on {host}"
-            ))
-            .hint("add `--create-project`, or have an administrator create it")),
-            // With single sign-on, a CLI secret opens the registry but not this API, so only the registry can say.
-            (StatusCode::UNAUTHORIZED, Some(Credentials::Password { username, .. }))
-                if !self.registry.accepts_login().await? =>
-            {
-                Err(Error::new(
-                    Kind::Denied,
-                    format!("{host} refused the login of `{username}`"),
-                )
-                .hint(login_hint(username)))
-            }
-            _ => Ok(false),
+        if status == StatusCode::NOT_FOUND {
+            return Ok(Project::Missing);
         }
+        // With single sign-on, a CLI secret opens the registry but not this API, so only the registry can say.
+        if status == StatusCode::UNAUTHORIZED
+            && let Some(Credentials::Password { username, .. }) = &self.registry.credentials
+            && !self.registry.accepts_login().await?
+        {
+            let message = t!(registry_harbor_login_refused, host, username);
+            return Err(Error::new(Kind::Denied, message).hint(login_hint(username)));
+        }
+        Ok(Project::Present)
     }
 
+    /// Returns the error for a project that is missing and may not be created.
+    pub fn missing_project_error(&self) -> Error {
+        let message = t!(
+            registry_harbor_no_project,
+            project = self.project,
+            host = self.registry.host
+        );
+        Error::failed(message).hint(t!(registry_harbor_no_project_hint))
+    }
+
+    /// Creates the project as a private one, unless someone else just has.
     pub async fn create_project(&self) -> Result<()> {
         let project = json!({"project_name": self.project, "metadata": {"public": "false"}});
         let response = self
@@ -102,55 +114,54 @@ impl Harbor<'_> {
         if response.status().is_success() || response.status() == StatusCode::CONFLICT {
             return Ok(());
         }
-        let refusal = self
-            .registry
-            .refusal(response)
-            .await
-            .context(format!("cannot create Harbor project `{}`", self.project));
-        Err(refusal.hint("this account may not create projects: have an administrator create it"))
+        let error = self.registry.status_error(response).await;
+        Err(error
+            .context(t!(registry_harbor_create_failed, project = self.project))
+            .hint(t!(registry_harbor_create_failed_hint)))
     }
 
-    /// Passes when the quota cannot be read: the push itself would then say.
+    /// Fails if the project has no room for `bytes`. If the quota cannot be read, the push itself will say.
     pub async fn require_quota(&self, bytes: u64) -> Result<()> {
+        let Some(left) = self.quota_left().await? else {
+            return Ok(());
+        };
+        if bytes <= left {
+            return Ok(());
+        }
+        let message = t!(
+            registry_harbor_quota,
+            project = self.project,
+            left = size(left),
+            needed = size(bytes)
+        );
+        Err(Error::failed(message).hint(t!(registry_harbor_quota_hint)))
+    }
+
+    async fn quota_left(&self) -> Result<Option<u64>> {
         let path = format!("projects/{}/summary", self.project);
         let response = self
             .call(Method::GET, &path, |request| {
                 request.header("x-is-resource-name", "true")
             })
             .await?;
-        let summary: Value = serde_json::from_slice(
-            &self
-                .registry
-                .net
-                .body(response, 1 << 20)
-                .await
-                .unwrap_or_default(),
-        )
-        .unwrap_or_default();
-        // No limit is written as -1.
-        match ["hard", "used"].map(|part| summary["quota"][part]["storage"].as_u64()) {
-            [Some(limit), Some(used)] if bytes > limit.saturating_sub(used) => {
-                Err(Error::failed(format!(
-                    "Harbor project `{}` has {} of its quota left, and the push needs {}",
-                    self.project,
-                    size(limit.saturating_sub(used)),
-                    size(bytes)
-                ))
-                .hint("have the quota raised, or delete images and run garbage collection"))
-            }
-            _ => Ok(()),
+        let body = self.registry.net.body(response, MAX_SUMMARY_BYTES).await;
+        let summary: Value = serde_json::from_slice(&body.unwrap_or_default()).unwrap_or_default();
+        // No limit is written as -1, which is no `u64`.
+        let limit = summary["quota"]["hard"]["storage"].as_u64();
+        let used = summary["quota"]["used"]["storage"].as_u64();
+        match (limit, used) {
+            (Some(limit), Some(used)) => Ok(Some(limit.saturating_sub(used))),
+            _ => Ok(None),
         }
     }
 }
 
-fn login_hint(username: &str) -> &'static str {
-    match username.strip_prefix("robot") {
-        Some(rest) if rest.starts_with('$') => {
-            "check the secret; a robot account also expires, by default after 30 days"
-        }
-        Some(_) => {
-            "a robot's name starts with `robot$`, and the shell eats the `$`: put the name in single quotes"
-        }
-        None => "check the user name and password",
+fn login_hint(username: &str) -> String {
+    if username.starts_with("robot$") {
+        t!(registry_harbor_robot_secret_hint)
+    } else if username.starts_with("robot") {
+        t!(registry_harbor_robot_name_hint)
+    } else {
+        t!(registry_harbor_login_refused_hint)
     }
 }

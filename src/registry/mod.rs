@@ -1,17 +1,20 @@
-//! The OCI distribution protocol: the only registry HTTP.
+//! A client for the OCI distribution protocol. All HTTP to registries is here.
+//!
+//! This file sends requests with the right authorization. Each other file adds one group of methods to [`Registry`].
 
 mod auth;
+mod blob_reader;
+mod chunking;
 pub mod credentials;
 mod harbor;
 mod pull;
 mod referrers;
-mod refusal;
 mod resolve;
-mod sessions;
-mod stream;
+mod status;
 pub mod trust;
 mod upload;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use reqwest::header::HeaderValue;
@@ -19,19 +22,23 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use url::Url;
 
 use crate::error::Result;
-use crate::net::Net;
+use crate::net::{self, Net};
 use crate::oci::{Host, Location};
 pub use credentials::Credentials;
-pub use harbor::Harbor;
+pub use harbor::{Harbor, Project};
 pub use resolve::Resolved;
 
+/// How often one request may get a new token after a 401.
+const MAX_RENEWALS: u32 = 3;
+
+/// This is the client of one registry. It keeps the tokens, and what uploads have shown of the registry's limits.
 pub struct Registry {
     pub host: Host,
     pub net: Arc<Net>,
     pub credentials: Option<Credentials>,
     root: Url,
     auth: tokio::sync::Mutex<auth::State>,
-    chunking: std::sync::Mutex<upload::Chunking>,
+    chunking: chunking::Chunking,
 }
 
 fn pull_scope(repository: &str) -> String {
@@ -42,8 +49,15 @@ fn push_scope(repository: &str) -> String {
     format!("repository:{repository}:pull,push")
 }
 
+/// Returns the path in an environment variable, unless that is unset or empty.
+fn path_from_env(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}
+
 impl Registry {
-    /// Without `login`, a stored one is used.
+    /// Makes a client, and sends nothing yet. Without `login`, it uses the one that Docker or Podman has stored.
     pub fn new(net: &Arc<Net>, location: &Location, login: Option<Credentials>) -> Result<Self> {
         let mut served_from = location.clone();
         if location.host.as_str() == "docker.io" {
@@ -59,29 +73,32 @@ impl Registry {
         })
     }
 
+    /// Returns whether the registry is reached without TLS.
     pub fn is_plain_http(&self) -> bool {
         self.root.scheme() == "http"
     }
 
     fn url(&self, path: &str) -> Url {
-        crate::net::below(&self.root, &format!("v2/{path}"))
+        net::below(&self.root, &format!("v2/{path}"))
     }
 
-    /// A request that carries `authorization` only if it goes to the registry itself.
+    /// Starts a request, which carries `authorization` only if it goes to the registry itself.
     fn request(
         &self,
         method: &Method,
         url: &Url,
         authorization: Option<&HeaderValue>,
     ) -> RequestBuilder {
-        let ours = authorization.filter(|_| url.origin() == self.root.origin());
-        ours.into_iter().fold(
-            self.net.request(method.clone(), url.clone()),
-            |request, header| request.header("authorization", header),
-        )
+        let request = self.net.request(method.clone(), url.clone());
+        match authorization {
+            Some(header) if url.origin() == self.root.origin() => {
+                request.header("authorization", header)
+            }
+            _ => request,
+        }
     }
 
-    /// Runs `attempt` with authorization, renewing that when it is rejected. Any status is returned.
+    /// Runs `attempt` with authorization, and renews that when it is rejected. Any status is returned.
     async fn authorized(
         &self,
         scopes: &[String],
@@ -90,41 +107,46 @@ impl Registry {
         let mut renewals = 0;
         loop {
             let authorization = self.authorization(scopes).await?;
-            let response = attempt(authorization.as_ref()).await?;
-            let rejected = response.status() == StatusCode::UNAUTHORIZED
+            let sent = authorization.as_ref();
+            let response = attempt(sent).await?;
+            let is_rejected = response.status() == StatusCode::UNAUTHORIZED
                 && response.url().origin() == self.root.origin();
-            if !rejected
-                || renewals == 3
-                || !self
-                    .rejected(&response, scopes, authorization.as_ref())
-                    .await
-            {
+            if !is_rejected || renewals == MAX_RENEWALS {
+                return Ok(response);
+            }
+            let may_renew = self.note_rejection(&response, scopes, sent).await;
+            if !may_renew {
                 return Ok(response);
             }
             renewals += 1;
         }
     }
 
-    async fn send(
+    /// Sends a request with no headers or body of its own. Any status is returned.
+    async fn send(&self, method: Method, url: &Url, scopes: &[String]) -> Result<Response> {
+        self.send_with(method, url, scopes, |request| request).await
+    }
+
+    /// Sends a request to which `customize` adds headers or a body. Any status is returned.
+    async fn send_with(
         &self,
         method: Method,
         url: &Url,
         scopes: &[String],
-        shape: impl Fn(RequestBuilder) -> RequestBuilder,
+        customize: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response> {
         self.authorized(scopes, async |authorization| {
-            self.net
-                .send(shape(self.request(&method, url, authorization)))
-                .await
+            let request = customize(self.request(&method, url, authorization));
+            self.net.send(request).await
         })
         .await
     }
 
-    async fn succeeded(&self, response: Response) -> Result<Response> {
+    async fn require_success(&self, response: Response) -> Result<Response> {
         if response.status().is_success() {
             Ok(response)
         } else {
-            Err(self.refusal(response).await)
+            Err(self.status_error(response).await)
         }
     }
 }

@@ -1,86 +1,114 @@
-//! Reading manifests, tags and blobs.
+//! Reads manifests, tags and blobs from a registry.
 
-use reqwest::{Method, Response};
+use reqwest::{Method, Response, StatusCode};
 use serde::Deserialize;
 use url::Url;
 
 use super::{Registry, pull_scope};
-
 use crate::error::{Error, Kind, Result, or_none};
-use crate::net::{failure, header};
+use crate::messages::t;
+use crate::net::{self, failure, header};
 use crate::oci::{Descriptor, Digest, Host, media};
 
-/// For a manifest, a config or a page of tags. Registries take no larger manifest.
+/// This limits a manifest, a config or a page of tags. Registries take no larger manifest.
 const MAX_DOCUMENT_BYTES: u64 = 4 << 20;
 const MAX_PAGES: usize = 1000;
+const MANIFEST_TYPES: [&str; 4] = [
+    media::INDEX,
+    media::MANIFEST,
+    media::DOCKER_LIST,
+    media::DOCKER_MANIFEST,
+];
+/// Besides 404, registries answer with these when they do not have a route.
+const NO_SUCH_ROUTE: [StatusCode; 4] = [
+    StatusCode::BAD_REQUEST,
+    StatusCode::METHOD_NOT_ALLOWED,
+    StatusCode::NOT_ACCEPTABLE,
+    StatusCode::NOT_IMPLEMENTED,
+];
+
+/// A page is one part of a long list.
+struct Page {
+    body: Vec<u8>,
+    next: Option<Url>,
+}
 
 impl Registry {
+    /// Returns the bytes of the manifest or index that `selector`, a tag or a digest, names.
     pub async fn manifest(&self, repository: &str, selector: &str) -> Result<Vec<u8>> {
-        let accept = [
-            media::INDEX,
-            media::MANIFEST,
-            media::DOCKER_LIST,
-            media::DOCKER_MANIFEST,
-        ]
-        .join(", ");
-        let url = self.url(&format!("{repository}/manifests/{selector}"));
         self.net
-            .retry(async || {
-                let response = self
-                    .send(Method::GET, &url, &[pull_scope(repository)], |request| request.header("accept", &accept))
-                    .await?;
-                let response = self.succeeded(response).await?;
-                if header(&response, "content-type").is_some_and(|kind| kind.starts_with("text/html")) {
-                    return Err(Error::transient(format!("{} answered with a web page, not a manifest", self.host))
-                        .hint("check that it is a registry, and that no proxy or login page answers for it"));
-                }
-                let promised = selector
-                    .parse::<Digest>()
-                    .ok()
-                    .or_else(|| header(&response, "docker-content-digest")?.parse().ok());
-                let bytes = self.net.body(response, MAX_DOCUMENT_BYTES).await?;
-                self.require_digest(bytes, promised)
-            })
+            .retry(async || self.get_manifest(repository, selector).await)
             .await
     }
 
-    fn require_digest(&self, bytes: Vec<u8>, promised: Option<Digest>) -> Result<Vec<u8>> {
-        match promised.filter(|promised| *promised != Digest::of(&bytes)) {
-            Some(promised) => Err(Error::transient(format!(
-                "{} sent bytes that do not match the digest {promised}",
-                self.host
-            ))
-            .hint("try another mirror or proxy")),
-            None => Ok(bytes),
-        }
-    }
-
-    /// What a tag points at, by the bytes served and not by what the registry says of them.
-    pub async fn digest_of(&self, repository: &str, tag: &str) -> Result<Option<Digest>> {
-        Ok(or_none(self.manifest(repository, tag).await)?.map(Digest::of))
-    }
-
-    pub(super) async fn small_blob(&self, repository: &str, blob: &Descriptor) -> Result<Vec<u8>> {
-        let bytes = self
-            .net
-            .retry(async || {
-                let response = self.open_blob(repository, blob.digest, None).await?;
-                self.require_digest(
-                    self.net.body(response, MAX_DOCUMENT_BYTES).await?,
-                    Some(blob.digest),
-                )
+    async fn get_manifest(&self, repository: &str, selector: &str) -> Result<Vec<u8>> {
+        let url = self.url(&format!("{repository}/manifests/{selector}"));
+        let response = self
+            .send_with(Method::GET, &url, &[pull_scope(repository)], |request| {
+                request.header("accept", MANIFEST_TYPES.join(", "))
             })
             .await?;
-        if bytes.len() as u64 != blob.size {
-            return Err(
-                Error::failed("its manifest gives the wrong size for its config")
-                    .hint("have the image pushed again"),
-            );
+        let response = self.require_success(response).await?;
+        if header(&response, "content-type").is_some_and(|kind| kind.starts_with("text/html")) {
+            let message = t!(registry_manifest_is_web_page, host = self.host);
+            return Err(Error::transient(message).hint(t!(registry_manifest_is_web_page_hint)));
+        }
+        let expected = match selector.parse::<Digest>() {
+            Ok(digest) => Some(digest),
+            Err(_) => header(&response, "docker-content-digest").and_then(|text| text.parse().ok()),
+        };
+        let bytes = self.net.body(response, MAX_DOCUMENT_BYTES).await?;
+        if let Some(digest) = expected {
+            self.require_digest(&bytes, digest)?;
         }
         Ok(bytes)
     }
 
-    /// One successful GET of a blob, for the bytes of `range` if the server will.
+    fn require_digest(&self, bytes: &[u8], digest: Digest) -> Result<()> {
+        if Digest::of(bytes) != digest {
+            let message = t!(registry_wrong_digest, host = self.host, digest);
+            return Err(Error::transient(message).hint(t!(registry_wrong_digest_hint)));
+        }
+        Ok(())
+    }
+
+    /// Returns what a tag points at, by the bytes served and not by what the registry says of them.
+    pub async fn digest_of(&self, repository: &str, tag: &str) -> Result<Option<Digest>> {
+        Ok(or_none(self.manifest(repository, tag).await)?.map(Digest::of))
+    }
+
+    /// Returns whether the blob is there, whole.
+    pub async fn has_blob(&self, repository: &str, digest: Digest, size: u64) -> Result<bool> {
+        let url = self.url(&format!("{repository}/blobs/{digest}"));
+        let head = async || {
+            let scopes = [pull_scope(repository)];
+            let response = self.send(Method::HEAD, &url, &scopes).await?;
+            self.require_success(response).await
+        };
+        let Some(response) = or_none(self.net.retry(head).await)? else {
+            return Ok(false);
+        };
+        let stated = header(&response, "content-length").and_then(|text| text.parse::<u64>().ok());
+        Ok(stated.is_none_or(|stated| stated == size))
+    }
+
+    /// Returns the bytes of an image's config.
+    pub(super) async fn config(&self, repository: &str, config: &Descriptor) -> Result<Vec<u8>> {
+        let get = async || {
+            let response = self.open_blob(repository, config.digest, None).await?;
+            let bytes = self.net.body(response, MAX_DOCUMENT_BYTES).await?;
+            self.require_digest(&bytes, config.digest)?;
+            Ok(bytes)
+        };
+        let bytes = self.net.retry(get).await?;
+        if bytes.len() as u64 != config.size {
+            return Err(Error::failed(t!(registry_wrong_config_size))
+                .hint(t!(registry_wrong_config_size_hint)));
+        }
+        Ok(bytes)
+    }
+
+    /// Makes one GET of a blob, and fails unless it succeeds. A server may ignore `range`.
     pub async fn open_blob(
         &self,
         repository: &str,
@@ -88,79 +116,72 @@ impl Registry {
         range: Option<&str>,
     ) -> Result<Response> {
         let url = self.url(&format!("{repository}/blobs/{digest}"));
-        let ranged = |request| {
-            range
-                .into_iter()
-                .fold(request, |request: reqwest::RequestBuilder, range| {
-                    request.header("range", range)
-                })
-        };
         let response = self
-            .send(Method::GET, &url, &[pull_scope(repository)], ranged)
+            .send_with(Method::GET, &url, &[pull_scope(repository)], |request| {
+                net::with_range(request, range)
+            })
             .await?;
+        let status = response.status();
+        let was_redirected = *response.url() != url;
+        let is_refused =
+            failure::kind_of(&response) == Kind::Denied || status == StatusCode::BAD_REQUEST;
         // A signed URL may have expired; the next try gets a new one from the registry.
-        if *response.url() != url
-            && (failure::kind_of(&response) == Kind::Denied || response.status() == 400)
-        {
+        if was_redirected && is_refused {
             let storage = Host::of(response.url());
-            return Err(Error::transient(format!(
-                "{storage}, which stores blobs for {}, answered {}",
-                self.host,
-                response.status()
-            ))
-            .hint(format!("check that the firewall or proxy allows {storage}")));
+            let message = t!(registry_storage_refused, storage, host = self.host, status);
+            return Err(Error::transient(message).hint(t!(registry_storage_refused_hint, storage)));
         }
-        self.succeeded(response).await
+        self.require_success(response).await
     }
 
+    /// Returns all tags of a repository.
     pub async fn tags(&self, repository: &str) -> Result<Vec<String>> {
         #[derive(Deserialize)]
-        struct Page {
+        struct TagList {
             tags: Option<Vec<String>>,
         }
+        let url = self.url(&format!("{repository}/tags/list"));
         let mut tags = Vec::new();
-        for page in self
-            .pages(repository, self.url(&format!("{repository}/tags/list")))
-            .await?
-        {
-            tags.extend(
-                serde_json::from_slice::<Page>(&page)?
-                    .tags
-                    .unwrap_or_default(),
-            );
+        for page in self.pages(repository, url).await? {
+            let list: TagList = serde_json::from_slice(&page)?;
+            tags.extend(list.tags.unwrap_or_default());
         }
         Ok(tags)
     }
 
-    /// Follows `Link` headers. A registry that does not have the route counts as "not found", however it says so.
-    pub(super) async fn pages(&self, repository: &str, first: Url) -> Result<Vec<Vec<u8>>> {
-        let (mut pages, mut next) = (Vec::new(), Some(first));
-        while let Some(url) = next.filter(|_| pages.len() < MAX_PAGES) {
-            let page = async || {
-                let response = self
-                    .send(Method::GET, &url, &[pull_scope(repository)], |request| {
-                        request
-                    })
-                    .await?;
-                let no_route = [400, 405, 406, 501].contains(&response.status().as_u16());
-                let response = self.succeeded(response).await.map_err(|error| {
-                    if no_route {
-                        Error {
-                            kind: Kind::NotFound,
-                            ..error
-                        }
-                    } else {
-                        error
-                    }
-                })?;
-                let link = header(&response, "link")
-                    .and_then(|link| url.join(link.split_once('<')?.1.split_once('>')?.0).ok());
-                Ok((link, self.net.body(response, MAX_DOCUMENT_BYTES).await?))
-            };
-            let (link, body) = self.net.retry(page).await?;
-            pages.push(body);
-            next = link.filter(|link| *link != url);
+    /// Returns each page of a list. A registry that lacks the route gives "not found", however it says so.
+    pub(super) async fn pages(&self, repository: &str, mut url: Url) -> Result<Vec<Vec<u8>>> {
+        let mut pages = Vec::new();
+        while pages.len() < MAX_PAGES {
+            let get = async || self.get_page(repository, &url).await;
+            let page = self.net.retry(get).await?;
+            pages.push(page.body);
+            match page.next {
+                Some(next) if next != url => url = next,
+                _ => break,
+            }
         }
         Ok(pages)
     }
+
+    async fn get_page(&self, repository: &str, url: &Url) -> Result<Page> {
+        let scopes = [pull_scope(repository)];
+        let response = self.send(Method::GET, url, &scopes).await?;
+        if NO_SUCH_ROUTE.contains(&response.status()) {
+            let mut error = self.status_error(response).await;
+            error.kind = Kind::NotFound;
+            return Err(error);
+        }
+        let response = self.require_success(response).await?;
+        let next = next_page(&response, url);
+        let body = self.net.body(response, MAX_DOCUMENT_BYTES).await?;
+        Ok(Page { body, next })
+    }
+}
+
+/// Reads a header such as `Link: </v2/x/tags/list?last=a>; rel="next"`.
+fn next_page(response: &Response, current: &Url) -> Option<Url> {
+    let (_, rest) = header(response, "link")?.split_once('<')?;
+    let (target, _) = rest.split_once('>')?;
+    current.join(target).ok()
 }

@@ -1,13 +1,16 @@
-//! From a tag or digest to the manifests of the platforms that are wanted.
+//! Goes from a tag or a digest to the manifests of the platforms that are wanted.
 
 use super::Registry;
 use crate::catalog::Arch;
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::{Descriptor, Document, Image, Index, Platform, media};
 
-/// An image, with every part but its layers.
+/// A resolved image has every part but its layers.
 pub struct Resolved {
+    /// The build for the first architecture.
     pub image: Image,
+    /// The other entries of its index that are kept.
     pub others: Vec<Image>,
     /// Upstream's index.
     pub index: Option<Descriptor>,
@@ -17,15 +20,69 @@ pub struct Resolved {
     pub documents: Vec<Vec<u8>>,
 }
 
-fn no_build(arch: Arch, offered: &str) -> Error {
-    Error::failed(format!(
-        "it has no build for linux/{arch}, only for {offered}"
-    ))
-    .hint("check `--arch`, or choose another version")
+/// This is an entry of an index that is to be fetched.
+struct Entry<'a> {
+    manifest: &'a Descriptor,
+    /// The architecture that it was selected for, if any.
+    arch: Option<Arch>,
+}
+
+fn no_build(arch: Arch, available: &str) -> Error {
+    Error::failed(t!(registry_no_build, arch, available)).hint(t!(registry_no_build_hint))
+}
+
+/// Returns the entry of each architecture, and fails if one has none.
+fn select_entries<'a>(index: &'a Index, arches: &[Arch]) -> Result<Vec<Entry<'a>>> {
+    let mut entries = Vec::new();
+    for &arch in arches {
+        let Some(manifest) = index.select(arch.as_str()) else {
+            return Err(no_build(arch, &index.platforms().join(", ")));
+        };
+        entries.push(Entry {
+            manifest,
+            arch: Some(arch),
+        });
+    }
+    Ok(entries)
+}
+
+fn add_other_entries<'a>(index: &'a Index, entries: &mut Vec<Entry<'a>>) {
+    for manifest in &index.manifests {
+        if !entries.iter().any(|entry| entry.manifest == manifest) {
+            entries.push(Entry {
+                manifest,
+                arch: None,
+            });
+        }
+    }
+}
+
+/// Fails if an image's config names another architecture than one of `arches`.
+fn require_arches(config: &Descriptor, bytes: &[u8], arches: &[Arch]) -> Result<()> {
+    // An artifact's config names no platform.
+    if ![media::CONFIG, media::DOCKER_CONFIG].contains(&config.media_type.as_str()) {
+        return Ok(());
+    }
+    let platform: Platform = serde_json::from_slice(bytes).unwrap_or_default();
+    if platform.architecture.is_empty() {
+        return Ok(());
+    }
+    for &arch in arches {
+        if platform.architecture != arch.as_str() {
+            return Err(no_build(arch, &platform.to_string()));
+        }
+    }
+    Ok(())
 }
 
 impl Registry {
-    /// Each of `arches` must be there. With `whole`, an index keeps its other entries too, and so its digest.
+    /// Fetches an image's manifests and configs, and fails unless it has a build for each of `arches`.
+    ///
+    /// With `whole`, an index keeps its other entries too, and so its digest.
+    #[expect(
+        clippy::fn_params_excessive_bools,
+        reason = "`pack` has yet to pass an enum"
+    )]
     pub async fn resolve(
         &self,
         repository: &str,
@@ -47,47 +104,45 @@ impl Registry {
                 documents,
             });
         };
-        let mut entries = Vec::new();
-        for arch in arches {
-            entries.push(
-                index
-                    .select(arch.as_str())
-                    .ok_or_else(|| no_build(*arch, &index.platforms().join(", ")))?,
-            );
-        }
+        let mut entries = select_entries(&index, arches)?;
         let upstream = Descriptor::of(&media_type, &bytes);
         documents.push(bytes);
         let mut list = None;
         if whole {
-            entries = crate::text::unique(entries.into_iter().chain(&index.manifests));
+            add_other_entries(&index, &mut entries);
             list = Some(upstream.clone());
         } else if entries.len() > 1 {
             // Registries refuse an index that names manifests which they lack.
-            let ours = Index::assemble(&media_type, &entries)?;
-            list = Some(Descriptor::of(&media_type, &ours));
-            documents.push(ours);
+            let manifests: Vec<_> = entries.iter().map(|entry| entry.manifest).collect();
+            let smaller_index = Index::assemble(&media_type, &manifests)?;
+            list = Some(Descriptor::of(&media_type, &smaller_index));
+            documents.push(smaller_index);
         }
         let mut images = Vec::new();
-        for (position, entry) in entries.into_iter().enumerate() {
-            let bytes = self.manifest(repository, &entry.digest.to_string()).await?;
-            let arch = arches.get(position..=position).unwrap_or_default();
-            let mut image = self.image(repository, bytes, arch, &mut documents).await?;
-            image.manifest.platform = entry.platform.clone().filter(|_| list.is_some());
+        for Entry { manifest, arch } in entries {
+            let digest = manifest.digest.to_string();
+            let bytes = self.manifest(repository, &digest).await?;
+            let mut image = self
+                .image(repository, bytes, arch.as_slice(), &mut documents)
+                .await?;
+            if list.is_some() {
+                image.manifest.platform = manifest.platform.clone();
+            }
             images.push(image);
         }
-        let mut images = images.into_iter();
-        let image = images
-            .next()
-            .ok_or_else(|| Error::failed("its index is empty").hint("have it pushed again"))?;
+        if images.is_empty() {
+            return Err(Error::failed(t!(registry_index_empty)).hint(t!(registry_index_empty_hint)));
+        }
         Ok(Resolved {
-            image,
-            others: images.collect(),
+            image: images.remove(0),
+            others: images,
             index: Some(upstream),
             list,
             documents,
         })
     }
 
+    /// Reads the manifest in `bytes` and fetches its config. It adds the bytes of both to `documents`.
     async fn image(
         &self,
         repository: &str,
@@ -96,27 +151,15 @@ impl Registry {
         documents: &mut Vec<Vec<u8>>,
     ) -> Result<Image> {
         let (Document::Manifest(manifest), media_type) = Document::parse(&bytes)? else {
-            return Err(Error::failed(
-                "its index holds another index, which is not supported",
-            ));
+            return Err(Error::failed(t!(registry_index_nested)));
         };
         if manifest.layers.iter().any(|layer| !layer.urls.is_empty()) {
-            return Err(Error::failed(
-                "it has a foreign layer, which nodes would fetch from outside the air gap",
-            )
-            .hint("use an image that holds all of its layers"));
+            return Err(
+                Error::failed(t!(registry_foreign_layer)).hint(t!(registry_foreign_layer_hint))
+            );
         }
-        let config = self.small_blob(repository, &manifest.config).await?;
-        // An artifact's config names no platform.
-        let is_image =
-            [media::CONFIG, media::DOCKER_CONFIG].contains(&manifest.config.media_type.as_str());
-        let platform: Platform = serde_json::from_slice(&config).unwrap_or_default();
-        let other = arches
-            .iter()
-            .find(|arch| platform.architecture != arch.as_str());
-        if let Some(arch) = other.filter(|_| is_image && !platform.architecture.is_empty()) {
-            return Err(no_build(*arch, &platform.to_string()));
-        }
+        let config = self.config(repository, &manifest.config).await?;
+        require_arches(&manifest.config, &config, arches)?;
         let image = Image {
             manifest: Descriptor::of(&media_type, &bytes),
             config: manifest.config,

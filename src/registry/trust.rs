@@ -1,71 +1,80 @@
-//! The settings with which each container runtime trusts a registry.
+//! Writes the settings with which each container runtime trusts a registry. The templates are in the catalog.
 
 use serde::Serialize;
 
 use crate::catalog::runtimes::{RUNTIMES, Runtime};
+use crate::messages::t;
 use crate::oci::Host;
 
+/// This says how nodes are to reach the registry.
 pub enum Trust {
     PlainHttp,
-    /// The certificate, if it is at hand.
+    /// They use HTTPS and trust a CA, whose certificate is here if it is at hand.
     Ca(Option<String>),
 }
 
+/// A setting is all that one runtime needs.
 #[derive(Serialize)]
 pub struct Setting {
     pub runtime: &'static str,
     pub files: Vec<File>,
+    /// What the user must do once the files are in place.
     pub then: String,
 }
 
+/// This file is to be put on every node.
 #[derive(Serialize)]
 pub struct File {
     pub path: String,
     pub content: String,
 }
 
+/// Returns the setting of the runtime `only`, or else of every runtime.
 pub fn settings(host: &Host, trust: &Trust, only: Option<&'static Runtime>) -> Vec<Setting> {
-    let setting = |runtime: &'static Runtime| {
-        let known = &RUNTIMES.trust[&runtime.trust];
-        let fill = |text: &str| {
-            text.replace("{folder}", &runtime.trust_folder)
-                .replace("{host}", host.as_str())
-                .replace("{runtime}", &runtime.name)
-        };
-        let file = |content: &str| File {
-            path: fill(&known.path),
-            content: fill(content),
-        };
-        let (files, then) = match trust {
-            Trust::PlainHttp => (vec![file(&known.plain_http)], fill(&known.then)),
-            Trust::Ca(certificate) => {
-                let content = certificate.clone().unwrap_or(
-                    "(the registry's CA certificate; not needed if a public CA issued it)\n".into(),
-                );
-                let files = known.ca.iter().map(|content| file(content)).chain([File {
-                    path: fill(&known.ca_path),
-                    content,
-                }]);
-                (
-                    files.collect(),
-                    if known.ca.is_some() {
-                        fill(&known.then)
-                    } else {
-                        "nothing; it is read at the next pull".into()
-                    },
-                )
-            }
-        };
-        Setting {
-            runtime: &runtime.name,
-            files,
-            then,
-        }
-    };
     RUNTIMES
         .runtime
         .iter()
         .filter(|runtime| only.is_none_or(|only| only == *runtime))
-        .map(setting)
+        .map(|runtime| setting(host, trust, runtime))
         .collect()
+}
+
+fn setting(host: &Host, trust: &Trust, runtime: &'static Runtime) -> Setting {
+    let templates = &RUNTIMES.trust[&runtime.trust];
+    let fill = |template: &str| {
+        template
+            .replace("{folder}", &runtime.trust_folder)
+            .replace("{host}", host.as_str())
+            .replace("{runtime}", &runtime.name)
+    };
+    let config = match trust {
+        Trust::PlainHttp => Some(&templates.plain_http),
+        Trust::Ca(_) => templates.ca.as_ref(),
+    };
+    let mut files = Vec::new();
+    if let Some(config) = config {
+        files.push(File {
+            path: fill(&templates.path),
+            content: fill(config),
+        });
+    }
+    if let Trust::Ca(certificate) = trust {
+        let content = match certificate {
+            Some(certificate) => certificate.clone(),
+            None => t!(registry_trust_ca_placeholder) + "\n",
+        };
+        files.push(File {
+            path: fill(&templates.ca_path),
+            content,
+        });
+    }
+    let then = match config {
+        Some(_) => fill(&templates.then),
+        None => t!(registry_trust_then_nothing),
+    };
+    Setting {
+        runtime: &runtime.name,
+        files,
+        then,
+    }
 }

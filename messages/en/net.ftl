@@ -1,0 +1,65 @@
+### Connections, certificates, mirrors and retries.
+
+net_no_address = neither DNS nor /etc/hosts gave an address for { $name }
+net_setup_failed = cannot set up HTTP: { $cause }
+net_setup_failed_hint = check the proxy variables
+net_bad_request = cannot form a request: { $cause }
+net_url_scheme = a URL must start with `https://` or `http://`
+
+## Failed connections
+
+net_client_certificate_wanted = { $host } wants a client certificate that it knows: { $cause }
+net_untrusted = the certificate of { $host } is not trusted: { $cause }
+net_untrusted_hint = give the certificate of its CA with `--ca-file FILE`
+net_untrusted_name_hint = use a name that the certificate lists, or have it issued again with this name as a subjectAltName
+net_untrusted_date_hint = check this machine's clock, or have the certificate renewed
+net_not_https = { $host } does not speak HTTPS
+net_not_https_hint = if it is meant to be plain HTTP, add `--plain-http { $host }`
+net_connection_broke = the connection to { $host } broke: { $cause }
+net_unreachable = cannot reach { $host }: { $cause }
+net_unreachable_through_proxy = cannot reach { $host } through the proxy { $proxy }: { $cause }
+net_stalled = { $host } stalled for { $time }
+
+## Answers
+
+net_status = { $url } answered { $status }
+net_redirect_loop = { $host } redirects in a loop
+net_redirect_loop_hint = check the proxy in front of it
+net_body_too_large = { $url } is larger than the limit of { $limit }
+net_body_too_large_hint = check the address
+net_no_size = { $url } does not state a usable size
+
+## Retries
+
+net_retrying = { $error }; trying again in { $seconds } s
+net_gave_up = { $error } (tried { $tries } times)
+net_gave_up_hint = run the same command again later: it goes on from where it stopped
+
+## Mirrors
+
+net_mirror_syntax = a mirror is written UPSTREAM_HOST=HOST[/PATH]
+net_mirror_has_path = a mirror stands for a whole host: write `{ $host }=...`
+net_check_mirror_hint = check `--mirror { $upstream }={ $mirror }`, or name another mirror
+net_public_mirror_hint = add `--mirror { $upstream }={ $mirror }` (a third party's) or a mirror of your own, or set HTTPS_PROXY
+net_add_mirror_hint = add `--mirror { $upstream }=HOST[/PATH]`, or set HTTPS_PROXY
+
+## Certificate files
+
+net_key_mismatch = { $key } is not the private key of { $certificate }
+net_key_mismatch_hint = give a matching pair of PEM files
+net_no_certificate = { $path } holds no certificate
+net_no_certificate_hint = give the CA's certificate, which starts with `-----BEGIN CERTIFICATE-----`
+
+## The flags for connections and logins
+
+net_password_prompt = Password for { $username }:
+net_password_empty = `--password-stdin` read no password
+net_password_empty_hint = pipe it in, as in `gpubundle ... --password-stdin < password.txt`
+net_password_file_lines =
+    { $count ->
+        [one] it has 1 line of text
+       *[other] it has { $count } lines of text
+    }
+net_password_file_lines_hint = `--pull-password-file` takes a file with the password alone, on one line
+net_bad_duration = write a time of up to 7 days, such as 90s, 30m or 1h
+net_bad_rate = write a rate of at least 1K, such as 500K or 20M
