@@ -1,51 +1,47 @@
-//! `gpubundle push`
+//! `gpubundle push` copies a bundle's images into a registry. `install` and `survey` share its flags.
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::bundle_args::BundleArgs;
 use super::connection::{Connection, Login};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::messages::t;
 use crate::oci::Location;
 use crate::oci::naming::Naming;
 use crate::ops::push;
 use crate::registry::Registry;
-use crate::{text, ui};
+use crate::ui;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  gpubundle push bundle.tar --registry harbor.example/gpu --ca-file ca.crt"
+    after_help = t!(help_push_examples)
 )]
 pub struct Args {
-    /// The bundle
+    #[arg(help = t!(help_push_bundle))]
     bundle: PathBuf,
-    /// The site's registry, and the project or folder in it
     #[arg(
         long,
         value_name = "HOST[/PATH]",
         env = "GPUBUNDLE_REGISTRY",
-        hide_env_values = true
-    )]
+        hide_env_values = true, help = t!(help_push_registry))]
     registry: String,
-    /// Show what would be pushed, and push nothing
-    #[arg(long)]
+    #[arg(long, help = t!(help_push_dry_run))]
     dry_run: bool,
     #[command(flatten)]
     pushing: PushArgs,
 }
 
-/// The flags that `push` and `install` share.
+// `push` and `install` share these flags.
 #[derive(clap::Args)]
 pub struct PushArgs {
-    /// Move tags that already name other images
-    #[arg(long)]
+    #[arg(long, help = t!(help_push_overwrite))]
     overwrite: bool,
-    /// Create the Harbor project if it is missing
-    #[arg(long)]
+    #[arg(long, help = t!(help_push_create_project))]
     create_project: bool,
-    /// Keep upstream's paths instead of only their last segment
-    #[arg(long)]
+    #[arg(long, help = t!(help_push_keep_paths))]
     pub keep_paths: bool,
     #[command(flatten)]
     pub opening: BundleArgs,
@@ -56,6 +52,7 @@ pub struct PushArgs {
 }
 
 impl PushArgs {
+    /// Returns what the flags allow a push to change.
     pub fn permissions(&self) -> push::Permissions {
         push::Permissions {
             overwrite: self.overwrite,
@@ -64,38 +61,43 @@ impl PushArgs {
     }
 }
 
+/// Parses the value of a flag that names a registry and a folder in it.
 pub fn registry_location(flag: &str, typed: &str) -> Result<Location> {
-    let checked = typed
-        .parse()
-        .and_then(|location: Location| location.require_valid_path().map(|()| location));
-    checked.map_err(|error: Error| error.context(format!("`{flag}`")))
+    parse_location(typed).map_err(|error| error.context(format!("`{flag}`")))
 }
 
+fn parse_location(typed: &str) -> Result<Location> {
+    let location: Location = typed.parse()?;
+    location.require_valid_path()?;
+    Ok(location)
+}
+
+/// Runs `push`.
 pub async fn run(args: Args) -> Result<()> {
+    let flags = &args.pushing;
     let location = registry_location("--registry", &args.registry)?;
-    let registry = Registry::new(
-        &args.pushing.connection.open()?,
-        &location,
-        args.pushing.login.read()?,
-    )?;
-    let bundle = args.pushing.opening.open(&args.bundle)?;
+    let net = flags.connection.open()?;
+    let login = flags.login.read()?;
+    let registry = Registry::new(&net, &location, login)?;
+    let bundle = flags.opening.open(&args.bundle)?;
     let naming = Naming {
         location,
-        keep_paths: args.pushing.keep_paths || bundle.lock.keep_paths,
+        keep_paths: flags.keep_paths || bundle.lock.keep_paths,
     };
-    // Looking comes first: a wrong password should not cost the reading of a whole disk.
-    let mut push = push::survey(&bundle, &registry, &naming, args.pushing.permissions()).await?;
+    // The plan comes first: a wrong password should not cost the reading of a whole disk.
+    let mut push = push::survey(&bundle, &registry, &naming, flags.permissions()).await?;
     bundle.verify()?;
     if args.dry_run {
-        ui::step(format!("Would push {}", push.summary()));
+        ui::step(t!(push_dry_run, summary = push.summary()));
     } else {
         push.run().await?;
     }
-    let lines = push
+    let references = push
         .stored()
-        .map(|item| format!("{}@{}", item.destination, item.digest));
+        .map(|item| format!("{}@{}", item.destination, item.digest))
+        .join("\n");
     ui::result(
         json!({"dry_run": args.dry_run, "bytes": push.bytes(), "images": push.items}),
-        text::join(lines, "\n"),
+        references,
     )
 }

@@ -1,127 +1,99 @@
-//! `gpubundle serve`
+//! `gpubundle serve` serves a bundle as a read-only registry and package repository.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
-use tokio::net::TcpListener;
 
 use super::bundle_args::BundleArgs;
 use super::package_args::RepoKey;
 use crate::component::gpu_operator::install::package_source;
 use crate::error::{Error, Result};
-use crate::net;
-use crate::net::tls;
-use crate::ops::serve;
-use crate::ops::serve::{packages, registry};
+use crate::format::Lock;
+use crate::messages::t;
+use crate::net::{self, tls};
+use crate::ops::serve::{self, Server};
 use crate::packages::repository;
 use crate::ui;
 
+/// Hosts are told to keep the repositories' public key here.
+const KEY_FILE: &str = "/etc/gpubundle.asc";
+
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  gpubundle serve bundle.tar --listen 0.0.0.0:5000
-  gpubundle serve delta.tar --base bundle.tar --tls-cert a.crt --tls-key a.key")]
+#[command(after_help = t!(help_serve_examples))]
 pub struct Args {
-    /// The bundle, which is read in place
+    #[arg(help = t!(help_serve_bundle))]
     bundle: PathBuf,
-    /// An address and port; a port alone means loopback
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address, help = t!(help_serve_listen))]
     listen: SocketAddr,
-    /// Serve HTTPS with this certificate chain
-    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    #[arg(long, value_name = "FILE", requires = "tls_key", help = t!(help_serve_tls_cert))]
     tls_cert: Option<PathBuf>,
-    /// The certificate's private key
-    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    #[arg(long, value_name = "FILE", requires = "tls_cert", help = t!(help_serve_tls_key))]
     tls_key: Option<PathBuf>,
     #[command(flatten)]
     key: RepoKey,
     #[command(flatten)]
-    opening: BundleArgs,
+    bundle_args: BundleArgs,
 }
 
 fn address(text: &str) -> Result<SocketAddr> {
-    let port = text
-        .trim_start_matches("localhost")
-        .trim_start_matches(':')
-        .parse::<u16>();
-    let on_loopback = port.map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-    on_loopback
-        .or_else(|_| text.parse())
-        .map_err(|_| Error::usage("write an IP address and a port, such as 0.0.0.0:8080"))
+    let port = text.trim_start_matches("localhost").trim_start_matches(':');
+    if let Ok(port) = port.parse::<u16>() {
+        return Ok(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+    }
+    text.parse()
+        .map_err(|error| Error::usage(t!(serve_bad_address)).because(error))
 }
 
+/// Runs `serve`, until Ctrl-C or SIGTERM.
 pub async fn run(args: Args) -> Result<()> {
-    let tls = args
-        .tls_cert
-        .as_ref()
-        .zip(args.tls_key.as_ref())
-        .map(|(chain, key)| tls::server_config(chain, key))
-        .transpose()?;
-    let bundle = args.opening.open(&args.bundle)?;
-    // Nodes must not find out, one pull at a time, that a delta is not all there.
-    bundle
-        .lock
-        .base
-        .iter()
-        .flat_map(|base| base.omitted.keys())
-        .try_for_each(|digest| bundle.blob(*digest).map(drop))?;
+    let tls = match (&args.tls_cert, &args.tls_key) {
+        (Some(certificate), Some(key)) => Some(tls::server_config(certificate, key)?),
+        _ => None,
+    };
+    let bundle = Arc::new(args.bundle_args.open(&args.bundle)?);
+    serve::require_all_blobs(&bundle)?;
     let key = args.key.read_or_generate()?;
-    let store = packages::Store::Bundle {
-        index: bundle.lock.package_index(&key)?,
-        pool: bundle.package_pool()?,
-    };
-    bundle.verify()?;
-    let listener = TcpListener::bind(args.listen).await;
-    let listener = listener.map_err(|error| {
-        Error::failed(format!("cannot listen on {}: {error}", args.listen))
-            .hint("choose another address with `--listen`")
-    })?;
+    let server = Server::of_bundle(&bundle, &key, args.listen, tls).await?;
     args.key.save(&key)?;
-    let (address, scheme) = (
-        listener.local_addr()?,
-        if tls.is_some() { "https" } else { "http" },
-    );
+
+    let address = server.address()?;
+    let scheme = server.scheme();
     let url = format!("{scheme}://{address}");
-    let host = if address.ip().is_unspecified() {
-        format!("{scheme}://THIS-HOST:{}", address.port())
-    } else {
-        url.clone()
-    };
-    ui::step(
-        "Serving until Ctrl-C. Nodes need this registry again whenever they have dropped an image",
-    );
-    ui::detail(format!(
-        "gpubundle node-config --registry {host}\ngpubundle install --no-push --registry {host}"
-    ));
-    let root = net::parse_url(&format!("{host}/packages"))?;
-    for (repository, packages) in bundle.lock.stocked() {
-        ui::step(format!(
-            "For {} hosts, with {root}/{} saved as /etc/gpubundle.asc:",
-            repository.os,
-            repository.path(repository::KEY)
-        ));
-        ui::detail(package_source::client_source(
+    if address.ip().is_unspecified() {
+        print_instructions(
             &bundle.lock,
-            repository,
-            packages.manager,
-            &root,
-            "/etc/gpubundle.asc",
-        )?);
+            &format!("{scheme}://THIS-HOST:{}", address.port()),
+        )?;
+    } else {
+        print_instructions(&bundle.lock, &url)?;
     }
-    let packages_url = bundle
-        .lock
-        .stocked()
-        .next()
-        .map(|_| format!("{url}/packages"));
-    ui::result(
-        json!({"url": url, "registry": address, "packages": packages_url}),
-        &url,
-    )?;
-    serve::run(
-        listener,
-        packages::router(store).merge(registry::router(bundle)),
-        tls,
-    )
-    .await
+    let mut document = json!({"url": url, "registry": address, "packages": null});
+    if bundle.lock.stocked().next().is_some() {
+        document["packages"] = format!("{url}/packages").into();
+    }
+    ui::result(document, &url)?;
+    server.run().await
+}
+
+/// Tells the user how nodes use the server at `url`.
+fn print_instructions(lock: &Lock, url: &str) -> Result<()> {
+    ui::step(t!(serve_started));
+    ui::detail(format!("gpubundle node-config --registry {url}"));
+    ui::detail(format!("gpubundle install --no-push --registry {url}"));
+    let root = net::parse_url(&format!("{url}/packages"))?;
+    for (repository, packages) in lock.stocked() {
+        let key_url = format!("{root}/{}", repository.path(repository::KEY));
+        ui::step(t!(
+            serve_package_source,
+            os = repository.os,
+            key_url,
+            key_file = KEY_FILE
+        ));
+        let source =
+            package_source::client_source(lock, repository, packages.manager, &root, KEY_FILE)?;
+        ui::detail(source);
+    }
+    Ok(())
 }

@@ -4,19 +4,22 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::util::signals;
 use crate::{files, ui};
 
-/// Lists the links that are ours. It lies in /dev, so that a reboot takes it away with them.
-const LEDGER: &str = ".gpubundle-links";
+/// This file lists the links that are ours. It lies in /dev, so that a reboot takes it away with them.
+const LINK_LIST: &str = ".gpubundle-links";
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
+/// This keeps the links from one /dev to the other.
 pub struct Links {
     /// The host's /dev, as mounted here.
     pub host_dev: PathBuf,
-    /// The same path here and on the host.
+    /// The driver container's /dev, which has the same path here and on the host.
     pub driver_dev: PathBuf,
 }
 
@@ -31,71 +34,71 @@ impl Links {
                 ui::record(&state)?;
                 last = state;
             }
-            if tokio::time::timeout(Duration::from_secs(1), &mut stop)
-                .await
-                .is_ok()
-            {
-                return self.reconcile(&BTreeSet::new()).map(drop);
+            let is_stopped = tokio::time::timeout(POLL_INTERVAL, &mut stop).await.is_ok();
+            if is_stopped {
+                self.reconcile(&BTreeSet::new())?;
+                return Ok(());
             }
         }
     }
 
-    /// Empty until the driver has mounted its root.
+    /// Returns the names of NVIDIA's device nodes. There are none until the driver has mounted its root.
     fn devices(&self) -> BTreeSet<String> {
-        let entries = fs_err::read_dir(&self.driver_dev)
-            .into_iter()
-            .flatten()
-            .flatten();
+        let Ok(entries) = fs_err::read_dir(&self.driver_dev) else {
+            return BTreeSet::new();
+        };
         entries
+            .flatten()
             .filter_map(|entry| entry.file_name().into_string().ok())
             .filter(|name| name.starts_with("nvidia"))
             .collect()
     }
 
+    /// Makes our links match `devices`, and returns the state that `install` reads from the pod's log.
     fn reconcile(&self, devices: &BTreeSet<String>) -> Result<Value> {
-        let ledger = self.host_dev.join(LEDGER);
-        let recorded: BTreeSet<String> = fs_err::read_to_string(&ledger)
-            .unwrap_or_default()
-            .lines()
-            .map(str::to_owned)
-            .collect();
-        // An entry that someone has since replaced is no longer ours.
-        let still_ours = |name: &&String| {
-            fs_err::read_link(self.host_dev.join(name))
-                .is_ok_and(|target| target == self.driver_dev.join(name))
-        };
-        let (mut kept, dangling): (BTreeSet<&String>, _) = recorded
-            .iter()
-            .filter(still_ours)
-            .partition(|name| devices.contains(*name));
-        for name in dangling {
-            fs_err::remove_file(self.host_dev.join(name))?;
+        let list = self.host_dev.join(LINK_LIST);
+        let list_text = fs_err::read_to_string(&list).unwrap_or_default();
+        let recorded: BTreeSet<&str> = list_text.lines().collect();
+        let mut ours = BTreeSet::new();
+        for &name in &recorded {
+            // An entry that someone has since replaced is not ours any more.
+            if !self.links_to_driver(name) {
+                continue;
+            }
+            if devices.contains(name) {
+                ours.insert(name);
+            } else {
+                fs_err::remove_file(self.host_dev.join(name))?;
+            }
         }
-        let missing: Vec<&String> = devices
+        let missing: Vec<&str> = devices
             .iter()
-            .filter(|name| {
-                !self.host_dev.join(name).is_symlink() && !self.host_dev.join(name).exists()
-            })
+            .map(String::as_str)
+            .filter(|name| self.host_dev.join(name).symlink_metadata().is_err())
             .collect();
-        kept.extend(&missing);
-        // Recorded first, so that a kill in between leaves no link that nobody owns.
-        if !kept.iter().copied().eq(&recorded) {
-            record(&ledger, &kept)?;
+        ours.extend(&missing);
+        // They are recorded first, so that a kill in between leaves no link that nobody owns.
+        if ours != recorded {
+            write_list(&list, &ours)?;
         }
         for name in missing {
             fs_err::os::unix::fs::symlink(self.driver_dev.join(name), self.host_dev.join(name))?;
         }
-        Ok(
-            json!({"devices": devices.len(), "links": kept.len(), "nvidiactl": self.host_dev.join("nvidiactl").exists()}),
-        )
+        let has_control_device = self.host_dev.join("nvidiactl").exists();
+        Ok(json!({"devices": devices.len(), "links": ours.len(), "nvidiactl": has_control_device}))
+    }
+
+    fn links_to_driver(&self, name: &str) -> bool {
+        fs_err::read_link(self.host_dev.join(name))
+            .is_ok_and(|target| target == self.driver_dev.join(name))
     }
 }
 
-fn record(ledger: &Path, names: &BTreeSet<&String>) -> Result<()> {
+fn write_list(path: &Path, names: &BTreeSet<&str>) -> Result<()> {
     if names.is_empty() {
-        Ok(fs_err::remove_file(ledger)?)
+        Ok(fs_err::remove_file(path)?)
     } else {
-        files::write(ledger, crate::text::join(names, "\n"))
+        files::write(path, names.iter().join("\n"))
     }
 }
 
@@ -133,7 +136,7 @@ mod tests {
         links.reconcile(&links.devices()).unwrap();
         assert_eq!(
             names(),
-            [LEDGER, "nvidia0", "nvidia1", "nvidiactl"]
+            [LINK_LIST, "nvidia0", "nvidia1", "nvidiactl"]
                 .map(String::from)
                 .into()
         );

@@ -1,4 +1,4 @@
-//! What runs on a node.
+//! The hidden `agent` commands. The probe and the links run in our pods on a node; `child` runs Helm.
 
 pub mod child;
 pub mod dev_links;

@@ -1,11 +1,14 @@
-//! Reads facts about a host from its files. It runs nothing and changes nothing.
+//! Reads facts about a host from its files. It runs nothing there, and changes nothing.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::catalog::Os;
+use crate::error::Result;
 use crate::facts::host::Host;
-use crate::text::unique;
+use crate::files::{self, Guard};
+use crate::messages::t;
 
 const MODULES: [&str; 4] = ["nouveau", "nvidia", "nvidia_peermem", "nv_peer_mem"];
 const SECURE_BOOT: &str =
@@ -16,22 +19,77 @@ const LIBRARY_FOLDERS: [&str; 3] = [
     "usr/lib64",
 ];
 const IMAGE_STORES: [&str; 6] = ["rancher", "k0s", "containerd", "containers", "docker", ""];
-/// The bridges of HGX-2, A100 and H100 baseboards.
+/// These are the device ids of the bridges on HGX-2, A100 and H100 baseboards.
 const NVSWITCHES: [&str; 3] = ["0x1ac2", "0x1af1", "0x22a3"];
 /// The answer must fit a termination log's 4 KiB.
-const MOST_ITEMS: usize = 32;
+const MAX_ITEMS: usize = 32;
+const MAX_KERNELS: usize = 8;
+const NVIDIA_VENDOR_ID: &str = "0x10de";
+const DISPLAY_CLASS: &str = "0x03";
+const TOOLKIT_PROGRAMS: [&str; 2] = ["usr/bin/nvidia-ctk", "usr/bin/nvidia-container-runtime"];
+const SUBSCRIPTION_PATHS: [&str; 3] = [
+    "etc/pki/entitlement",
+    "etc/rhsm",
+    "etc/yum.repos.d/redhat.repo",
+];
 
-/// Empty if it cannot be read.
-fn text(path: PathBuf) -> String {
+/// Writes the facts of the host at `root` to `output`, as JSON.
+pub fn write(root: &Path, output: &Path) -> Result<()> {
+    if output.is_file() {
+        Guard::new(Vec::new()).check(output, &t!(agent_probe_file_kind), is_probe_output)?;
+    }
+    // The termination log is a mount point, so it can only be written in place.
+    fs_err::write(output, serde_json::to_vec(&look(root))?)?;
+    Ok(())
+}
+
+fn is_probe_output(path: &Path) -> bool {
+    let text = files::start_text(path);
+    text.is_empty() || text.starts_with(r#"{"os":"#)
+}
+
+/// Returns the facts of the host whose file system is at `root`.
+pub fn look(root: &Path) -> Host {
+    let kernel = read_text(&root.join("proc/sys/kernel/osrelease"));
+    let driver_banner = read_text(&root.join("proc/driver/nvidia/version"));
+    let apt_settings = read_text(&root.join("etc/apt/apt.conf.d/20auto-upgrades"));
+    let mut host = Host {
+        os: os(root),
+        newer_kernels: newer_kernels(root, &kernel),
+        kernel,
+        modules: loaded_modules(root),
+        secure_boot: secure_boot(root),
+        selinux_enforcing: read_text(&root.join("sys/fs/selinux/enforce")) == "1",
+        loaded_driver: loaded_driver(root),
+        driver_is_open: driver_banner.contains("Open Kernel Module"),
+        installed_driver: installed_driver(root),
+        has_toolkit: TOOLKIT_PROGRAMS.iter().any(|path| root.join(path).exists()),
+        fabric_manager_runs: fabric_manager_runs(root),
+        has_subscription: SUBSCRIPTION_PATHS
+            .iter()
+            .all(|path| root.join(path).exists()),
+        upgrades_unattended: apt_settings.contains("Unattended-Upgrade \"1\""),
+        free_bytes: free_bytes_for_images(root),
+        rdma_ports: rdma_ports(root),
+        ..Host::default()
+    };
+    add_pci_devices(&mut host, root);
+    host
+}
+
+/// Returns a file's trimmed text, which is empty if the file cannot be read.
+fn read_text(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default())
         .trim()
         .to_owned()
 }
 
-fn names(folder: PathBuf) -> Vec<String> {
-    let mut names: Vec<_> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
+/// Returns the sorted names in a folder. There are none if it cannot be read.
+fn names_in(folder: &Path) -> Vec<String> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let mut names: Vec<_> = entries
         .flatten()
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
         .collect();
@@ -39,132 +97,149 @@ fn names(folder: PathBuf) -> Vec<String> {
     names
 }
 
-fn os(root: &Path) -> Option<Os> {
-    let release = ["etc/os-release", "usr/lib/os-release"]
-        .map(|path| text(root.join(path)))
-        .into_iter()
-        .find(|text| !text.is_empty())?;
-    let field = |name: &str| {
-        release
-            .lines()
-            .find_map(|line| Some(line.strip_prefix(name)?.trim().trim_matches(['"', '\''])))
-    };
-    format!("{}{}", field("ID=")?, field("VERSION_ID=")?)
-        .parse()
-        .ok()
-}
-
-fn numbers(release: &str) -> Vec<u64> {
-    release
+/// Returns the numbers in a version, by which versions compare.
+fn numbers(version: &str) -> Vec<u64> {
+    version
         .split(|c: char| !c.is_ascii_digit())
         .filter_map(|number| number.parse().ok())
         .collect()
 }
 
-fn add_pci(host: &mut Host, root: &Path) {
-    let devices = root.join("sys/bus/pci/devices");
-    for device in names(devices.clone())
-        .into_iter()
-        .map(|name| devices.join(name))
-        .filter(|device| text(device.join("vendor")) == "0x10de")
-    {
-        let id = text(device.join("device"));
-        host.nvswitch |= NVSWITCHES.contains(&id.as_str());
-        if text(device.join("class")).starts_with("0x03") && host.gpus.len() < MOST_ITEMS {
-            host.gpus.push(id.trim_start_matches("0x").into());
-            host.gpu_drivers.extend(
-                fs::read_link(device.join("driver")).map(|target| crate::files::name_of(&target)),
-            );
-        }
+fn os(root: &Path) -> Option<Os> {
+    let mut release = read_text(&root.join("etc/os-release"));
+    if release.is_empty() {
+        release = read_text(&root.join("usr/lib/os-release"));
     }
-    host.gpu_drivers = unique(std::mem::take(&mut host.gpu_drivers));
+    let id = release_field(&release, "ID=")?;
+    let version = release_field(&release, "VERSION_ID=")?;
+    format!("{id}{version}").parse().ok()
 }
 
-pub fn look(root: &Path) -> Host {
-    let at = |path: &str| root.join(path);
-    let (kernel, loaded) = (
-        text(at("proc/sys/kernel/osrelease")),
-        text(at("proc/modules")),
-    );
-    let is_loaded = |name: &&str| {
-        at(&format!("sys/module/{name}")).exists()
-            || loaded
-                .lines()
-                .any(|line| line.split(' ').next() == Some(name))
-    };
-    let installed = names(at("boot"))
-        .into_iter()
-        .filter_map(|name| Some(name.strip_prefix("vmlinuz-")?.to_owned()));
-    let libraries = LIBRARY_FOLDERS.iter().flat_map(|folder| names(at(folder)));
-    let versions = libraries
-        .filter_map(|name| Some(name.strip_prefix("libnvidia-ml.so.")?.to_owned()))
-        .filter(|version| version.contains('.'));
+fn release_field<'a>(release: &'a str, prefix: &str) -> Option<&'a str> {
+    let value = release.lines().find_map(|line| line.strip_prefix(prefix))?;
+    Some(value.trim().trim_matches(['"', '\'']))
+}
+
+fn newer_kernels(root: &Path, running: &str) -> Vec<String> {
+    names_in(&root.join("boot"))
+        .iter()
+        .filter_map(|name| name.strip_prefix("vmlinuz-"))
+        .filter(|kernel| numbers(kernel) > numbers(running))
+        .take(MAX_KERNELS)
+        .map(str::to_owned)
+        .collect()
+}
+
+fn loaded_modules(root: &Path) -> Vec<String> {
+    let table = read_text(&root.join("proc/modules"));
+    let mut loaded = Vec::new();
+    for module in MODULES {
+        let is_in_table = table
+            .lines()
+            .any(|line| line.split(' ').next() == Some(module));
+        if is_in_table || root.join("sys/module").join(module).exists() {
+            loaded.push(module.to_owned());
+        }
+    }
+    loaded
+}
+
+/// Returns whether Secure Boot is on, or None if the firmware's variables cannot be read.
+fn secure_boot(root: &Path) -> Option<bool> {
+    if let Ok(variable) = fs::read(root.join(SECURE_BOOT)) {
+        // The variable's value follows four bytes of attributes.
+        return variable.last().map(|value| *value == 1);
+    }
+    let efi = root.join("sys/firmware/efi");
+    if efi.exists() && names_in(&efi.join("efivars")).is_empty() {
+        return None;
+    }
+    // A BIOS has no Secure Boot.
+    Some(false)
+}
+
+fn loaded_driver(root: &Path) -> Option<String> {
+    let version = read_text(&root.join("sys/module/nvidia/version"));
+    if version.is_empty() {
+        None
+    } else {
+        Some(version)
+    }
+}
+
+/// Returns the newest version of the driver's libraries on the host.
+fn installed_driver(root: &Path) -> Option<String> {
+    let mut versions = Vec::new();
+    for folder in LIBRARY_FOLDERS {
+        for name in names_in(&root.join(folder)) {
+            // `libnvidia-ml.so.1` is only a link to the library.
+            if let Some(version) = name.strip_prefix("libnvidia-ml.so.")
+                && version.contains('.')
+            {
+                versions.push(version.to_owned());
+            }
+        }
+    }
+    versions.into_iter().max_by_key(|version| numbers(version))
+}
+
+fn fabric_manager_runs(root: &Path) -> bool {
+    let processes = root.join("proc");
+    // The kernel cuts a program's name to 15 characters.
+    names_in(&processes).iter().any(|process| {
+        read_text(&processes.join(process).join("comm")).starts_with("nv-fabricmanage")
+    })
+}
+
+fn free_bytes_for_images(root: &Path) -> Option<u64> {
     let store = IMAGE_STORES
         .iter()
-        .map(|name| at(&format!("var/lib/{name}")))
-        .find(|path| path.exists());
-    let ports = names(at("sys/class/infiniband"))
-        .into_iter()
-        .flat_map(|card| {
-            let folder = at(&format!("sys/class/infiniband/{card}/ports"));
-            names(folder.clone()).into_iter().map(move |port| {
-                (
-                    format!("{card}/{port}"),
-                    text(folder.join(port).join("state")).ends_with(" ACTIVE"),
-                )
-            })
-        });
-    let mut host = Host {
-        os: os(root),
-        newer_kernels: installed
-            .filter(|other| numbers(other) > numbers(&kernel))
-            .take(MOST_ITEMS / 4)
-            .collect(),
-        modules: MODULES
-            .into_iter()
-            .filter(is_loaded)
-            .map(str::to_owned)
-            .collect(),
-        // The variable's value follows four bytes of attributes. A BIOS has no Secure Boot.
-        secure_boot: match fs::read(at(SECURE_BOOT)) {
-            Ok(variable) => variable.last().map(|value| *value == 1),
-            Err(_)
-                if at("sys/firmware/efi").exists()
-                    && names(at("sys/firmware/efi/efivars")).is_empty() =>
-            {
-                None
+        .map(|name| root.join("var/lib").join(name))
+        .find(|path| path.exists())?;
+    let disk = rustix::fs::statvfs(store).ok()?;
+    Some(disk.f_bavail * disk.f_frsize)
+}
+
+fn rdma_ports(root: &Path) -> BTreeMap<String, bool> {
+    let cards = root.join("sys/class/infiniband");
+    let mut is_active = BTreeMap::new();
+    for card in names_in(&cards) {
+        let ports = cards.join(&card).join("ports");
+        for port in names_in(&ports) {
+            if is_active.len() == MAX_ITEMS {
+                return is_active;
             }
-            Err(_) => Some(false),
-        },
-        selinux_enforcing: text(at("sys/fs/selinux/enforce")) == "1",
-        loaded_driver: Some(text(at("sys/module/nvidia/version")))
-            .filter(|version| !version.is_empty()),
-        driver_is_open: text(at("proc/driver/nvidia/version")).contains("Open Kernel Module"),
-        installed_driver: versions.max_by_key(|version| numbers(version)),
-        has_toolkit: ["usr/bin/nvidia-ctk", "usr/bin/nvidia-container-runtime"]
-            .iter()
-            .any(|path| at(path).exists()),
-        fabric_manager_runs: names(at("proc")).iter().any(|process| {
-            text(at(&format!("proc/{process}/comm"))).starts_with("nv-fabricmanage")
-        }),
-        has_subscription: [
-            "etc/pki/entitlement",
-            "etc/rhsm",
-            "etc/yum.repos.d/redhat.repo",
-        ]
-        .iter()
-        .all(|path| at(path).exists()),
-        upgrades_unattended: text(at("etc/apt/apt.conf.d/20auto-upgrades"))
-            .contains("Unattended-Upgrade \"1\""),
-        free_bytes: store
-            .and_then(|path| rustix::fs::statvfs(path).ok())
-            .map(|disk| disk.f_bavail * disk.f_frsize),
-        rdma_ports: ports.take(MOST_ITEMS).collect(),
-        kernel,
-        ..Host::default()
-    };
-    add_pci(&mut host, root);
-    host
+            let state = read_text(&ports.join(&port).join("state"));
+            is_active.insert(format!("{card}/{port}"), state.ends_with(" ACTIVE"));
+        }
+    }
+    is_active
+}
+
+/// Adds NVIDIA's GPUs, the kernel drivers that hold them, and whether there is an NVSwitch.
+fn add_pci_devices(host: &mut Host, root: &Path) {
+    let devices = root.join("sys/bus/pci/devices");
+    for address in names_in(&devices) {
+        let device = devices.join(address);
+        if read_text(&device.join("vendor")) != NVIDIA_VENDOR_ID {
+            continue;
+        }
+        let id = read_text(&device.join("device"));
+        if NVSWITCHES.contains(&id.as_str()) {
+            host.nvswitch = true;
+        }
+        let is_gpu = read_text(&device.join("class")).starts_with(DISPLAY_CLASS);
+        if !is_gpu || host.gpus.len() == MAX_ITEMS {
+            continue;
+        }
+        host.gpus.push(id.trim_start_matches("0x").into());
+        if let Ok(target) = fs::read_link(device.join("driver")) {
+            let driver = files::name_of(&target);
+            if !host.gpu_drivers.contains(&driver) {
+                host.gpu_drivers.push(driver);
+            }
+        }
+    }
 }
 
 #[cfg(test)]
@@ -178,14 +253,14 @@ mod tests {
     const DRIVER: &str =
         "usr/lib64/libnvidia-ml.so.1=;usr/lib64/libnvidia-ml.so.570.133.07=;usr/bin/nvidia-ctk=";
 
-    /// `files` is `path=content` pairs.
+    /// Probes a host that has an H20 and `files`, which are `path=content` pairs.
     fn host(files: &str) -> Host {
         let root = tempfile::tempdir().unwrap();
         for (path, content) in format!("{H20};{files}")
             .split(';')
             .filter_map(|file| file.split_once('='))
         {
-            crate::files::write(&root.path().join(path), content).unwrap();
+            files::write(&root.path().join(path), content).unwrap();
         }
         look(root.path())
     }
@@ -217,7 +292,7 @@ mod tests {
             ..NodeRole::default()
         };
         let on_hosts = NodeRole::default();
-        for (files, duties, expected) in [
+        for (files, role, expected) in [
             (String::new(), all, vec![]),
             (
                 "proc/modules=nouveau 1 0 - Live".into(),
@@ -272,7 +347,7 @@ mod tests {
                 vec!["host-disk"],
             ),
         ] {
-            assert_eq!(names(&host(&files).obstacles(duties)), expected, "{files}");
+            assert_eq!(names(&host(&files).obstacles(role)), expected, "{files}");
         }
         assert_eq!(host("sys/firmware/efi/runtime=").secure_boot, None);
     }

@@ -1,45 +1,48 @@
-//! What a delta leaves out, and the site's registry must have.
+//! Finds what a delta bundle leaves out. The site's registry must have it from the push of an earlier bundle.
 
-use super::{Action, Push, Transfer};
+use itertools::Itertools;
+
+use super::{Push, Transfer};
 use crate::bundle::Bundle;
 use crate::error::{Error, Kind, Result, or_none};
+use crate::files;
 use crate::files::range::FileRange;
 use crate::format::lock::Role;
+use crate::messages::t;
 use crate::oci::naming::Naming;
 use crate::oci::{Descriptor, Digest};
 use crate::registry::Registry;
-use crate::text::{join, unique};
 use crate::ui::Row;
 use crate::util::concurrent::each;
 
-/// The repository to which an earlier bundle pushed a blob that this one leaves out.
-fn holder(bundle: &Bundle, naming: &Naming, digest: Digest) -> Option<String> {
-    let image = bundle
-        .lock
-        .base
-        .as_ref()?
-        .omitted
-        .get(&digest)
-        .filter(|_| bundle.lacks(digest))?;
+/// Returns the repository to which an earlier bundle pushed a blob, if this bundle lacks the blob.
+fn base_repository(bundle: &Bundle, naming: &Naming, digest: Digest) -> Option<String> {
+    let image = bundle.lock.base.as_ref()?.omitted.get(&digest)?;
+    if !bundle.lacks(digest) {
+        return None;
+    }
     Some(naming.relocate(image).repository)
 }
 
-fn needs_base(bundle: &Bundle, naming: &Naming, lacking: &[Digest]) -> Error {
+/// Returns the error for omitted blobs that the registry lacks too.
+fn needs_base(bundle: &Bundle, naming: &Naming, missing: &[Digest]) -> Error {
     let base = bundle.lock.base.as_ref();
     let name = base.map(|base| base.name.as_str()).unwrap_or_default();
-    let images = unique(
-        lacking
-            .iter()
-            .filter_map(|digest| Some(naming.destination(base?.omitted.get(digest)?))),
+    let images = missing
+        .iter()
+        .filter_map(|digest| base?.omitted.get(digest))
+        .map(|image| naming.destination(image))
+        .unique()
+        .join("\n  ");
+    let message = t!(
+        push_needs_base,
+        bundle = bundle.path.display(),
+        base = name,
+        registry = naming.location,
+        images
     );
-    let message = format!(
-        "{} is a delta on {name}, and {} lacks what that brought, so nothing was changed:\n  {}",
-        bundle.path.display(),
-        naming.location,
-        join(images, "\n  ")
-    );
-    let quoted = crate::files::for_shell(name);
-    Error::new(Kind::Blocked, message).hint(format!("push {name} first, or add `--base {quoted}`"))
+    let argument = files::for_shell(name);
+    Error::new(Kind::Blocked, message).hint(t!(push_needs_base_hint, base = name, argument))
 }
 
 /// Gets the chart and Helm from the site's registry, if the bundle left them out.
@@ -50,13 +53,13 @@ pub async fn fetch_programs(
 ) -> Result<()> {
     for role in [Role::Chart, Role::Helm] {
         for layer in bundle.lock.own_image(role)?.image.layers.clone() {
-            let Some(holder) = holder(bundle, naming, layer.digest) else {
+            let Some(repository) = base_repository(bundle, naming, layer.digest) else {
                 continue;
             };
-            let fetched =
-                FileRange::temporary(registry.read_blob(holder, &layer)).map_err(Error::from);
-            let content =
-                or_none(fetched)?.ok_or_else(|| needs_base(bundle, naming, &[layer.digest]))?;
+            let fetched = FileRange::temporary(registry.read_blob(repository, &layer));
+            let Some(content) = or_none(fetched.map_err(Error::from))? else {
+                return Err(needs_base(bundle, naming, &[layer.digest]));
+            };
             bundle.supply(layer.digest, content);
         }
     }
@@ -65,72 +68,93 @@ pub async fn fetch_programs(
 
 impl Push<'_> {
     /// Finds where the registry has each omitted blob that is needed somewhere else, and fails if it has not.
-    pub(super) async fn find_omitted(&mut self, is_empty: bool) -> Result<()> {
-        let (bundle, registry, naming) = (self.bundle, self.registry, self.naming);
-        let jobs = registry.net.settings.jobs;
-        let mut lacking = each(jobs, &mut self.transfers, async |transfer| {
-            let Descriptor { digest, size, .. } = *transfer.blob;
-            let Some(holder) = holder(bundle, naming, digest).filter(|_| transfer.holder.is_none())
-            else {
-                return Ok(None);
-            };
-            let is_there = !is_empty && registry.has_blob(&holder, digest, size).await?;
-            transfer.holder = Some(holder);
-            Ok((!is_there).then_some(digest))
+    pub(super) async fn find_omitted(&mut self) -> Result<()> {
+        let mut blobs = Vec::new();
+        for transfer in &mut self.transfers {
+            if transfer.mount_from.is_none()
+                && let Some(repository) =
+                    base_repository(self.bundle, self.naming, transfer.blob.digest)
+            {
+                transfer.mount_from = Some(repository.clone());
+                blobs.push((transfer.blob, repository));
+            }
+        }
+        let mut missing = self.missing_blobs(blobs).await?;
+        missing.extend(self.missing_manifests().await?);
+        if !missing.is_empty() {
+            return Err(needs_base(self.bundle, self.naming, &missing));
+        }
+        Ok(())
+    }
+
+    /// Returns the blobs that are not in the repository that is given with each.
+    async fn missing_blobs(&self, blobs: Vec<(&Descriptor, String)>) -> Result<Vec<Digest>> {
+        let answers = each(self.jobs(), blobs, async |(blob, repository)| {
+            let is_present = self.new_project.is_none()
+                && self
+                    .registry
+                    .has_blob(&repository, blob.digest, blob.size)
+                    .await?;
+            Ok(if is_present { None } else { Some(blob.digest) })
         })
         .await?;
-        let manifests = self
-            .items
-            .iter()
-            .filter(|item| item.action != Action::Skip)
-            .flat_map(|item| item.locked.manifests());
-        let absent = async |manifest: &Descriptor| {
-            let is_there = !bundle.lacks(manifest.digest)
-                || (!is_empty && or_none(self.manifest(manifest).await)?.is_some());
-            Ok((!is_there).then_some(manifest.digest))
-        };
-        lacking.extend(each(jobs, manifests, absent).await?);
-        let lacking: Vec<_> = lacking.into_iter().flatten().collect();
-        if lacking.is_empty() {
-            Ok(())
-        } else {
-            Err(needs_base(bundle, naming, &lacking))
-        }
+        Ok(answers.into_iter().flatten().collect())
     }
 
-    /// Its bytes, from the bundle or else from the registry.
-    pub(super) async fn manifest(&self, manifest: &Descriptor) -> Result<Vec<u8>> {
-        match holder(self.bundle, self.naming, manifest.digest) {
-            Some(holder) => {
+    /// Returns the manifests that are to be pushed, but that neither the bundle nor the registry has.
+    async fn missing_manifests(&self) -> Result<Vec<Digest>> {
+        let omitted = self
+            .items_to_push()
+            .flat_map(|item| item.locked.manifests())
+            .filter(|manifest| self.bundle.lacks(manifest.digest));
+        let answers = each(self.jobs(), omitted, async |manifest| {
+            let is_present = self.new_project.is_none()
+                && or_none(self.manifest_bytes(manifest).await)?.is_some();
+            Ok(if is_present {
+                None
+            } else {
+                Some(manifest.digest)
+            })
+        })
+        .await?;
+        Ok(answers.into_iter().flatten().collect())
+    }
+
+    /// Returns a manifest's bytes, from the bundle or else from the registry.
+    pub(super) async fn manifest_bytes(&self, manifest: &Descriptor) -> Result<Vec<u8>> {
+        let digest = manifest.digest;
+        match base_repository(self.bundle, self.naming, digest) {
+            Some(repository) => {
                 self.registry
-                    .manifest(&holder, &manifest.digest.to_string())
+                    .manifest(&repository, &digest.to_string())
                     .await
             }
-            None => Ok(self.bundle.blob(manifest.digest)?.to_vec()?),
+            None => Ok(self.bundle.blob(digest)?.to_vec()?),
         }
     }
 
-    /// Only a registry that will not mount costs a temporary copy of the blob.
-    pub(super) async fn copy_within(
+    /// Copies a blob from the repository `source`. Only a registry that will not mount costs a temporary file.
+    pub(super) async fn copy_within_registry(
         &self,
         transfer: &Transfer<'_>,
-        holder: &str,
+        source: &str,
         row: &Row,
     ) -> Result<()> {
-        for repository in &transfer.lacking {
-            if !self
+        let blob = transfer.blob;
+        for repository in &transfer.destinations {
+            let is_mounted = self
                 .registry
-                .try_mount(repository, transfer.blob.digest, holder)
-                .await
-            {
-                let content =
-                    FileRange::temporary(self.registry.read_blob(holder.into(), transfer.blob))?;
-                self.registry
-                    .put_blob(repository, transfer.blob.digest, &content, None, row)
-                    .await?;
+                .try_mount(repository, blob.digest, source)
+                .await;
+            if is_mounted {
+                continue;
             }
+            let content = FileRange::temporary(self.registry.read_blob(source.into(), blob))?;
+            self.registry
+                .put_blob(repository, blob.digest, &content, None, row)
+                .await?;
         }
-        row.reach(transfer.blob.size);
+        row.reach(blob.size);
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
-//! Streams a stretch of a file, or the range of it that was asked for.
+//! Answers with the bytes of a file, or with the range of them that was asked for.
 
-use std::ops::Range;
+use std::io;
+use std::ops::RangeInclusive;
 
 use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode, header};
@@ -8,82 +9,95 @@ use axum::response::{IntoResponse, Response};
 
 use crate::files::range::FileRange;
 
-const PIECE: u64 = 128 << 10;
+const PIECE_BYTES: u64 = 128 << 10;
 
-/// None for a header that is to be ignored: a malformed one, or several ranges. Empty if it is past the end.
-fn range(header: &str, length: u64) -> Option<Range<u64>> {
-    let (start, end) = match header.strip_prefix("bytes=")?.trim().split_once('-')? {
-        ("", last) => (length.saturating_sub(last.parse().ok()?), length),
-        (first, "") => (first.parse().ok()?, length),
-        (first, last) => {
-            let (first, last): (u64, u64) = first
-                .parse()
-                .ok()
-                .zip(last.parse().ok())
-                .filter(|(first, last)| first <= last)?;
-            (first, last.saturating_add(1))
-        }
-    };
-    Some(start.min(length)..end.min(length))
+/// This is the part of a file that a request asks for.
+#[derive(Debug, PartialEq)]
+enum Requested {
+    Whole,
+    Range(RangeInclusive<u64>),
+    PastTheEnd,
 }
 
-pub fn respond(content: &FileRange, media_type: &str, request: &HeaderMap) -> Response {
-    let length = content.length;
-    match request
-        .get(header::RANGE)
-        .and_then(|header| range(header.to_str().ok()?, length))
-    {
-        None => stream(content.clone(), media_type),
-        Some(span) if span.is_empty() => (
-            StatusCode::RANGE_NOT_SATISFIABLE,
-            [(header::CONTENT_RANGE, format!("bytes */{length}"))],
-        )
-            .into_response(),
-        Some(Range { start, end }) => {
-            let stated = [(
-                header::CONTENT_RANGE,
-                format!("bytes {start}-{}/{length}", end - 1),
-            )];
-            (
-                StatusCode::PARTIAL_CONTENT,
-                stated,
-                stream(content.slice(start, end - start), media_type),
-            )
-                .into_response()
+impl Requested {
+    /// Reads a `Range` header. As HTTP allows, one that is malformed or has several ranges is ignored.
+    fn parse(header: &str, length: u64) -> Self {
+        let ranges = match http_range_header::parse_range_header(header) {
+            Ok(ranges) if ranges.len() == 1 => ranges,
+            _ => return Self::Whole,
+        };
+        match ranges.validate(length).as_deref() {
+            Ok([range]) => Self::Range(range.clone()),
+            _ => Self::PastTheEnd,
         }
     }
 }
 
-fn stream(section: FileRange, media_type: &str) -> Response {
+/// Returns the response to a GET of `content` that has these request headers.
+pub fn respond(content: &FileRange, media_type: &str, request: &HeaderMap) -> Response {
+    let length = content.length;
+    let requested = match request.get(header::RANGE) {
+        Some(header) => Requested::parse(header.to_str().unwrap_or_default(), length),
+        None => Requested::Whole,
+    };
+    match requested {
+        Requested::Whole => stream(content.clone(), media_type),
+        Requested::Range(range) => {
+            let (first, last) = range.into_inner();
+            let headers = [(
+                header::CONTENT_RANGE,
+                format!("bytes {first}-{last}/{length}"),
+            )];
+            let body = stream(content.slice(first, last - first + 1), media_type);
+            (StatusCode::PARTIAL_CONTENT, headers, body).into_response()
+        }
+        Requested::PastTheEnd => {
+            let headers = [(header::CONTENT_RANGE, format!("bytes */{length}"))];
+            (StatusCode::RANGE_NOT_SATISFIABLE, headers).into_response()
+        }
+    }
+}
+
+fn stream(content: FileRange, media_type: &str) -> Response {
     let headers = [
-        (header::CONTENT_LENGTH, section.length.to_string()),
+        (header::CONTENT_LENGTH, content.length.to_string()),
         (header::CONTENT_TYPE, media_type.into()),
         (header::ACCEPT_RANGES, "bytes".into()),
     ];
-    let pieces = futures::stream::try_unfold(section, async |rest| {
-        let (piece, rest) = (rest.slice(0, PIECE), rest.slice(PIECE, u64::MAX));
-        let bytes = tokio::task::spawn_blocking(move || piece.to_vec()).await??;
-        Ok::<_, std::io::Error>((!bytes.is_empty()).then_some((bytes, rest)))
-    });
+    let pieces = futures::stream::try_unfold(content, next_piece);
     (headers, Body::from_stream(pieces)).into_response()
+}
+
+/// Reads the first piece of `content`, and returns it with the rest.
+async fn next_piece(content: FileRange) -> io::Result<Option<(Vec<u8>, FileRange)>> {
+    let piece = content.slice(0, PIECE_BYTES);
+    let bytes = tokio::task::spawn_blocking(move || piece.to_vec()).await??;
+    if bytes.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some((bytes, content.slice(PIECE_BYTES, u64::MAX))))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Requested::{self, PastTheEnd, Range, Whole};
+
     #[test]
     fn ranges_are_read_as_http_defines_them() {
         for (header, expected) in [
-            ("bytes=2-4", Some(2..5)),
-            ("bytes=2-", Some(2..10)),
-            ("bytes=-3", Some(7..10)),
-            ("bytes=-30", Some(0..10)),
-            ("bytes=2-18446744073709551615", Some(2..10)),
-            ("bytes=10-", Some(10..10)),
-            ("bytes=4-2", None),
-            ("bytes=0-1,3-4", None),
-            ("lines=1-2", None),
+            ("bytes=2-4", Range(2..=4)),
+            ("bytes=2-", Range(2..=9)),
+            ("bytes=-3", Range(7..=9)),
+            ("bytes=-30", Range(0..=9)),
+            ("bytes=2-18446744073709551615", Range(2..=9)),
+            ("bytes=10-", PastTheEnd),
+            ("bytes=-0", PastTheEnd),
+            ("bytes=4-2", Whole),
+            ("bytes=0-1,3-4", Whole),
+            ("lines=1-2", Whole),
         ] {
-            assert_eq!(super::range(header, 10), expected, "{header}");
+            assert_eq!(Requested::parse(header, 10), expected, "{header}");
         }
+        assert_eq!(Requested::parse("bytes=-1", 0), PastTheEnd);
     }
 }

@@ -1,32 +1,146 @@
 //! A read-only HTTP server: a registry at `/v2/`, and the package repositories at `/packages/`.
 
 mod content;
-pub mod packages;
-pub mod registry;
-mod tls;
+mod packages;
+mod registry;
 
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use axum::Router;
+use axum::extract::{ConnectInfo, Request};
+use axum::middleware::{self, Next};
+use axum::response::Response;
+use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use rustls::ServerConfig;
 use tokio::net::TcpListener;
 
-use crate::error::Result;
+use crate::bundle::Bundle;
+use crate::error::{Error, Result};
+use crate::messages::t;
+use crate::packages::openpgp::SigningKey;
 use crate::util::signals;
+use packages::Store;
 
-/// Until Ctrl-C or SIGTERM.
-pub async fn run(listener: TcpListener, router: Router, tls: Option<ServerConfig>) -> Result<()> {
-    let stop = signals::stop_requested()?;
-    let serve = async {
-        match tls {
-            Some(config) => {
-                axum::serve(tls::Listener::new(listener, Arc::new(config)), router).await
-            }
-            None => axum::serve(listener, router).await,
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Fails if the bundle is a delta that lacks its base. Nodes must not find that out one pull at a time.
+pub fn require_all_blobs(bundle: &Bundle) -> Result<()> {
+    if let Some(base) = &bundle.lock.base {
+        for digest in base.omitted.keys() {
+            bundle.blob(*digest)?;
         }
+    }
+    Ok(())
+}
+
+/// Serves the files of some folders at `/packages/`, on all addresses, until it is told to stop.
+pub async fn package_folders(folders: Vec<PathBuf>, port: u16) -> Result<()> {
+    // The first takes both families, where the pod has IPv6 at all.
+    let addresses = [
+        SocketAddr::from((Ipv6Addr::UNSPECIFIED, port)),
+        SocketAddr::from((Ipv4Addr::UNSPECIFIED, port)),
+    ];
+    let server = Server {
+        listener: TcpListener::bind(addresses.as_slice()).await?,
+        router: packages::router(Store::Folders(folders)),
+        tls: None,
     };
-    tokio::select! {
-        outcome = serve => Ok(outcome?),
-        () = stop => Ok(()),
+    server.run().await
+}
+
+/// A server holds its port, but answers nothing until it runs.
+pub struct Server {
+    listener: TcpListener,
+    router: Router,
+    tls: Option<ServerConfig>,
+}
+
+impl Server {
+    /// Verifies the bundle, signs its package indexes with `key`, and takes the port.
+    pub async fn of_bundle(
+        bundle: &Arc<Bundle>,
+        key: &SigningKey,
+        address: SocketAddr,
+        tls: Option<ServerConfig>,
+    ) -> Result<Self> {
+        let store = Store::Bundle {
+            index: bundle.lock.package_index(key)?,
+            pool: bundle.package_pool()?,
+        };
+        bundle.verify()?;
+        let listener = TcpListener::bind(address).await.map_err(|error| {
+            Error::failed(t!(serve_cannot_listen, address, error))
+                .hint(t!(serve_cannot_listen_hint))
+                .because(error)
+        })?;
+        Ok(Self {
+            listener,
+            router: packages::router(store).merge(registry::router(bundle.clone())),
+            tls,
+        })
+    }
+
+    /// Returns the address, with the port that the system chose if it was asked for port 0.
+    pub fn address(&self) -> Result<SocketAddr> {
+        Ok(self.listener.local_addr()?)
+    }
+
+    /// Returns `http` or `https`.
+    pub fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
+
+    /// Answers requests until Ctrl-C or SIGTERM.
+    pub async fn run(self) -> Result<()> {
+        let stop = signals::stop_requested()?;
+        tokio::select! {
+            outcome = self.accept_connections() => Ok(outcome?),
+            () = stop => Ok(()),
+        }
+    }
+
+    async fn accept_connections(self) -> std::io::Result<()> {
+        let mut router = self.router;
+        if tracing::enabled!(tracing::Level::DEBUG) {
+            router = router.layer(middleware::from_fn(log_request));
+        }
+        let service = router.into_make_service_with_connect_info::<SocketAddr>();
+        let Some(config) = self.tls else {
+            return axum::serve(self.listener, service).await;
+        };
+        let acceptor = RustlsAcceptor::new(RustlsConfig::from_config(Arc::new(config)))
+            .handshake_timeout(HANDSHAKE_TIMEOUT);
+        axum_server::Server::<SocketAddr>::from_listener(self.listener)
+            .acceptor(acceptor)
+            .http1_only()
+            .accept_error_handler(log_failed_connection)
+            .serve(service)
+            .await
+    }
+}
+
+async fn log_request(
+    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let method = request.method().clone();
+    let path = request.uri().path().to_owned();
+    let started = Instant::now();
+    let response = next.run(request).await;
+    let status = response.status();
+    let time = started.elapsed().as_millis();
+    tracing::debug!("{method} {path} from {client} answered {status} in {time} ms");
+    response
+}
+
+/// A node that does not trust our certificate shows up only here.
+fn log_failed_connection(client: Option<&SocketAddr>, error: &std::io::Error) {
+    match client {
+        Some(client) => tracing::debug!("the connection from {client} failed: {error}"),
+        None => tracing::debug!("a connection failed: {error}"),
     }
 }

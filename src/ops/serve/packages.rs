@@ -1,4 +1,4 @@
-//! The package repositories, at `/packages/`.
+//! Serves the package repositories, at `/packages/`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,17 +13,18 @@ use axum::routing::get;
 use super::content;
 use crate::files::range::FileRange;
 
-/// Where the files are, by path below `/packages/`.
+/// A store has the files, by their path below `/packages/`.
 pub enum Store {
-    /// Read in place.
+    /// The indexes are in memory, and the packages are read in place from the bundle's layers.
     Bundle {
         index: BTreeMap<String, Vec<u8>>,
         pool: BTreeMap<String, FileRange>,
     },
-    /// The first folder that has the file.
+    /// A file comes from the first folder that has it.
     Folders(Vec<PathBuf>),
 }
 
+/// Returns the routes below `/packages/`.
 pub fn router(store: Store) -> Router {
     Router::new()
         .route("/packages/{*path}", get(answer))
@@ -36,27 +37,32 @@ async fn answer(
     Path(path): Path<String>,
     request: HeaderMap,
 ) -> Response {
-    let section = match &*store {
-        Store::Bundle { index, .. } if index.contains_key(&path) => {
-            return index[&path].clone().into_response();
+    let file = match &*store {
+        Store::Bundle { index, pool } => {
+            if let Some(bytes) = index.get(&path) {
+                return bytes.clone().into_response();
+            }
+            pool.get(&path).cloned()
         }
-        Store::Bundle { pool, .. } => pool.get(&path).cloned(),
-        Store::Folders(_)
-            if path
-                .split('/')
-                .any(|segment| segment.is_empty() || segment.starts_with('.')) =>
-        {
-            None
-        }
-        Store::Folders(roots) => {
-            let file = roots
-                .iter()
-                .map(|root| root.join(&path))
-                .find(|file| file.is_file());
-            file.and_then(|file| fs_err::File::open(file).and_then(FileRange::whole).ok())
-        }
+        Store::Folders(folders) => open_in_folders(folders, &path),
     };
-    section.map_or(StatusCode::NOT_FOUND.into_response(), |file| {
-        content::respond(&file, "application/octet-stream", &request)
-    })
+    match file {
+        Some(file) => content::respond(&file, "application/octet-stream", &request),
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
+fn open_in_folders(folders: &[PathBuf], path: &str) -> Option<FileRange> {
+    // This keeps out absolute paths, `..` and hidden files.
+    if path
+        .split('/')
+        .any(|segment| segment.is_empty() || segment.starts_with('.'))
+    {
+        return None;
+    }
+    let file = folders
+        .iter()
+        .map(|folder| folder.join(path))
+        .find(|file| file.is_file())?;
+    fs_err::File::open(file).and_then(FileRange::whole).ok()
 }

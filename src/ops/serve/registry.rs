@@ -1,5 +1,6 @@
-//! A bundle as an OCI registry, at `/v2/`. Any folder may stand before an image's name, as `push` takes any.
+//! Serves a bundle as an OCI registry, at `/v2/`. Any folder may stand before an image's name, as `push` takes any.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -8,209 +9,253 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::content;
 use crate::bundle::Bundle;
 use crate::error::Result;
 use crate::format::lock::{LockedImage, Role};
+use crate::messages::t;
 use crate::oci::naming;
 use crate::oci::{Descriptor, Digest, Index, media, referrer_entry};
 
 type Query = BTreeMap<String, String>;
 
-pub fn router(bundle: Bundle) -> Router {
-    ["/v2", "/v2/", "/v2/{*path}"]
-        .into_iter()
-        .fold(Router::new(), |router, path| {
-            router.route(path, any(answer))
-        })
-        .with_state(Arc::new(bundle))
-}
-
-fn document(status: StatusCode, body: &Value) -> Response {
-    (
-        status,
-        [(header::CONTENT_TYPE, "application/json")],
-        body.to_string(),
-    )
-        .into_response()
-}
-
-fn refusal(status: StatusCode, code: &str, message: &str) -> Response {
-    document(
-        status,
-        &json!({"errors": [{"code": code, "message": message}]}),
-    )
+/// Returns the routes below `/v2/`.
+pub fn router(bundle: Arc<Bundle>) -> Router {
+    Router::new()
+        .route("/v2", any(answer))
+        .route("/v2/", any(answer))
+        .route("/v2/{*path}", any(answer))
+        .with_state(bundle)
 }
 
 async fn answer(
     State(bundle): State<Arc<Bundle>>,
     method: Method,
     uri: Uri,
-    request: HeaderMap,
+    headers: HeaderMap,
 ) -> Response {
-    let query: Query = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
-        .into_owned()
-        .collect();
-    let path = uri.path().replace("%3A", ":").replace("%3a", ":");
-    let response = match path
-        .strip_prefix("/v2")
-        .unwrap_or_default()
-        .trim_start_matches('/')
-    {
-        _ if ![Method::GET, Method::HEAD].contains(&method) => refusal(
-            StatusCode::METHOD_NOT_ALLOWED,
-            "UNSUPPORTED",
-            "this registry is a bundle, and read-only: use `install --no-push`",
-        ),
-        "" => document(StatusCode::OK, &json!({})),
-        "_catalog" => {
-            let names =
-                bundle.lock.images.iter().map(|locked| {
-                    naming::name(&locked.reference, bundle.lock.keep_paths).to_owned()
-                });
-            page(json!({}), "repositories", names.collect(), &path, &query)
-        }
-        rest => in_repository(&bundle, rest, &query, &request).unwrap_or_else(|error| {
-            refusal(
+    let response = if method == Method::GET || method == Method::HEAD {
+        get(&bundle, &uri, &headers).unwrap_or_else(|error| {
+            error_response(
                 StatusCode::INTERNAL_SERVER_ERROR,
                 "UNKNOWN",
                 &error.to_string(),
             )
-        }),
-    };
-    (
-        [("docker-distribution-api-version", "registry/2.0")],
-        response,
-    )
-        .into_response()
-}
-
-/// The images that `name` may mean, those whose whole upstream path it has first.
-fn images_called<'a>(bundle: &'a Bundle, name: &str) -> Vec<&'a LockedImage> {
-    let matching = |keep_paths: bool| {
-        let is_called = move |locked: &&LockedImage| {
-            format!("/{name}")
-                .ends_with(&format!("/{}", naming::name(&locked.reference, keep_paths)))
-        };
-        bundle.lock.images.iter().filter(is_called)
-    };
-    let mut images: Vec<_> = matching(true).collect();
-    images.sort_by_key(|locked| std::cmp::Reverse(locked.reference.repository.len()));
-    images.extend(matching(false));
-    images
-}
-
-fn tag(locked: &LockedImage) -> Option<String> {
-    (locked.role != Role::Referrer).then(|| naming::tag(&locked.reference))
-}
-
-fn in_repository(
-    bundle: &Bundle,
-    path: &str,
-    query: &Query,
-    request: &HeaderMap,
-) -> Result<Response> {
-    let unknown = |code: &str| refusal(StatusCode::NOT_FOUND, code, "it is not in the bundle");
-    let [last, kind, name] = path.rsplitn(3, '/').collect::<Vec<_>>()[..] else {
-        return Ok(unknown("NAME_UNKNOWN"));
-    };
-    let (images, digest) = (images_called(bundle, name), last.parse::<Digest>().ok());
-    let send = |blob: &Descriptor, media_type: &str| {
-        let headers = [
-            ("docker-content-digest", blob.digest.to_string()),
-            ("etag", format!("\"{}\"", blob.digest)),
-        ];
-        Ok((
-            headers,
-            content::respond(&bundle.blob(blob.digest)?, media_type, request),
+        })
+    } else {
+        error_response(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "UNSUPPORTED",
+            &t!(serve_read_only),
         )
-            .into_response())
     };
-    match (kind, last) {
-        _ if images.is_empty() => Ok(unknown("NAME_UNKNOWN")),
-        ("tags", "list") => {
-            let tags = images.iter().filter_map(|locked| tag(locked)).collect();
-            Ok(page(
-                json!({"name": name}),
-                "tags",
-                tags,
-                &format!("/v2/{path}"),
-                query,
-            ))
+    let version = [("docker-distribution-api-version", "registry/2.0")];
+    (version, response).into_response()
+}
+
+fn get(bundle: &Bundle, uri: &Uri, headers: &HeaderMap) -> Result<Response> {
+    let query: Query = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+        .into_owned()
+        .collect();
+    let path = uri.path().replace("%3A", ":").replace("%3a", ":");
+    let route = path
+        .strip_prefix("/v2")
+        .unwrap_or_default()
+        .trim_start_matches('/');
+    if route.is_empty() {
+        return Ok(json_response(StatusCode::OK, &json!({})));
+    }
+    if route == "_catalog" {
+        let page = Page::of(repository_names(bundle), &path, &query);
+        return Ok(page.respond(json!({"repositories": page.names})));
+    }
+    // A repository's name has slashes of its own, so the route is read from its end.
+    let Some((selector, resource, name)) = route.rsplitn(3, '/').collect_tuple() else {
+        return Ok(not_found("NAME_UNKNOWN"));
+    };
+    let repository = Repository::named(bundle, name);
+    if repository.images.is_empty() {
+        return Ok(not_found("NAME_UNKNOWN"));
+    }
+    match resource {
+        "tags" if selector == "list" => {
+            let page = Page::of(repository.tags(), &format!("/v2/{route}"), &query);
+            Ok(page.respond(json!({"name": name, "tags": page.names})))
         }
-        ("manifests", _) => {
-            let tagged = images
-                .iter()
-                .find(|locked| tag(locked).as_deref() == Some(last))
-                .map(|locked| locked.top());
-            let found = tagged.or_else(|| {
-                images
-                    .iter()
-                    .flat_map(|locked| locked.manifests())
-                    .find(|manifest| Some(manifest.digest) == digest)
-            });
-            found.map_or_else(
-                || Ok(unknown("MANIFEST_UNKNOWN")),
-                |manifest| send(manifest, &manifest.media_type),
-            )
-        }
-        ("blobs", _) => {
-            let found = images
-                .iter()
-                .flat_map(|locked| locked.blobs())
-                .find(|blob| Some(blob.digest) == digest);
-            found.map_or_else(
-                || Ok(unknown("BLOB_UNKNOWN")),
-                |blob| send(blob, "application/octet-stream"),
-            )
-        }
-        ("referrers", _) if digest.is_some() => {
-            let mut entries = Vec::new();
-            for locked in images
-                .iter()
-                .filter(|locked| locked.role == Role::Referrer && locked.subject == digest)
-            {
-                entries.push(referrer_entry(
-                    locked.top(),
-                    &bundle.blob(locked.top().digest)?.to_vec()?,
-                )?);
+        "manifests" => match repository.manifest(selector) {
+            Some(manifest) => send(bundle, manifest, &manifest.media_type, headers),
+            None => Ok(not_found("MANIFEST_UNKNOWN")),
+        },
+        "blobs" => match repository.blob(selector) {
+            Some(blob) => send(bundle, blob, "application/octet-stream", headers),
+            None => Ok(not_found("BLOB_UNKNOWN")),
+        },
+        "referrers" => match selector.parse() {
+            Ok(subject) => {
+                let index = repository.referrers(subject)?;
+                Ok(([(header::CONTENT_TYPE, media::INDEX)], index).into_response())
             }
-            Ok((
-                [(header::CONTENT_TYPE, media::INDEX)],
-                Index::assemble(media::INDEX, &crate::text::unique(entries))?,
-            )
-                .into_response())
-        }
-        _ => Ok(unknown("UNSUPPORTED")),
+            Err(_) => Ok(not_found("UNSUPPORTED")),
+        },
+        _ => Ok(not_found("UNSUPPORTED")),
     }
 }
 
-/// Up to `n` of `names` after `last`, under `key`.
-fn page(
-    mut body: Value,
-    key: &str,
-    names: BTreeSet<String>,
-    path: &str,
-    query: &Query,
-) -> Response {
-    let limit = query
-        .get("n")
-        .and_then(|n| n.parse().ok())
-        .unwrap_or(usize::MAX);
-    let mut names: Vec<_> = names
-        .into_iter()
-        .filter(|name| query.get("last").is_none_or(|last| name > last))
-        .collect();
-    let has_more = names.len() > limit;
-    names.truncate(limit);
-    let link = names.last().filter(|_| has_more).map(|last| {
-        [(
-            header::LINK,
-            format!("<{path}?n={limit}&last={last}>; rel=\"next\""),
-        )]
-    });
-    body[key] = names.into();
-    (link, document(StatusCode::OK, &body)).into_response()
+fn repository_names(bundle: &Bundle) -> BTreeSet<String> {
+    let lock = &bundle.lock;
+    lock.images
+        .iter()
+        .map(|locked| naming::name(&locked.reference, lock.keep_paths).to_owned())
+        .collect()
+}
+
+/// A repository has the images of the bundle that one name may mean.
+struct Repository<'a> {
+    bundle: &'a Bundle,
+    /// The best match comes first.
+    images: Vec<&'a LockedImage>,
+}
+
+impl<'a> Repository<'a> {
+    /// Finds first the images whose whole upstream path ends `name`, and then those whose last segment does.
+    fn named(bundle: &'a Bundle, name: &str) -> Self {
+        let all = &bundle.lock.images;
+        let mut images: Vec<_> = all
+            .iter()
+            .filter(|locked| ends_with_path(name, &locked.reference.repository))
+            .collect();
+        images.sort_by_key(|locked| Reverse(locked.reference.repository.len()));
+        images.extend(
+            all.iter()
+                .filter(|locked| ends_with_path(name, locked.reference.last_segment())),
+        );
+        Self { bundle, images }
+    }
+
+    fn tags(&self) -> BTreeSet<String> {
+        self.images
+            .iter()
+            .filter_map(|locked| tag_of(locked))
+            .collect()
+    }
+
+    /// Returns the manifest that a tag or a digest names.
+    fn manifest(&self, selector: &str) -> Option<&'a Descriptor> {
+        for locked in &self.images {
+            if tag_of(locked).as_deref() == Some(selector) {
+                return Some(locked.top());
+            }
+        }
+        let digest: Digest = selector.parse().ok()?;
+        self.images
+            .iter()
+            .flat_map(|locked| locked.manifests())
+            .find(|manifest| manifest.digest == digest)
+    }
+
+    fn blob(&self, selector: &str) -> Option<&'a Descriptor> {
+        let digest: Digest = selector.parse().ok()?;
+        self.images
+            .iter()
+            .flat_map(|locked| locked.blobs())
+            .find(|blob| blob.digest == digest)
+    }
+
+    /// Returns an index of the manifests that refer to `subject`.
+    fn referrers(&self, subject: Digest) -> Result<Vec<u8>> {
+        let mut entries = Vec::new();
+        for locked in &self.images {
+            if locked.role != Role::Referrer || locked.subject != Some(subject) {
+                continue;
+            }
+            let bytes = self.bundle.blob(locked.top().digest)?.to_vec()?;
+            let entry = referrer_entry(locked.top(), &bytes)?;
+            if !entries.contains(&entry) {
+                entries.push(entry);
+            }
+        }
+        Index::assemble(media::INDEX, &entries)
+    }
+}
+
+/// Returns whether `name` is `path`, or `path` in some folder.
+fn ends_with_path(name: &str, path: &str) -> bool {
+    name.strip_suffix(path)
+        .is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+}
+
+/// A referrer has no tag: it is found through its subject.
+fn tag_of(locked: &LockedImage) -> Option<String> {
+    match locked.role {
+        Role::Referrer => None,
+        _ => Some(naming::tag(&locked.reference)),
+    }
+}
+
+/// A page has the part of a list that a query asks for: up to `n` names after `last`.
+struct Page {
+    names: Vec<String>,
+    /// The `Link` header that leads to the next page.
+    link: Option<String>,
+}
+
+impl Page {
+    fn of(all: BTreeSet<String>, path: &str, query: &Query) -> Self {
+        let limit = query
+            .get("n")
+            .and_then(|n| n.parse().ok())
+            .unwrap_or(usize::MAX);
+        let mut names = Vec::from_iter(all);
+        if let Some(last) = query.get("last") {
+            names.retain(|name| name > last);
+        }
+        let has_more = names.len() > limit;
+        names.truncate(limit);
+        let mut link = None;
+        if has_more && let Some(last) = names.last() {
+            link = Some(format!("<{path}?n={limit}&last={last}>; rel=\"next\""));
+        }
+        Self { names, link }
+    }
+
+    fn respond(&self, body: Value) -> Response {
+        let response = json_response(StatusCode::OK, &body);
+        match &self.link {
+            Some(link) => ([(header::LINK, link.clone())], response).into_response(),
+            None => response,
+        }
+    }
+}
+
+fn send(
+    bundle: &Bundle,
+    blob: &Descriptor,
+    media_type: &str,
+    request: &HeaderMap,
+) -> Result<Response> {
+    let headers = [
+        ("docker-content-digest", blob.digest.to_string()),
+        ("etag", format!("\"{}\"", blob.digest)),
+    ];
+    let body = content::respond(&bundle.blob(blob.digest)?, media_type, request);
+    Ok((headers, body).into_response())
+}
+
+fn json_response(status: StatusCode, body: &Value) -> Response {
+    let headers = [(header::CONTENT_TYPE, "application/json")];
+    (status, headers, body.to_string()).into_response()
+}
+
+fn error_response(status: StatusCode, code: &str, message: &str) -> Response {
+    json_response(
+        status,
+        &json!({"errors": [{"code": code, "message": message}]}),
+    )
+}
+
+fn not_found(code: &str) -> Response {
+    error_response(StatusCode::NOT_FOUND, code, &t!(serve_not_in_bundle))
 }

@@ -1,0 +1,158 @@
+//! Compares a bundle with a registry, to find what a push must do. It changes nothing.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{Action, Item, Permissions, Push, Transfer, other_digest};
+use crate::bundle::Bundle;
+use crate::error::{Error, Kind, Result};
+use crate::format::lock::LockedImage;
+use crate::messages::t;
+use crate::oci::naming::{self, Naming};
+use crate::oci::{Descriptor, Digest};
+use crate::registry::{Harbor, Project, Registry};
+use crate::util::concurrent::each;
+
+/// Returns the plan for a push. It fails if the push would need more than `permissions`, or could not succeed.
+pub async fn survey<'a>(
+    bundle: &'a Bundle,
+    registry: &'a Registry,
+    naming: &'a Naming,
+    permissions: Permissions,
+) -> Result<Push<'a>> {
+    let images = &bundle.lock.images;
+    let references = images.iter().map(|locked| &locked.reference);
+    naming::refuse_collisions(references, naming.keep_paths)?;
+    let mut push = Push {
+        bundle,
+        registry,
+        naming,
+        items: Vec::new(),
+        transfers: Vec::new(),
+        new_project: None,
+    };
+    let mut existing_project = None;
+    if let Some(harbor) = find_harbor(registry, naming).await? {
+        match harbor.find_project().await? {
+            Project::Present => existing_project = Some(harbor),
+            Project::Missing if permissions.create_project => push.new_project = Some(harbor),
+            Project::Missing => return Err(harbor.missing_project_error()),
+        }
+    }
+    push.items = each(push.jobs(), images, async |locked| {
+        push.plan_item(locked).await
+    })
+    .await?;
+    if !permissions.overwrite {
+        refuse_overwrites(&push.items)?;
+    }
+    push.transfers = push.plan_transfers().await?;
+    push.find_omitted().await?;
+    if let Some(harbor) = existing_project {
+        harbor.require_quota(push.bytes()).await?;
+    }
+    Ok(push)
+}
+
+/// This is the first request to the registry, so it is here that a wrong address shows.
+async fn find_harbor<'a>(registry: &'a Registry, naming: &'a Naming) -> Result<Option<Harbor<'a>>> {
+    match registry.harbor(&naming.location).await {
+        Err(error) if error.kind == Kind::Unreachable => Err(error.hint(t!(push_unreachable_hint))),
+        outcome => outcome,
+    }
+}
+
+fn refuse_overwrites(items: &[Item<'_>]) -> Result<()> {
+    let mut tags = Vec::new();
+    for item in items {
+        if item.action == Action::Overwrite
+            && let Some(found) = item.found
+        {
+            tags.push(other_digest(&item.destination, found, item.digest));
+        }
+    }
+    if tags.is_empty() {
+        return Ok(());
+    }
+    Err(Error::failed(t!(push_tags_taken, tags = tags.join("\n  "))).hint(t!(push_tags_taken_hint)))
+}
+
+/// This says whether one repository has a blob that it needs.
+struct BlobStatus<'a> {
+    blob: &'a Descriptor,
+    repository: String,
+    is_present: bool,
+}
+
+impl<'a> Push<'a> {
+    async fn plan_item(&self, locked: &'a LockedImage) -> Result<Item<'a>> {
+        let destination = locked.destination(self.naming);
+        let digest = locked.top().digest;
+        let mut found = None;
+        if self.new_project.is_none() {
+            found = self
+                .registry
+                .digest_of(&destination.repository, &destination.selector())
+                .await?;
+        }
+        let action = match found {
+            None => Action::Push,
+            Some(found) if found == digest => Action::Skip,
+            Some(_) => Action::Overwrite,
+        };
+        Ok(Item {
+            source: &locked.reference,
+            destination,
+            digest,
+            action,
+            locked,
+            found,
+        })
+    }
+
+    /// Returns the blobs that some repository lacks, the largest first.
+    async fn plan_transfers(&self) -> Result<Vec<Transfer<'a>>> {
+        let mut transfers = BTreeMap::<Digest, Transfer<'a>>::new();
+        for status in self.blob_statuses().await? {
+            let transfer = transfers.entry(status.blob.digest).or_insert(Transfer {
+                blob: status.blob,
+                mount_from: None,
+                destinations: Vec::new(),
+            });
+            if status.is_present {
+                transfer.mount_from = Some(status.repository);
+            } else {
+                transfer.destinations.push(status.repository);
+            }
+        }
+        let mut transfers: Vec<_> = transfers
+            .into_values()
+            .filter(|transfer| !transfer.destinations.is_empty())
+            .collect();
+        transfers.sort_by_key(|transfer| Reverse(transfer.blob.size));
+        Ok(transfers)
+    }
+
+    /// Asks once about each blob in each repository that needs it.
+    async fn blob_statuses(&self) -> Result<Vec<BlobStatus<'a>>> {
+        let mut needed = BTreeMap::new();
+        for item in &self.items {
+            for blob in item.locked.blobs() {
+                needed.insert((blob.digest, item.destination.repository.clone()), blob);
+            }
+        }
+        each(self.jobs(), needed, async |((digest, repository), blob)| {
+            let is_present = self.new_project.is_none()
+                && self
+                    .registry
+                    .has_blob(&repository, digest, blob.size)
+                    .await?;
+            Ok(BlobStatus {
+                blob,
+                repository,
+                is_present,
+            })
+        })
+        .await
+    }
+}
