@@ -1,31 +1,34 @@
-//! `gpubundle completions` and `gpubundle man`
+//! `gpubundle completions` and `gpubundle man` generate their output from the definitions of the flags.
 
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::files;
 use crate::files::Guard;
+use crate::messages::t;
 use crate::ui;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle completions bash > /etc/bash_completion.d/gpubundle")]
+#[command(after_help = t!(help_completions_examples))]
 pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle man /usr/local/share/man/man1")]
+#[command(after_help = t!(help_man_examples))]
 pub struct ManArgs {
-    /// The folder for the pages; it is created if need be
+    #[arg(help = t!(help_man_dir))]
     dir: PathBuf,
 }
 
+/// Prints the completions of `command` for one shell.
 pub fn completions(args: &CompletionsArgs, mut command: clap::Command) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "gpubundle", &mut script);
     ui::data(String::from_utf8_lossy(&script))
 }
 
+/// Writes a man page for `command` and for each of its subcommands.
 pub fn man(args: &ManArgs, command: clap::Command) -> Result<()> {
     let mut command = command.disable_help_subcommand(true);
     command.build();
@@ -35,7 +38,7 @@ pub fn man(args: &ManArgs, command: clap::Command) -> Result<()> {
     for page in &pages {
         guard.check(
             &args.dir.join(page.get_filename()),
-            "a man page",
+            &t!(help_man_file_kind),
             is_our_page,
         )?;
     }

@@ -1,4 +1,6 @@
-//! The command line: one thin file a command, and the flags that they share.
+//! The command line. Each command has one thin file, which turns its flags into options and its report into text.
+//!
+//! This file has the list of commands and the flags that all of them take.
 
 mod access;
 mod add_release;
@@ -29,174 +31,193 @@ mod uninstall;
 mod usage;
 mod verify;
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
 use crate::finding;
 use crate::finding::Language;
+use crate::messages::t;
 use crate::ops::Policy;
 use crate::ui;
 
-/// Threads for connections. More would only hold more buffers.
+/// This many threads serve the connections. More would only hold more buffers.
 const MAX_WORKERS: usize = 4;
 
-/// Gets NVIDIA GPUs working on Kubernetes clusters with no internet
 #[derive(Parser)]
 #[command(
     version,
+    about = t!(help_main_about),
     max_term_width = 100,
-    after_help = "\
-Example:
-  gpubundle pack --profile h20                        # outside the air gap
-  gpubundle install --registry harbor.example/gpu     # inside"
+    after_help = t!(help_main_examples)
 )]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Print the result as JSON
-    #[arg(long, global = true, help_heading = "General")]
+    #[arg(long, global = true, help_heading = heading(), help = t!(help_general_json))]
     json: bool,
-    /// The language of findings
     #[arg(
         long,
         global = true,
         value_enum,
         default_value_t,
         ignore_case = true,
-        help_heading = "General"
-    )]
+        help_heading = heading(), help = t!(help_general_lang))]
     lang: Language,
-    /// Agree to evictions, and ask no question
-    #[arg(long, short, global = true, help_heading = "General")]
+    #[arg(long, short, global = true, help_heading = heading(), help = t!(help_general_yes))]
     yes: bool,
-    /// Do not let the finding with this code block (repeatable)
     #[arg(
         long,
         global = true,
         value_name = "CODE",
         value_delimiter = ',',
-        help_heading = "General"
-    )]
+        help_heading = heading(), help = t!(help_general_ignore))]
     ignore: Vec<String>,
+    #[arg(long, short, global = true, help_heading = heading(), help = t!(help_general_verbose))]
+    verbose: bool,
+    #[arg(long, global = true, value_name = "FILE", help_heading = heading(), help = t!(help_general_log))]
+    log: Option<PathBuf>,
+}
+
+/// Returns the heading of the global flags. clap takes only a `'static` one.
+fn heading() -> &'static str {
+    static HEADING: LazyLock<String> = LazyLock::new(|| t!(help_general_heading));
+    &HEADING
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show what goes with a GPU, and whether a stack will work
+    #[command(about = t!(help_command_compat))]
     Compat(compat::Args),
-    /// Describe the site in a short file, for `pack --site`
+    #[command(about = t!(help_command_survey))]
     Survey(survey::Args),
-    /// List the built-in profiles, or print one
+    #[command(about = t!(help_command_profiles))]
     Profiles(profiles::Args),
-    /// List the images that a selection needs
+    #[command(about = t!(help_command_images))]
     Images(images::Args),
-    /// Download everything that a selection needs into one file
+    #[command(about = t!(help_command_pack))]
     Pack(Box<pack::Args>),
-    /// Show what a bundle holds
+    #[command(about = t!(help_command_inspect))]
     Inspect(inspect::Args),
-    /// Check every byte of a bundle
+    #[command(about = t!(help_command_verify))]
     Verify(verify::Args),
-    /// Show what changed between two bundles or locks
+    #[command(about = t!(help_command_diff))]
     Diff(inspect::DiffArgs),
-    /// Make a key pair for signing bundles
+    #[command(about = t!(help_command_keygen))]
     Keygen(signing::KeygenArgs),
-    /// Sign a bundle that is packed already
+    #[command(about = t!(help_command_sign))]
     Sign(signing::SignArgs),
-    /// Write a bundle's chart, programs, ConfigMap and packages as plain files
+    #[command(about = t!(help_command_extract))]
     Extract(extract::Args),
-    /// Copy a bundle's images and chart into a registry
+    #[command(about = t!(help_command_push))]
     Push(push::Args),
-    /// Serve a bundle as a read-only registry and package repository
+    #[command(about = t!(help_command_serve))]
     Serve(serve::Args),
-    /// Print the settings with which nodes trust a registry
+    #[command(about = t!(help_command_node_config))]
     NodeConfig(node_config::Args),
-    /// Check the cluster and every node against a bundle
+    #[command(about = t!(help_command_preflight))]
     Preflight(Box<install::PreflightArgs>),
-    /// Install or upgrade, and prove that a pod gets a GPU
+    #[command(about = t!(help_command_install))]
     Install(Box<install::Args>),
-    /// Prove each GPU node with real work, and write a report
+    #[command(about = t!(help_command_check))]
     Check(check::Args),
-    /// Name the first cause of a failure
+    #[command(about = t!(help_command_doctor))]
     Doctor(doctor::Args),
-    /// Explain a finding's code
+    #[command(about = t!(help_command_explain))]
     Explain(explain::Args),
-    /// Show what is installed, and each node's stage
+    #[command(about = t!(help_command_status))]
     Status(status::Args),
-    /// Return to the last install that worked
+    #[command(about = t!(help_command_rollback))]
     Rollback(rollback::Args),
-    /// Remove all that gpubundle put in the cluster
+    #[command(about = t!(help_command_uninstall))]
     Uninstall(uninstall::Args),
-    /// Print a shell's completions
+    #[command(about = t!(help_command_completions))]
     Completions(manual::CompletionsArgs),
-    /// Write the man pages
+    #[command(about = t!(help_command_man))]
     Man(manual::ManArgs),
-    /// Print a chart's entry for the table of releases
-    #[command(hide = true)]
+    #[command(hide = true, about = t!(help_command_add_release))]
     AddRelease(add_release::Args),
-    /// What runs in our pods
-    #[command(subcommand, hide = true)]
+    #[command(subcommand, hide = true, about = t!(help_command_agent))]
     Agent(agent::Command),
 }
 
+/// Runs the command that the process's arguments name. The caller prints an error, with `ui::error`.
 pub fn run() -> Result<()> {
     let cli = Cli::try_parse().unwrap_or_else(|error| ui::exit_with_usage(&error));
-    let ignored: Result<Vec<_>> = cli
-        .ignore
-        .iter()
-        .map(|code| Ok(finding::by_code(code)?.code()))
-        .collect();
+    let ignored = ignored_codes(&cli.ignore);
+    // The mode and the log come first, so that even a wrong code is reported in JSON, and is logged.
     ui::init(ui::Mode {
         json: cli.json,
+        verbose: cli.verbose,
         language: cli.lang,
         yes: cli.yes,
         ignored: ignored.clone().unwrap_or_default(),
     });
+    ui::log::start(cli.log.as_deref())?;
     let policy = Policy {
         ignored: ignored?,
         force: false,
         yes: cli.yes,
     };
-    let workers = std::thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(MAX_WORKERS);
+    let runtime = runtime()?;
+    let outcome = runtime.block_on(dispatch(cli.command, policy));
+    // After a failure, a thread may still be hashing a large blob for nobody.
+    runtime.shutdown_background();
+    if outcome.is_ok() {
+        ui::log::exit_status(0);
+    }
+    outcome
+}
+
+fn ignored_codes(typed: &[String]) -> Result<Vec<&'static str>> {
+    let mut codes = Vec::new();
+    for code in typed {
+        codes.push(finding::by_code(code)?.code());
+    }
+    Ok(codes)
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(workers)
+        .worker_threads(cores.min(MAX_WORKERS))
         .max_blocking_threads(4 * MAX_WORKERS)
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(async {
-        match cli.command {
-            Command::Profiles(args) => profiles::run(&args),
-            Command::Images(args) => images::run(args, policy).await,
-            Command::Pack(args) => pack::run(*args, policy).await,
-            Command::Inspect(args) => inspect::run(&args),
-            Command::Verify(args) => verify::run(&args),
-            Command::Diff(args) => inspect::diff(&args),
-            Command::Keygen(args) => signing::keygen(&args),
-            Command::Sign(args) => signing::sign(&args),
-            Command::NodeConfig(args) => node_config::run(&args),
-            Command::Extract(args) => extract::run(&args),
-            Command::Push(args) => push::run(args).await,
-            Command::Serve(args) => serve::run(args).await,
-            Command::Install(args) => install::run(*args, policy).await,
-            Command::Preflight(args) => install::preflight(*args, policy).await,
-            Command::Compat(args) => compat::run(args, policy).await,
-            Command::Survey(args) => survey::run(args, policy).await,
-            Command::Check(args) => check::run(args, policy).await,
-            Command::Doctor(args) => doctor::run(args, policy).await,
-            Command::Explain(args) => explain::run(&args),
-            Command::Status(args) => status::run(args, policy).await,
-            Command::Rollback(args) => rollback::run(args, policy).await,
-            Command::Uninstall(args) => uninstall::run(args, policy).await,
-            Command::Completions(args) => manual::completions(&args, Cli::command()),
-            Command::Man(args) => manual::man(&args, Cli::command()),
-            Command::AddRelease(args) => add_release::run(&args),
-            Command::Agent(command) => agent::run(command).await,
-        }
-    });
-    // After a failure, a thread may still be hashing a large blob for nobody.
-    runtime.shutdown_background();
-    outcome
+    Ok(runtime)
+}
+
+async fn dispatch(command: Command, policy: Policy) -> Result<()> {
+    match command {
+        Command::Profiles(args) => profiles::run(&args),
+        Command::Images(args) => images::run(args, policy).await,
+        Command::Pack(args) => pack::run(*args, policy).await,
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Diff(args) => inspect::diff(&args),
+        Command::Keygen(args) => signing::keygen(&args),
+        Command::Sign(args) => signing::sign(&args),
+        Command::NodeConfig(args) => node_config::run(&args),
+        Command::Extract(args) => extract::run(&args),
+        Command::Push(args) => push::run(args).await,
+        Command::Serve(args) => serve::run(args).await,
+        Command::Install(args) => install::run(*args, policy).await,
+        Command::Preflight(args) => install::preflight(*args, policy).await,
+        Command::Compat(args) => compat::run(args, policy).await,
+        Command::Survey(args) => survey::run(args, policy).await,
+        Command::Check(args) => check::run(args, policy).await,
+        Command::Doctor(args) => doctor::run(args, policy).await,
+        Command::Explain(args) => explain::run(&args),
+        Command::Status(args) => status::run(args, policy).await,
+        Command::Rollback(args) => rollback::run(args, policy).await,
+        Command::Uninstall(args) => uninstall::run(args, policy).await,
+        Command::Completions(args) => manual::completions(&args, Cli::command()),
+        Command::Man(args) => manual::man(&args, Cli::command()),
+        Command::AddRelease(args) => add_release::run(&args),
+        Command::Agent(command) => agent::run(command).await,
+    }
 }
 
 #[cfg(test)]

@@ -1,20 +1,24 @@
-//! Shows findings, those alike on many nodes once, and keeps them for `--json`.
+//! Shows findings, and keeps them for `--json`. A finding that is alike on many nodes is shown once.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use console::{Color, Term};
+use console::{Alignment, Color, Term, pad_str};
+use itertools::Itertools;
 
-use super::{fit, labelled, log, mode, print};
+use super::layout::{fit, labelled};
+use super::{mode, print_to_stderr as log, print_to_stdout};
 use crate::error::{Error, Kind, Result};
 use crate::finding::{Finding, Language, Severity, Worded};
+use crate::messages::t;
 use crate::text::{count, join, redact, unique};
 
 const NODES_SHOWN: usize = 8;
+const LABEL_COLUMNS: usize = 8;
 
 static REPORTED: Mutex<Vec<Finding>> = Mutex::new(Vec::new());
 
-/// A finding's words in the user's language. Its details may quote values, logs and URLs.
+/// Returns a finding's words in the user's language. Its details may quote values, logs and URLs.
 fn redacted(finding: &Finding) -> Worded {
     let worded = finding.worded(mode().language);
     Worded {
@@ -26,6 +30,7 @@ fn redacted(finding: &Finding) -> Worded {
     }
 }
 
+/// Returns all findings so far, the most severe first.
 pub(super) fn reported() -> Vec<Worded> {
     let reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut worded: Vec<_> = reported.iter().map(redacted).collect();
@@ -33,64 +38,139 @@ pub(super) fn reported() -> Vec<Worded> {
     worded
 }
 
-/// The paragraphs of those that were not reported before.
+/// Records and logs the findings that were not reported before, and returns their paragraphs.
 fn report(findings: &[Finding], terminal: &Term) -> Vec<String> {
-    let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut known: BTreeSet<Finding> = reported.iter().cloned().collect();
-    let mut groups: Vec<(Worded, Vec<String>)> = Vec::new();
-    for finding in findings
-        .iter()
-        .filter(|finding| known.insert((*finding).clone()))
-    {
-        reported.push(finding.clone());
-        let worded = redacted(finding);
-        // A line from a log differs from node to node in its time, or in a pod's name.
-        let is_alike = |other: &Worded| {
-            other.code == worded.code
-                && (other.evidence == worded.evidence || finding.quotes_a_log())
-        };
-        match groups.iter_mut().find(|(other, _)| is_alike(other)) {
-            Some((_, nodes)) => nodes.extend(worded.node),
-            None => groups.push((worded, finding.node.iter().cloned().collect())),
-        }
+    let mut paragraphs = Vec::new();
+    for group in grouped(&record_new(findings)) {
+        super::log::shown(&group);
+        paragraphs.push(group.paragraph(terminal));
     }
-    groups.sort_by_key(|(worded, _)| worded.severity);
-    groups
-        .into_iter()
-        .map(|(worded, nodes)| paragraph(&worded, &unique(nodes), terminal))
-        .collect()
+    paragraphs
 }
 
-fn paragraph(finding: &Worded, nodes: &[String], terminal: &Term) -> String {
-    let colour = match finding.severity {
-        Severity::Error => Color::Red,
-        Severity::Warning => Color::Yellow,
-        Severity::Note => Color::Cyan,
-    };
-    let labels = match mode().language {
-        Language::En => ["nodes:  ", "source: ", "cause:  ", "fix:    "],
-        Language::Zh => ["节点：  ", "来源：  ", "原因：  ", "处理：  "],
-    };
-    let more = if nodes.len() > NODES_SHOWN {
-        format!(" (+{})", nodes.len() - NODES_SHOWN)
-    } else {
-        String::new()
-    };
-    let nodes = join(nodes.iter().take(NODES_SHOWN), ", ") + &more;
-    let source = join(&finding.source, "");
-    let parts = labels
-        .into_iter()
-        .zip([&nodes, &source, &finding.cause, &finding.fix]);
-    let lines = parts
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(label, text)| fit(&format!("  {label}{text}"), "          ", terminal));
-    let heading = labelled(
-        &format!("{} {}:", finding.severity, finding.code),
-        colour,
-        &finding.evidence,
-        terminal,
-    );
-    join([heading].into_iter().chain(lines), "\n")
+fn record_new(findings: &[Finding]) -> Vec<&Finding> {
+    let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known: BTreeSet<Finding> = reported.iter().cloned().collect();
+    let mut new = Vec::new();
+    for finding in findings {
+        if known.insert(finding.clone()) {
+            reported.push(finding.clone());
+            new.push(finding);
+        }
+    }
+    new
+}
+
+/// Puts findings that are alike together, the most severe first.
+fn grouped(findings: &[&Finding]) -> Vec<Group> {
+    let mut groups: Vec<Group> = Vec::new();
+    for finding in findings {
+        let worded = redacted(finding);
+        // A line from a log differs from node to node in its time, or in a pod's name.
+        let alike = groups.iter_mut().find(|group| {
+            group.first.code == worded.code
+                && (group.first.evidence == worded.evidence || finding.quotes_a_log())
+        });
+        match alike {
+            Some(group) => group.nodes.extend(worded.node),
+            None => groups.push(Group {
+                first: worded,
+                nodes: Vec::from_iter(finding.node.clone()),
+            }),
+        }
+    }
+    groups.sort_by_key(|group| group.first.severity);
+    groups
+}
+
+/// A group is one finding, with all the nodes that have it or one like it.
+struct Group {
+    first: Worded,
+    nodes: Vec<String>,
+}
+
+impl Group {
+    fn label(&self) -> String {
+        format!("{} {}:", self.first.severity, self.first.code)
+    }
+
+    fn node_list(&self) -> String {
+        let nodes: Vec<_> = self.nodes.iter().unique().collect();
+        let shown = nodes.iter().take(NODES_SHOWN).join(", ");
+        if nodes.len() > NODES_SHOWN {
+            format!("{shown} (+{})", nodes.len() - NODES_SHOWN)
+        } else {
+            shown
+        }
+    }
+
+    /// Returns the lines below the heading.
+    fn details(&self) -> Vec<String> {
+        let labels = Labels::of(mode().language);
+        let source = self.first.source.as_deref().unwrap_or_default();
+        let mut lines = Vec::new();
+        for (label, text) in [
+            (labels.nodes, self.node_list().as_str()),
+            (labels.source, source),
+            (labels.cause, &self.first.cause),
+            (labels.fix, &self.first.fix),
+        ] {
+            if !text.is_empty() {
+                let label = pad_str(&label, LABEL_COLUMNS, Alignment::Left, None);
+                lines.push(format!("  {label}{text}"));
+            }
+        }
+        lines
+    }
+
+    fn paragraph(&self, terminal: &Term) -> String {
+        let colour = match self.first.severity {
+            Severity::Error => Color::Red,
+            Severity::Warning => Color::Yellow,
+            Severity::Note => Color::Cyan,
+        };
+        let indent = " ".repeat(LABEL_COLUMNS + 2);
+        let mut paragraph = labelled(&self.label(), colour, &self.first.evidence, terminal);
+        for line in self.details() {
+            paragraph.push('\n');
+            paragraph.push_str(&fit(&line, &indent, terminal));
+        }
+        paragraph
+    }
+}
+
+/// The log has the paragraph with no colour and no wrapping.
+impl std::fmt::Display for Group {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "{} {}", self.label(), self.first.evidence)?;
+        f.write_str(&self.details().join("\n"))
+    }
+}
+
+struct Labels {
+    nodes: String,
+    source: String,
+    cause: String,
+    fix: String,
+}
+
+impl Labels {
+    fn of(language: Language) -> Self {
+        match language {
+            Language::En => Self {
+                nodes: t!(ui_finding_nodes),
+                source: t!(ui_finding_source),
+                cause: t!(ui_finding_cause),
+                fix: t!(ui_finding_fix),
+            },
+            Language::Zh => Self {
+                nodes: t!(ui_finding_nodes_zh),
+                source: t!(ui_finding_source_zh),
+                cause: t!(ui_finding_cause_zh),
+                fix: t!(ui_finding_fix_zh),
+            },
+        }
+    }
 }
 
 /// Fails, with exit status 3, if one of them blocks.
@@ -131,15 +211,18 @@ pub fn findings(findings: &[Finding], force: bool) -> Result<()> {
 /// Prints findings that came up on the way to something else, on stderr.
 pub fn show(findings: &[Finding]) {
     for paragraph in report(findings, &Term::stderr()) {
-        log(&paragraph);
+        super::print_to_stderr(&paragraph);
     }
 }
 
-/// Findings that are a command's result, on stdout.
+/// Prints findings that are a command's result, on stdout. Under `--json` they are only kept for the document.
 pub fn listing(findings: &[Finding]) -> Result<()> {
     let paragraphs = report(findings, &Term::stdout());
-    paragraphs
-        .iter()
-        .filter(|_| !mode().json)
-        .try_for_each(|paragraph| print(paragraph))
+    if mode().json {
+        return Ok(());
+    }
+    for paragraph in paragraphs {
+        print_to_stdout(&paragraph)?;
+    }
+    Ok(())
 }

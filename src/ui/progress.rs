@@ -1,58 +1,50 @@
-//! Progress bars on a terminal, and plain lines anywhere else.
+//! Shows progress as bars on a terminal, and as plain lines anywhere else.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::messages::t;
 use crate::text::{redact, size};
 
 const SECONDS_BETWEEN_LINES: u64 = 10;
+const TOTAL_TEMPLATE: &str =
+    "  {msg:30!} [{wide_bar}] {percent:>3}% {binary_bytes_per_sec:>13} {eta:>3}";
+const ROW_TEMPLATE: &str = "  {msg:30!} [{wide_bar}] {percent:>3}% {binary_total_bytes:>13}    ";
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+/// Hides the bars while `print` runs, so that its lines end up above them.
 pub(super) fn above_bars(print: impl FnOnce()) {
     BARS.suspend(print);
 }
 
-fn bar(template: &str, label: &str, bytes: u64) -> ProgressBar {
+fn hidden_bar(template: &str, label: &str, bytes: u64) -> ProgressBar {
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::with_draw_target(Some(bytes), ProgressDrawTarget::hidden());
-    bar.with_style(style.progress_chars("=> "))
+    ProgressBar::with_draw_target(Some(bytes), ProgressDrawTarget::hidden())
+        .with_style(style.progress_chars("=> "))
         .with_message(redact::secrets(label))
 }
 
-/// A whole job. Its bars go when it is dropped.
+/// This shows the progress of a whole job. Its bars go when it is dropped.
 pub struct Progress(Arc<Total>);
 
-struct Total {
-    bar: ProgressBar,
-    last_line: AtomicU64,
-}
-
 impl Progress {
+    /// Starts to show a job of this many bytes.
     pub fn new(bytes: u64) -> Self {
-        let bar = bar(
-            "  {msg:30!} [{wide_bar}] {percent:>3}% {binary_bytes_per_sec:>13} {eta:>3}",
-            "total",
-            bytes,
-        );
+        let bar = hidden_bar(TOTAL_TEMPLATE, &t!(ui_progress_total), bytes);
         Self(Arc::new(Total {
             bar: BARS.add(bar),
-            last_line: AtomicU64::new(0),
+            last_period: AtomicU64::new(0),
         }))
     }
 
-    /// One part of the job. Its bar shows only while it moves.
+    /// Adds one part of the job. Its bar shows only while it moves.
     pub fn row(&self, label: &str, bytes: u64) -> Row {
-        let bar = bar(
-            "  {msg:30!} [{wide_bar}] {percent:>3}% {binary_total_bytes:>13}    ",
-            label,
-            bytes,
-        );
         Row {
-            bar,
+            bar: hidden_bar(ROW_TEMPLATE, label, bytes),
             total: self.0.clone(),
             position: Arc::default(),
         }
@@ -65,6 +57,28 @@ impl Drop for Progress {
     }
 }
 
+struct Total {
+    bar: ProgressBar,
+    /// The last period of `SECONDS_BETWEEN_LINES` in which a plain line was printed.
+    last_period: AtomicU64,
+}
+
+impl Total {
+    fn print_line_if_due(&self) {
+        let period = self.bar.elapsed().as_secs() / SECONDS_BETWEEN_LINES;
+        let last_period = self.last_period.fetch_max(period, Relaxed);
+        if last_period < period {
+            super::detail(t!(
+                ui_progress_line,
+                done = size(self.bar.position()),
+                total = size(self.bar.length().unwrap_or_default()),
+                rate = size(self.bar.per_sec() as u64)
+            ));
+        }
+    }
+}
+
+/// A row shows the progress of one part of a job.
 #[derive(Clone)]
 pub struct Row {
     bar: ProgressBar,
@@ -79,24 +93,15 @@ impl Row {
         if bytes <= before {
             return;
         }
-        let total = &self.total.bar;
-        total.inc(bytes - before);
+        self.total.bar.inc(bytes - before);
         self.bar.inc(bytes - before);
-        if Some(bytes) >= self.bar.length() {
+        if bytes >= self.bar.length().unwrap_or_default() {
             self.bar.finish_and_clear();
         } else if before == 0 {
-            BARS.insert_before(total, self.bar.clone());
+            BARS.insert_before(&self.total.bar, self.bar.clone());
         }
-        let period = total.elapsed().as_secs() / SECONDS_BETWEEN_LINES;
-        if BARS.is_hidden() && self.total.last_line.fetch_max(period, Relaxed) < period {
-            let (done, all) = (
-                size(total.position()),
-                size(total.length().unwrap_or_default()),
-            );
-            super::detail(format!(
-                "{done} of {all}, {}/s",
-                size(total.per_sec() as u64)
-            ));
+        if BARS.is_hidden() {
+            self.total.print_line_if_due();
         }
     }
 }

@@ -1,0 +1,45 @@
+//! Fits text to a terminal, and colours its labels. It prints nothing.
+
+use console::{Color, Term, style};
+use itertools::Itertools;
+
+use crate::text;
+
+/// Replaces control characters. Names and messages come from files and servers, which must not drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(
+        |c: char| c.is_control() && c != '\n' && c != '\t',
+        "\u{fffd}",
+    )
+}
+
+/// Fits a line to the terminal. In a pipe it stays whole, for `grep`.
+pub fn fit(line: &str, indent: &str, terminal: &Term) -> String {
+    let line = printable(line);
+    match terminal.size_checked() {
+        Some((_, columns)) => text::wrap(&line, usize::from(columns).clamp(40, 120), indent),
+        None => line,
+    }
+}
+
+/// Fits each line to the terminal, and indents its rest a little further than its start.
+pub fn fit_lines(text: &str, terminal: &Term) -> String {
+    text.lines()
+        .map(|line| {
+            let indent = line.len() - line.trim_start_matches(' ').len();
+            fit(line, &" ".repeat(indent + 2), terminal)
+        })
+        .join("\n")
+}
+
+/// Returns a paragraph that starts with `label` in `colour`.
+pub fn labelled(label: &str, colour: Color, message: &str, terminal: &Term) -> String {
+    let paragraph = fit_lines(&format!("{label} {message}"), terminal);
+    let styled = style(label).fg(colour).bold();
+    let styled = if terminal.features().colors_supported() {
+        styled.for_stderr()
+    } else {
+        styled.force_styling(false)
+    };
+    paragraph.replacen(label, &styled.to_string(), 1)
+}
