@@ -1,17 +1,21 @@
 //! Debian's formats: stanzas (Packages, status, Release, control) and the .deb itself.
+//!
+//! The stanza parser is our own because a folded value must keep its exact bytes: a package's stanza goes into the
+//! lock. `deb822-fast` drops the indent of continuation lines.
 
 use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use url::Url;
 
-use super::{File, Package, Place, compiler_in_config, malformed};
+use super::{FileLocation, Package, PackageFile, compiler_in_config, malformed};
 use crate::catalog::Arch;
 use crate::error::Result;
 use crate::files;
 use crate::files::compression::decompress;
 use crate::files::layers::entry_path;
 use crate::files::range::FileRange;
+use crate::messages::t;
 use crate::oci::Digest;
 
 const MAX_STANZA_BYTES: u64 = 4 << 20;
@@ -19,52 +23,60 @@ const PRIORITIES: [&str; 4] = ["required", "important", "standard", "optional"];
 /// A package cannot describe its own file.
 const FILE_FIELDS: [&str; 6] = ["Filename", "Size", "MD5sum", "SHA1", "SHA256", "SHA512"];
 
-pub struct Stanza<'a>(Vec<(&'a str, &'a str)>);
+/// One paragraph of `Name: value` fields.
+pub struct Stanza<'a> {
+    fields: Vec<(&'a str, &'a str)>,
+}
 
 impl<'a> Stanza<'a> {
-    /// A folded value keeps its line breaks.
+    /// Splits `text` into its fields. A folded value keeps its line breaks.
     pub fn parse(text: &'a str) -> Self {
         let mut fields = Vec::with_capacity(24);
-        let (mut start, mut position) = (0, 0);
+        let mut start = 0;
+        let mut position = 0;
+        // The empty line at the end closes the last field.
         for line in text.split_inclusive('\n').chain([""]) {
-            if !line.starts_with([' ', '\t']) {
-                fields.extend(
-                    text[start..position]
-                        .split_once(':')
-                        .map(|(name, value)| (name, value.trim())),
-                );
+            let continues_field = line.starts_with([' ', '\t']);
+            if !continues_field {
+                if let Some((name, value)) = text[start..position].split_once(':') {
+                    fields.push((name, value.trim()));
+                }
                 start = position;
             }
             position += line.len();
         }
-        Self(fields)
+        Self { fields }
     }
 
+    /// Returns a field's value, which is empty if there is no such field.
     pub fn get(&self, name: &str) -> &'a str {
-        self.0
+        self.fields
             .iter()
             .find(|(other, _)| other.eq_ignore_ascii_case(name))
             .map_or("", |(_, value)| value)
     }
 
-    fn package(&self, file: Option<File>) -> Package {
-        let both = |first: &str, second: &str| {
-            [self.get(first), self.get(second)]
-                .join(",")
-                .trim_matches(',')
-                .into()
-        };
+    fn has_all(&self, names: &[&str]) -> bool {
+        names.iter().all(|name| !self.get(name).is_empty())
+    }
+
+    /// Returns two lists of relations as one.
+    fn joined(&self, first: &str, second: &str) -> Box<str> {
+        let both = [self.get(first), self.get(second)].join(",");
+        both.trim_matches(',').into()
+    }
+
+    fn package(&self, file: Option<PackageFile>) -> Package {
+        let priority = self.get("Priority");
+        let rank = PRIORITIES.iter().position(|known| *known == priority);
         Package {
             name: self.get("Package").into(),
             version: self.get("Version").into(),
             arch: self.get("Architecture").into(),
-            rank: PRIORITIES
-                .iter()
-                .position(|priority| *priority == self.get("Priority"))
-                .unwrap_or(PRIORITIES.len()) as u8,
+            rank: rank.unwrap_or(PRIORITIES.len()) as u8,
             provides: self.get("Provides").into(),
-            requires: both("Pre-Depends", "Depends"),
-            conflicts: both("Breaks", "Conflicts"),
+            requires: self.joined("Pre-Depends", "Depends"),
+            conflicts: self.joined("Breaks", "Conflicts"),
             file: file.map(Box::new),
         }
     }
@@ -74,25 +86,23 @@ impl<'a> Stanza<'a> {
     }
 }
 
+/// Calls `visit` with each stanza of a list, and holds only one in memory.
 fn each_stanza(
     mut source: impl BufRead,
     mut visit: impl FnMut(Stanza<'_>) -> Result<()>,
 ) -> Result<()> {
     let mut text = Vec::new();
     loop {
-        let start = text.len();
-        let count = source
-            .by_ref()
-            .take(MAX_STANZA_BYTES + 1 - start as u64)
-            .read_until(b'\n', &mut text)?;
+        let line_start = text.len();
+        let room = MAX_STANZA_BYTES + 1 - line_start as u64;
+        let count = source.by_ref().take(room).read_until(b'\n', &mut text)?;
         if text.len() as u64 > MAX_STANZA_BYTES {
-            return Err(malformed(
-                "package list: an entry passes the limit of 4 MiB",
-            ));
+            return Err(malformed(t!(packages_stanza_too_large)));
         }
-        if text[start..].trim_ascii().is_empty() {
-            if start > 0 {
-                visit(Stanza::parse(&String::from_utf8_lossy(&text[..start])))?;
+        let is_blank_line = text[line_start..].trim_ascii().is_empty();
+        if is_blank_line {
+            if line_start > 0 {
+                visit(Stanza::parse(&String::from_utf8_lossy(&text[..line_start])))?;
             }
             text.clear();
         }
@@ -102,44 +112,43 @@ fn each_stanza(
     }
 }
 
-/// Reads a `Packages` file of the archive at `root`.
-pub fn offered(
+/// Reads a `Packages` file of the archive at `root`, and adds those for `arch` to `packages`.
+pub fn read_list(
     source: impl BufRead,
     root: &Arc<Url>,
     arch: Arch,
     packages: &mut Vec<Package>,
 ) -> Result<()> {
+    let incomplete = || malformed(t!(packages_stanza_incomplete));
     each_stanza(source, |stanza| {
-        let (digest, size) = (
-            Digest::from_hex(stanza.get("SHA256")).ok(),
-            stanza.get("Size").parse::<u32>().ok(),
-        );
-        let complete = ["Package", "Version", "Filename"]
-            .iter()
-            .all(|name| !stanza.get(name).is_empty());
-        let (digest, size) = digest.zip(size).filter(|_| complete).ok_or_else(|| {
-            malformed("package list: an entry lacks its name, version, file, size or SHA256")
-        })?;
+        let digest =
+            Digest::from_hex(stanza.get("SHA256")).map_err(|error| incomplete().because(error))?;
+        let size = stanza.get("Size").parse::<u32>();
+        let size = size.map_err(|error| incomplete().because(error))?;
+        if !stanza.has_all(&["Package", "Version", "Filename"]) {
+            return Err(incomplete());
+        }
         if stanza.runs_on(arch) {
-            let place = Place::Remote {
-                root: root.clone(),
-                path: stanza.get("Filename").into(),
-            };
-            packages.push(stanza.package(Some(File {
+            let file = PackageFile {
                 digest,
                 size: size.into(),
-                place,
-            })));
+                location: FileLocation::Remote {
+                    root: root.clone(),
+                    path: stanza.get("Filename").into(),
+                },
+            };
+            packages.push(stanza.package(Some(file)));
         }
         Ok(())
     })
 }
 
+/// Tells whether the stanza `entry` describes a package for `arch`.
 pub fn entry_runs_on(entry: &str, arch: Arch) -> bool {
     Stanza::parse(entry).runs_on(arch)
 }
 
-/// Reads /var/lib/dpkg/status.
+/// Returns the packages that /var/lib/dpkg/status lists as installed.
 pub fn installed(status: &[u8], arch: Arch) -> Result<Vec<Package>> {
     let mut packages = Vec::new();
     each_stanza(status, |stanza| {
@@ -151,75 +160,67 @@ pub fn installed(status: &[u8], arch: Arch) -> Result<Vec<Package>> {
     Ok(packages)
 }
 
-/// The first file that `wanted` picks in a .deb's `control.tar` or `data.tar`.
+/// Returns the text of the first file that `is_wanted` accepts in a .deb's `control.tar` or `data.tar`.
 fn member_file(
     deb: FileRange,
     member: &str,
-    wanted: impl Fn(&str) -> bool,
+    is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Option<String>> {
     let mut archive = ar::Archive::new(deb);
     while let Some(entry) = archive.next_entry() {
         let entry = entry?;
-        if entry.header().identifier().starts_with(member.as_bytes()) {
-            for file in tar::Archive::new(decompress(entry)?).entries()? {
-                let file = file?;
-                if file.header().entry_type().is_file() && wanted(&entry_path(&file)) {
-                    return Ok(Some(
-                        String::from_utf8_lossy(&files::read_limited(file, MAX_STANZA_BYTES)?)
-                            .into_owned(),
-                    ));
-                }
+        if !entry.header().identifier().starts_with(member.as_bytes()) {
+            continue;
+        }
+        for file in tar::Archive::new(decompress(entry)?).entries()? {
+            let file = file?;
+            if file.header().entry_type().is_file() && is_wanted(&entry_path(&file)) {
+                let bytes = files::read_limited(file, MAX_STANZA_BYTES)?;
+                return Ok(Some(String::from_utf8_lossy(&bytes).into_owned()));
             }
         }
     }
     Ok(None)
 }
 
+/// Returns the text of a .deb's `control` file.
 fn control(deb: FileRange) -> Result<String> {
+    let invalid = || malformed(t!(packages_invalid_deb));
     let control = member_file(deb, "control.tar", |path| path == "control")
-        .ok()
-        .flatten();
-    let complete = |control: &String| {
-        ["Package", "Version", "Architecture"]
-            .iter()
-            .all(|name| !Stanza::parse(control).get(name).is_empty())
-    };
-    control
-        .filter(complete)
-        .ok_or_else(|| malformed(".deb file"))
+        .map_err(|error| invalid().because(error))?
+        .ok_or_else(invalid)?;
+    if !Stanza::parse(&control).has_all(&["Package", "Version", "Architecture"]) {
+        return Err(invalid());
+    }
+    Ok(control)
 }
 
+/// Reads what a .deb says about itself.
 pub fn from_file(deb: FileRange) -> Result<Package> {
     Ok(Stanza::parse(&control(deb)?).package(None))
 }
 
-/// The gcc that built the kernel, from its headers package.
+/// Returns the version of the gcc that built a kernel, from its headers package.
 pub fn kernel_compiler(headers: FileRange) -> Option<String> {
-    compiler_in_config(&member_file(headers, "data.tar", |path| path.ends_with("/.config")).ok()??)
+    let config = member_file(headers, "data.tar", |path| path.ends_with("/.config")).ok()??;
+    compiler_in_config(&config)
 }
 
-/// A package's entry in our own `Packages`.
+/// Writes a package's entry for our own `Packages` file.
 pub fn stanza(deb: FileRange, path: &str, digest: Digest) -> Result<String> {
-    let (size, control) = (deb.length, control(deb)?);
-    let own = Stanza::parse(
-        control
-            .trim_start()
-            .split("\n\n")
-            .next()
-            .unwrap_or_default(),
-    )
-    .0
-    .into_iter();
-    let own = own.filter(|(name, _)| {
-        !FILE_FIELDS
+    let size = deb.length;
+    let control = control(deb)?;
+    let first_paragraph = control.trim_start().split("\n\n").next();
+    let mut entry = String::new();
+    for (name, value) in Stanza::parse(first_paragraph.unwrap_or_default()).fields {
+        let is_about_file = FILE_FIELDS
             .iter()
-            .any(|field| field.eq_ignore_ascii_case(name))
-    });
-    let own: String = own
-        .map(|(name, value)| format!("{name}: {value}\n"))
-        .collect();
-    Ok(format!(
-        "{own}Filename: {path}\nSize: {size}\nSHA256: {}\n\n",
-        digest.hex()
-    ))
+            .any(|field| field.eq_ignore_ascii_case(name));
+        if !is_about_file {
+            entry += &format!("{name}: {value}\n");
+        }
+    }
+    let sha256 = digest.hex();
+    entry += &format!("Filename: {path}\nSize: {size}\nSHA256: {sha256}\n\n");
+    Ok(entry)
 }

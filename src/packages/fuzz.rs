@@ -4,21 +4,23 @@ use std::io::{BufReader, Read};
 
 use super::*;
 use crate::catalog::Arch;
+use crate::error::Result;
 use crate::testing::fuzz;
 
 const SUM: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
-fn read(manager: PackageManager, source: impl Read) -> Result<Index> {
-    let (root, mut packages) = (Arc::new("http://127.0.0.1/".parse().unwrap()), Vec::new());
+fn read(manager: PackageManager, source: impl Read) -> Result<PackageIndex> {
+    let root = Arc::new("http://127.0.0.1/".parse().unwrap());
+    let mut packages = Vec::new();
     match manager {
         PackageManager::Apt => {
-            deb::offered(BufReader::new(source), &root, Arch::Amd64, &mut packages)?
+            deb::read_list(BufReader::new(source), &root, Arch::Amd64, &mut packages)?
         }
         PackageManager::Dnf => {
-            rpm::primary::offered(BufReader::new(source), &root, Arch::Amd64, &mut packages)?
+            rpm::primary::read_list(BufReader::new(source), &root, Arch::Amd64, &mut packages)?
         }
     }
-    Ok(Index::new(manager, packages))
+    Ok(PackageIndex::new(manager, packages))
 }
 
 fn search(manager: PackageManager, good: &str) {
@@ -26,17 +28,15 @@ fn search(manager: PackageManager, good: &str) {
         let Ok(index) = read(manager, &fuzz::bytes(random, good.as_bytes())[..]) else {
             return false;
         };
-        for package in &index.packages {
+        for package in index.packages() {
             assert!(!package.file_name(manager).contains('/'));
-            drop((
-                index.versions(&package.name),
-                kernels::kernel_of(package, false),
-            ));
+            index.versions(&package.name);
+            kernels::kernel_of_image(package);
         }
         closure(
             &[Dependency::name("a")],
             &index,
-            &Index::new(manager, Vec::new()),
+            &PackageIndex::empty(manager),
         )
         .is_ok()
     });
@@ -84,22 +84,17 @@ fn fuzz_dnf_indexes() {
 
 #[test]
 fn an_entry_that_never_ends_is_refused() {
-    for (manager, start) in [
-        (PackageManager::Apt, "Package: "),
-        (PackageManager::Dnf, "<metadata><package><name>"),
-        (PackageManager::Dnf, "<metadata a=\""),
+    let for_apt = "it is not a valid package list: an entry passes the limit of 4 MiB";
+    let for_dnf = "it is not a valid primary index: an entry passes the limit of 16 MiB or 32 levels";
+    for (manager, start, expected) in [
+        (PackageManager::Apt, "Package: ", for_apt),
+        (PackageManager::Dnf, "<metadata><package><name>", for_dnf),
+        (PackageManager::Dnf, "<metadata a=\"", for_dnf),
     ] {
-        let error = read(manager, start.as_bytes().chain(std::io::repeat(b'a')))
-            .err()
-            .unwrap();
-        assert!(error.message.contains("limit"), "{error}");
+        let endless = start.as_bytes().chain(std::io::repeat(b'a'));
+        assert_eq!(read(manager, endless).err().unwrap().message, expected);
     }
     let nested = format!("<metadata>{}", "<a>".repeat(100_000));
-    assert!(
-        read(PackageManager::Dnf, nested.as_bytes())
-            .err()
-            .unwrap()
-            .message
-            .contains("limit")
-    );
+    let error = read(PackageManager::Dnf, nested.as_bytes()).err().unwrap();
+    assert_eq!(error.message, for_dnf);
 }

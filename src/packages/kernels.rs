@@ -1,226 +1,234 @@
-//! Which packages a kernel needs, and which kernels an index has.
+//! Knows how kernels are packaged: which packages the driver container fetches for one, and which kernels an
+//! index has.
 
 use std::cmp::Ordering;
 
-use super::need::{Dependency, compare};
-use super::{Index, Package, PackageManager, rpm};
-use crate::catalog::{Kernel, Latest, Os};
-use crate::error::{Error, Result};
-use crate::text::join;
+use itertools::Itertools;
 
-/// What the driver container fetches for one kernel, as names with a version where that matters.
+use super::dependency::{Dependency, compare_versions};
+use super::index::PackageIndex;
+use super::{Package, PackageManager, rpm};
+use crate::catalog::{Arch, Kernel, Latest, Os};
+use crate::error::{Error, Kind, Result};
+use crate::messages::t;
+
+/// The driver container installs these on RHEL, whatever the kernel.
+const DNF_BUILD_TOOLS: [&str; 2] = ["elfutils-libelf", "elfutils-libelf-devel"];
+/// A metapackage leads to its kernel through at most this many others.
+const MAX_METAPACKAGE_HOPS: u32 = 3;
+
+/// What the driver container fetches for one kernel.
 pub struct KernelPackages {
-    /// Installed, so their dependencies count.
-    pub installed: Vec<(String, String)>,
-    /// Only unpacked.
-    pub unpacked: Vec<String>,
-    /// The one that holds the kernel's `.config`.
+    /// It installs any version of these, which do not belong to the kernel.
+    build_tools: &'static [&'static str],
+    /// It installs these, so their dependencies count.
+    installed: Vec<String>,
+    /// It only unpacks these.
+    unpacked: Vec<String>,
+    /// The kernel's own packages must have this version. A .deb has it in its name instead.
+    version: Option<String>,
+    /// This is the name of the package that holds the kernel's `.config`.
     pub with_config: String,
 }
 
 impl KernelPackages {
+    /// Returns the packages of `kernel` on this OS.
     pub fn of(kernel: &Kernel, os: &Os, manager: PackageManager) -> Self {
-        if manager == PackageManager::Apt {
-            let [headers, image, modules] =
-                ["headers", "image", "modules"].map(|part| format!("linux-{part}-{kernel}"));
-            return Self {
-                installed: vec![(headers.clone(), String::new())],
-                unpacked: vec![image, modules],
-                with_config: headers,
-            };
+        match manager {
+            PackageManager::Apt => Self::for_apt(kernel),
+            PackageManager::Dnf => Self::for_dnf(kernel, os),
         }
+    }
+
+    fn for_apt(kernel: &Kernel) -> Self {
+        let headers = format!("linux-headers-{kernel}");
+        Self {
+            build_tools: &[],
+            installed: vec![headers.clone()],
+            unpacked: vec![
+                format!("linux-image-{kernel}"),
+                format!("linux-modules-{kernel}"),
+            ],
+            version: None,
+            with_config: headers,
+        }
+    }
+
+    fn for_dnf(kernel: &Kernel, os: &Os) -> Self {
         // 5.14.0-427.el9.aarch64+64k is version 5.14.0-427.el9 of kernel-64k.
-        let (release, stem) = kernel
-            .as_str()
-            .split_once('+')
-            .map_or((kernel.as_str(), "kernel".into()), |(release, variant)| {
-                (release, format!("kernel-{variant}"))
-            });
+        let (release, stem) = match kernel.as_str().split_once('+') {
+            Some((release, variant)) => (release, format!("kernel-{variant}")),
+            None => (kernel.as_str(), "kernel".to_owned()),
+        };
         let version = release
             .trim_end_matches(".x86_64")
             .trim_end_matches(".aarch64");
-        let mut names = vec![
-            "kernel-headers".into(),
-            format!("{stem}-devel"),
-            format!("{stem}-core"),
-        ];
-        names.extend((os.major() != "8").then(|| stem.clone()));
-        let tools = ["elfutils-libelf", "elfutils-libelf-devel"]
-            .map(|name| (name.to_owned(), String::new()));
-        let installed = tools
-            .into_iter()
-            .chain(names.into_iter().map(|name| (name, version.to_owned())))
-            .collect();
+        let devel = format!("{stem}-devel");
+        let mut installed = vec!["kernel-headers".into(), devel.clone(), format!("{stem}-core")];
+        if os.major() != "8" {
+            installed.push(stem);
+        }
         Self {
+            build_tools: &DNF_BUILD_TOOLS,
             installed,
             unpacked: Vec::new(),
-            with_config: format!("{stem}-devel"),
+            version: Some(version.to_owned()),
+            with_config: devel,
         }
     }
 
-    pub fn needs(&self) -> Vec<Dependency<'_>> {
-        self.installed
-            .iter()
-            .map(|(name, version)| {
-                if version.is_empty() {
-                    Dependency::name(name)
-                } else {
-                    Dependency::exactly(name, version)
-                }
-            })
-            .collect()
+    /// Returns what the container asks its package manager to install.
+    pub fn dependencies(&self) -> Vec<Dependency<'_>> {
+        let tools = self.build_tools.iter().map(|name| Dependency::name(name));
+        let own = self.installed.iter().map(|name| match &self.version {
+            Some(version) => Dependency::exactly(name, version),
+            None => Dependency::name(name),
+        });
+        tools.chain(own).collect()
     }
 
-    /// The kernel's own packages, by exact name; or the names that the index lacks.
-    pub fn find<'a>(&self, index: &'a Index) -> Result<Vec<&'a Package>, Vec<String>> {
-        let own = self
-            .installed
-            .iter()
-            .filter(|(name, _)| !name.starts_with("elfutils"))
-            .map(|(name, version)| (name, version.as_str()));
-        let (mut found, mut lacking) = (Vec::new(), Vec::new());
-        for (name, version) in own.chain(self.unpacked.iter().map(|name| (name, ""))) {
-            match index
-                .versions(name)
-                .into_iter()
-                .find(|package| version.is_empty() || *package.version == *version)
-            {
-                Some(package) => found.push(package),
-                None => lacking.push(format!("{name} {version}").trim().to_owned()),
+    /// Returns the kernel's own packages, found by their exact names; or else the names that the index lacks.
+    pub fn find<'a>(&self, index: &'a PackageIndex) -> Result<Vec<&'a Package>, Vec<String>> {
+        let mut found = Vec::new();
+        let mut missing = Vec::new();
+        for name in self.installed.iter().chain(&self.unpacked) {
+            let mut versions = index.versions(name);
+            if let Some(version) = &self.version {
+                versions.retain(|package| *package.version == **version);
+            }
+            match (versions.first(), &self.version) {
+                (Some(package), _) => found.push(*package),
+                (None, Some(version)) => missing.push(format!("{name} {version}")),
+                (None, None) => missing.push(name.clone()),
             }
         }
-        if lacking.is_empty() {
+        if missing.is_empty() {
             Ok(found)
         } else {
-            Err(lacking)
+            Err(missing)
         }
     }
 }
 
-/// The kernel that a package is the headers of (`headers`), or the bootable part of.
-pub fn kernel_of(package: &Package, headers: bool) -> Option<Kernel> {
-    let release = match (&*package.name, headers) {
-        ("kernel-devel", true) | ("kernel-core", false) => {
-            format!("{}.{}", package.version, package.arch)
-        }
-        (name, _) => name
-            .strip_prefix(if headers {
-                "linux-headers-"
-            } else {
-                "linux-image-"
-            })
-            .filter(|_| *package.arch != *"all")?
-            .to_owned(),
+/// Returns the kernel whose headers this package holds.
+fn kernel_of_headers(package: &Package) -> Option<Kernel> {
+    kernel_of(package, "kernel-devel", "linux-headers-")
+}
+
+/// Returns the kernel that this package makes bootable.
+pub fn kernel_of_image(package: &Package) -> Option<Kernel> {
+    kernel_of(package, "kernel-core", "linux-image-")
+}
+
+/// An RPM has the kernel's release as its version, and a .deb has it at the end of its name.
+fn kernel_of(package: &Package, rpm_name: &str, deb_prefix: &str) -> Option<Kernel> {
+    let kernel: Kernel = if *package.name == *rpm_name {
+        format!("{}.{}", package.version, package.arch).parse().ok()?
+    } else if *package.arch == *"all" {
+        return None;
+    } else {
+        package.name.strip_prefix(deb_prefix)?.parse().ok()?
     };
-    release
-        .parse()
-        .ok()
-        .filter(|kernel: &Kernel| kernel.latest().is_none())
+    if kernel.latest().is_some() {
+        return None;
+    }
+    Some(kernel)
 }
 
-/// `6.8.0-40-generic-64k` is series `6.8.0` and flavour `generic-64k`.
-fn series_and_flavour(kernel: &Kernel) -> (&str, &str) {
-    let mut parts = kernel.as_str().splitn(3, '-');
-    (
-        parts.next().unwrap_or_default(),
-        parts.nth(1).unwrap_or_default(),
-    )
+/// The series of `6.8.0-40-generic-64k` is `6.8.0`.
+fn series(kernel: &Kernel) -> &str {
+    kernel.as_str().split('-').next().unwrap_or_default()
 }
 
-fn order(a: &Kernel, b: &Kernel) -> Ordering {
-    compare(
+/// The flavour of `6.8.0-40-generic-64k` is `generic-64k`.
+fn flavour(kernel: &Kernel) -> &str {
+    kernel.as_str().splitn(3, '-').nth(2).unwrap_or_default()
+}
+
+fn compare_releases(a: &Kernel, b: &Kernel) -> Ordering {
+    compare_versions(
         PackageManager::Dnf,
         &a.as_str().replace('-', "."),
         &b.as_str().replace('-', "."),
     )
 }
 
-/// The kernels in `index` that most resemble `wanted`, oldest first: of its series and flavour if there are any.
-fn relatives(wanted: &Kernel, index: &Index) -> Vec<Kernel> {
-    let (series, flavour) = series_and_flavour(wanted);
-    let likeness = |kernel: &Kernel| {
-        (
-            series_and_flavour(kernel).1 == flavour,
-            series_and_flavour(kernel).0 == series,
-        )
+/// Returns the kernels in `index` that most resemble `wanted`, oldest first. The flavour counts before the series.
+fn similar_kernels(wanted: &Kernel, index: &PackageIndex) -> Vec<Kernel> {
+    let all = index.packages().iter().filter_map(kernel_of_headers);
+    let mut similar = all.max_set_by_key(|kernel| {
+        let same_flavour = flavour(kernel) == flavour(wanted);
+        let same_series = series(kernel) == series(wanted);
+        (same_flavour, same_series)
+    });
+    similar.sort_by(compare_releases);
+    similar.dedup();
+    similar
+}
+
+/// Tells whether an archive that lacks `wanted` has moved past it already.
+pub fn is_past(wanted: &Kernel, index: &PackageIndex) -> bool {
+    let Some(newest) = similar_kernels(wanted, index).pop() else {
+        return false;
     };
-    let mut all: Vec<Kernel> = index
-        .packages
-        .iter()
-        .filter_map(|package| kernel_of(package, true))
-        .collect();
-    let best = all.iter().map(likeness).max();
-    all.retain(|kernel| Some(likeness(kernel)) == best);
-    all.sort_by(order);
-    all.dedup();
-    all
+    flavour(&newest) == flavour(wanted) && compare_releases(&newest, wanted).is_gt()
 }
 
-/// Whether an archive that lacks `wanted` has moved past it already.
-pub fn is_past(wanted: &Kernel, index: &Index) -> bool {
-    let same_flavour =
-        |kernel: &&Kernel| series_and_flavour(kernel).1 == series_and_flavour(wanted).1;
-    relatives(wanted, index)
-        .last()
-        .filter(same_flavour)
-        .is_some_and(|newest| order(newest, wanted) == Ordering::Greater)
-}
-
-pub fn not_found(wanted: &Kernel, lacking: &[String], index: &Index) -> Error {
-    let mut known = relatives(wanted, index);
+/// Makes the error for a kernel whose `missing` packages no source has. Its hint names the nearest kernels.
+pub fn not_found(wanted: &Kernel, missing: &[String], index: &PackageIndex) -> Error {
+    let mut known = similar_kernels(wanted, index);
     known.retain(|kernel| kernel != wanted);
-    let place = known.partition_point(|kernel| order(kernel, wanted) == Ordering::Less);
-    let nearest = match &known[place.saturating_sub(2)..known.len().min(place + 2)] {
-        [] => "the sources have no other kernel".into(),
-        nearest => format!("the nearest that exist are {}", join(nearest, ", ")),
+    let older = known.partition_point(|kernel| compare_releases(kernel, wanted).is_lt());
+    let nearest = &known[older.saturating_sub(2)..known.len().min(older + 2)];
+    let hint = if nearest.is_empty() {
+        t!(packages_kernel_not_found_alone_hint)
+    } else {
+        t!(packages_kernel_not_found_hint, nearest = nearest.iter().join(", "))
     };
-    Error::failed(format!(
-        "kernel {wanted} is in no package source (missing: {})",
-        lacking.join(", ")
-    ))
-    .hint(format!(
-        "{nearest}. Check `uname -r` and `--os`, or add its packages with `--package FILE`"
-    ))
+    let message = t!(packages_kernel_not_found, kernel = wanted, missing = missing.join(", "));
+    Error::new(Kind::NotFound, message).hint(hint)
 }
 
-pub fn latest(which: Latest, os: &Os, arch: crate::catalog::Arch, index: &Index) -> Option<Kernel> {
-    if index.manager == PackageManager::Dnf {
-        // A repository may also hold later minor releases, whose kernels say so: el9_5.
-        let of_this_minor = |package: &&Package| {
-            package
-                .version
-                .ends_with(&format!(".el{}", os.version.replace('.', "_")))
-        };
-        let versions = index.versions("kernel-devel");
-        let newest = versions
-            .iter()
-            .copied()
-            .find(of_this_minor)
-            .or(versions.first().copied())
-            .filter(|_| which == Latest::Ga)?;
-        return format!("{}.{}", newest.version, rpm::arch_name(arch))
-            .parse()
-            .ok();
+/// Returns the kernel that `latest-hwe` or `latest-ga` stands for in `index`.
+pub fn latest(which: Latest, os: &Os, arch: Arch, index: &PackageIndex) -> Option<Kernel> {
+    match (index.manager, which) {
+        (PackageManager::Dnf, Latest::Ga) => latest_rpm(os, arch, index),
+        (PackageManager::Dnf, Latest::Hwe) => None,
+        (PackageManager::Apt, Latest::Ga) => latest_deb("generic", index),
+        (PackageManager::Apt, Latest::Hwe) => {
+            latest_deb(&format!("generic-hwe-{}", os.version), index)
+        }
     }
-    let suffix = if which == Latest::Hwe {
-        format!("generic-hwe-{}", os.version)
-    } else {
-        "generic".into()
-    };
+}
+
+fn latest_rpm(os: &Os, arch: Arch, index: &PackageIndex) -> Option<Kernel> {
+    // A repository may also hold later minor releases, whose kernels say so: el9_5.
+    let this_minor = format!(".el{}", os.version.replace('.', "_"));
+    let versions = index.versions("kernel-devel");
+    let newest = versions
+        .iter()
+        .find(|package| package.version.ends_with(&this_minor))
+        .or(versions.first())?;
+    format!("{}.{}", newest.version, rpm::arch_name(arch)).parse().ok()
+}
+
+fn latest_deb(suffix: &str, index: &PackageIndex) -> Option<Kernel> {
     ["linux-headers", "linux-image", "linux"]
         .iter()
-        .find_map(|stem| pointed_at(&format!("{stem}-{suffix}"), index, 3))
+        .find_map(|stem| follow_metapackage(&format!("{stem}-{suffix}"), index, MAX_METAPACKAGE_HOPS))
 }
 
 /// Follows a metapackage to the kernel that it stands for.
-fn pointed_at(name: &str, index: &Index, hops: u32) -> Option<Kernel> {
+fn follow_metapackage(name: &str, index: &PackageIndex, hops: u32) -> Option<Kernel> {
     let package = *index.versions(name).first()?;
-    let mut dependencies = package
+    if let Some(kernel) = kernel_of_headers(package).or_else(|| kernel_of_image(package)) {
+        return Some(kernel);
+    }
+    let hops_left = hops.checked_sub(1)?;
+    package
         .requires
         .split([',', '|'])
         .filter_map(|entry| entry.split_whitespace().next())
-        .filter(|name| name.starts_with("linux-"));
-    kernel_of(package, true)
-        .or_else(|| kernel_of(package, false))
-        .or_else(|| dependencies.find_map(|name| pointed_at(name, index, hops.checked_sub(1)?)))
+        .filter(|name| name.starts_with("linux-"))
+        .find_map(|name| follow_metapackage(name, index, hops_left))
 }

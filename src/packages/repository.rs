@@ -1,18 +1,23 @@
-//! The repository that we serve: its index files, and what tells apt or dnf about it.
+//! Makes the repository that we serve: its index files, and the line or file that tells apt or dnf about it.
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use super::PackageManager;
+use itertools::Itertools;
+
+use super::{PackageManager, deb};
 use super::openpgp::SigningKey;
 use crate::catalog::{Arch, Os, systems};
 use crate::error::{Error, Result};
+use crate::messages::t;
 use crate::oci::Digest;
 
+/// This file holds the public keys that a client must trust.
 pub const KEY: &str = "key.asc";
+/// This folder holds the packages themselves.
 pub const POOL: &str = "pool";
 
-/// All but the pool, by path below `/packages/`.
+/// Holds every file but the pool's, by its path below `/packages/`.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
 fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
@@ -21,35 +26,32 @@ fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(encoder.finish()?)
 }
 
+/// Returns the name of this OS's apt suite, such as `jammy`.
 pub fn suite(os: &Os) -> Result<&'static str> {
     systems::codename(os).ok_or_else(|| {
-        Error::failed(format!("the codename of {os} is not known"))
-            .hint("name the site's mirror with `--apt-source`, or update gpubundle")
+        Error::failed(t!(packages_codename_unknown, os)).hint(t!(packages_codename_unknown_hint))
     })
 }
 
-/// `entries` are the stanzas of all architectures.
+/// Makes the signed index of an apt repository. `entries` are the stanzas of all architectures.
 pub fn apt_files(entries: &[String], os: &Os, arches: &[Arch], key: &SigningKey) -> Result<Files> {
     let suite = suite(os)?;
     // The date is long past and there is no Valid-Until, so that no node's clock can make it invalid.
     let mut release = format!(
         "Origin: gpubundle\nSuite: {suite}\nCodename: {suite}\nDate: Wed, 01 Jan 2020 00:00:00 UTC\nArchitectures: {}\nComponents: main\nSHA256:",
-        crate::text::join(arches, " ")
+        arches.iter().join(" ")
     );
     let mut files = Files::from([(KEY.into(), key.public()?.into())]);
     for arch in arches {
         let list: String = entries
             .iter()
-            .filter(|entry| super::deb::entry_runs_on(entry, *arch))
+            .filter(|entry| deb::entry_runs_on(entry, *arch))
             .map(String::as_str)
             .collect();
-        let (name, packed) = (
-            format!("main/binary-{arch}/Packages"),
-            gzip(list.as_bytes())?,
-        );
-        for (bytes, end) in [(list.as_bytes(), ""), (&packed, ".gz")] {
-            release += &format!("\n {} {} {name}{end}", Digest::of(bytes).hex(), bytes.len());
-        }
+        let name = format!("main/binary-{arch}/Packages");
+        let packed = gzip(list.as_bytes())?;
+        release += &checksum_line(&name, list.as_bytes());
+        release += &checksum_line(&format!("{name}.gz"), &packed);
         files.insert(format!("dists/{suite}/{name}.gz"), packed);
     }
     files.insert(
@@ -59,6 +61,12 @@ pub fn apt_files(entries: &[String], os: &Os, arches: &[Arch], key: &SigningKey)
     Ok(files)
 }
 
+fn checksum_line(path: &str, bytes: &[u8]) -> String {
+    format!("\n {} {} {path}", Digest::of(bytes).hex(), bytes.len())
+}
+
+/// Makes the index of a dnf repository.
+///
 /// The index is not signed: dnf would stop to ask about the key. Each package has its vendor's signature.
 pub fn dnf_files(primary: &[u8], vendor_keys: Vec<u8>) -> Result<Files> {
     let packed = gzip(primary)?;
@@ -79,7 +87,7 @@ pub fn dnf_files(primary: &[u8], vendor_keys: Vec<u8>) -> Result<Files> {
     .into())
 }
 
-/// The sources.list line or .repo file for the repository at `url`, whose key is in the file `key`.
+/// Returns the sources.list line or .repo file for the repository at `url`, whose key is in the file `key`.
 pub fn client_source(
     manager: PackageManager,
     os: &Os,

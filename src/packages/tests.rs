@@ -1,8 +1,15 @@
-use std::collections::BTreeSet;
-use std::process::Command;
+//! Tests of the solver and of the lists that it reads.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use itertools::Itertools;
+
+use super::unpack::unpacked;
 use super::*;
 use crate::catalog::Arch;
+use crate::error::Result;
 
 fn root() -> Arc<Url> {
     Arc::new("http://127.0.0.1/".parse().unwrap())
@@ -22,30 +29,35 @@ fn stanzas(lines: &str) -> String {
     lines.lines().map(stanza).collect()
 }
 
-fn index(text: &[u8]) -> Result<Index> {
+fn index(text: &[u8]) -> Result<PackageIndex> {
     let mut packages = Vec::new();
-    deb::offered(text, &root(), Arch::Amd64, &mut packages)
-        .map(|()| Index::new(PackageManager::Apt, packages))
+    deb::read_list(text, &root(), Arch::Amd64, &mut packages)
+        .map(|()| PackageIndex::new(PackageManager::Apt, packages))
 }
 
-fn solve(offered: &str, installed: &str) -> Result<String> {
-    let (offered, installed) = (
-        index(stanzas(offered).as_bytes())?,
-        deb::installed(stanzas(installed).as_bytes(), Arch::Amd64)?,
-    );
-    Ok(text::join(
-        closure(
-            &[Dependency::name("a")],
-            &offered,
-            &Index::new(PackageManager::Apt, installed),
-        )?,
-        ", ",
-    ))
+fn solve(available: &str, installed: &str) -> Result<String> {
+    let available = index(stanzas(available).as_bytes())?;
+    let installed = deb::installed(stanzas(installed).as_bytes(), Arch::Amd64)?;
+    let installed = PackageIndex::new(PackageManager::Apt, installed);
+    let added = closure(&[Dependency::name("a")], &available, &installed)?;
+    Ok(added.iter().join(", "))
+}
+
+#[test]
+fn a_failure_names_the_chain_down_to_the_unmet_dependency() {
+    for (available, last) in [
+        ("a 1; Depends: b | c", "b or c, which no source has"),
+        ("a 1; Depends: b (>= 2)\nb 1", "b (>= 2), but the newest on offer is b 1"),
+        ("a 1; Depends: b (= 1), b (= 2)\nb 1\nb 2", "b (= 2), but b 1 is needed too"),
+    ] {
+        let message = solve(available, "").unwrap_err().message;
+        assert_eq!(message, format!("a dependency cannot be met:\n  a 1\n  needs {last}"));
+    }
 }
 
 #[test]
 fn relations_are_honoured() {
-    for (offered, installed, expected) in [
+    for (available, installed, expected) in [
         ("a 1; Depends: b | c\nb 1\nc 1", "c 1", "a 1"),
         (
             "a 1; Depends: b | c\nb 1; Depends: absent\nc 1",
@@ -76,7 +88,7 @@ fn relations_are_honoured() {
         ),
         ("a 1; Depends: b\nb 1; Depends: a", "", "a 1, b 1"),
     ] {
-        assert_eq!(solve(offered, installed).unwrap(), expected, "{offered}");
+        assert_eq!(solve(available, installed).unwrap(), expected, "{available}");
     }
 }
 
@@ -104,21 +116,19 @@ fn a_random_closure_is_complete_or_refused() {
                 )
             })
             .collect();
-        let (offered, nothing) = (
-            index(stanzas(&lines.join("\n")).as_bytes()).unwrap(),
-            Index::new(PackageManager::Apt, Vec::new()),
-        );
-        if let Ok(found) = closure(&[Dependency::name("a")], &offered, &nothing) {
+        let available = index(stanzas(&lines.join("\n")).as_bytes()).unwrap();
+        let nothing = PackageIndex::empty(PackageManager::Apt);
+        if let Ok(found) = closure(&[Dependency::name("a")], &available, &nothing) {
             solved += 1;
-            let system = Index::new(
+            let system = PackageIndex::new(
                 PackageManager::Apt,
                 found.iter().copied().cloned().collect(),
             );
-            let needs: Vec<_> = found
+            let dependencies: Vec<_> = found
                 .iter()
                 .flat_map(|package| Dependency::list(&package.requires, PackageManager::Apt))
                 .collect();
-            assert!(closure(&needs, &nothing, &system).is_ok(), "{lines:?}");
+            assert!(closure(&dependencies, &nothing, &system).is_ok(), "{lines:?}");
         }
     }
     assert!(solved > 50, "{solved}");
@@ -143,17 +153,15 @@ fn damaged_indexes_never_panic() {
         let read = |bytes: &[u8]| {
             let mut packages = Vec::new();
             let parse = if manager == PackageManager::Apt {
-                deb::offered
+                deb::read_list
             } else {
-                rpm::primary::offered
+                rpm::primary::read_list
             };
             parse(bytes, &root(), Arch::Amd64, &mut packages)?;
-            let (offered, nothing) = (
-                Index::new(manager, packages),
-                Index::new(manager, Vec::new()),
-            );
-            drop(closure(&[Dependency::name("a")], &offered, &nothing));
-            Ok::<_, Error>(offered.packages.len())
+            let available = PackageIndex::new(manager, packages);
+            let nothing = PackageIndex::empty(manager);
+            drop(closure(&[Dependency::name("a")], &available, &nothing));
+            Ok::<_, Error>(available.packages().len())
         };
         assert!(read(sample.as_bytes()).unwrap() > 0);
         for _ in 0..1500 {
@@ -170,107 +178,104 @@ fn damaged_indexes_never_panic() {
 
 #[test]
 fn an_index_past_its_limits_is_refused() {
-    assert!(
-        index(&vec![b'x'; 5 << 20])
-            .err()
-            .unwrap()
-            .message
-            .contains("limit of 4 MiB")
-    );
+    let error = index(&vec![b'x'; 5 << 20]).err().unwrap();
+    assert_eq!(error.message, "it is not a valid package list: an entry passes the limit of 4 MiB");
     let bomb = zstd::encode_all(&vec![b'\n'; 8 << 20][..], 1)
         .unwrap()
         .repeat(70);
-    let refusal = std::io::copy(
+    let error = std::io::copy(
         &mut unpacked(&bomb[..], PackageManager::Apt).unwrap(),
         &mut std::io::sink(),
     )
     .unwrap_err();
-    assert!(refusal.to_string().contains("limit of 512.00 MiB"));
+    assert_eq!(error.to_string(), "it unpacks to more than the limit of 512.00 MiB");
+}
+
+/// Returns dpkg's status file for a minimal system, as in a container image.
+fn minimal_status(list: &str, available: &PackageIndex) -> String {
+    let required: Vec<_> = available
+        .packages()
+        .iter()
+        .filter(|package| package.rank == 0)
+        .map(|package| Dependency::name(&package.name))
+        .collect();
+    let nothing = PackageIndex::empty(PackageManager::Apt);
+    let base: BTreeSet<_> = closure(&required, &available, &nothing)
+        .unwrap()
+        .iter()
+        .map(|package| format!("Package: {}", package.name))
+        .collect();
+    list.split("\n\n")
+        .filter(|stanza| stanza.lines().any(|line| base.contains(line)))
+        .map(|stanza| format!("{stanza}\nStatus: install ok installed\n\n"))
+        .collect()
+}
+
+/// Gives apt a system of its own in `folder`, with `list` as its only source.
+fn set_up_apt(folder: &Path, list: &str, status: &str) {
+    let home = folder.display();
+    let settings =
+        format!("Dir \"{home}\"; APT::Sandbox::User \"root\"; APT::Install-Recommends \"false\";");
+    let source = format!("deb [trusted=yes] file:{home}/archive ./");
+    for (name, content) in [
+        ("archive/Packages", list),
+        ("var/lib/dpkg/status", status),
+        ("var/lib/apt/lists/partial/x", ""),
+        ("var/cache/apt/archives/partial/x", ""),
+        ("etc/apt/sources.list", &source),
+        ("apt.conf", &settings),
+    ] {
+        crate::files::write(&folder.join(name), content).unwrap();
+    }
+    assert!(apt_get(folder, &["update"]).status.success());
+}
+
+fn apt_get(folder: &Path, arguments: &[&str]) -> Output {
+    Command::new("apt-get")
+        .env("APT_CONFIG", folder.join("apt.conf"))
+        .args(arguments)
+        .output()
+        .unwrap()
 }
 
 /// GPUBUNDLE_TEST_APT_INDEX names a real `Packages` file. GPUBUNDLE_APT_PACKAGES sets how many packages are compared.
 #[test]
 #[ignore = "needs apt and a real index"]
 fn closures_agree_with_apt_on_a_real_index() {
-    let list = std::env::var("GPUBUNDLE_TEST_APT_INDEX").unwrap();
-    let (folder, text) = (
-        tempfile::tempdir().unwrap(),
-        std::fs::read_to_string(&list).unwrap(),
-    );
-    let (offered, home) = (index(text.as_bytes()).unwrap(), folder.path().display());
-    assert!(offered.packages.len() > 5000);
-
-    // Installed: a minimal system, as in a container image.
-    let required: Vec<_> = offered
-        .packages
-        .iter()
-        .filter(|package| package.rank == 0)
-        .map(|package| Dependency::name(&package.name))
-        .collect();
-    let nothing = Index::new(PackageManager::Apt, Vec::new());
-    let base: BTreeSet<_> = closure(&required, &offered, &nothing)
-        .unwrap()
-        .iter()
-        .map(|package| format!("Package: {}", package.name))
-        .collect();
-    let status: String = text
-        .split("\n\n")
-        .filter(|stanza| stanza.lines().any(|line| base.contains(line)))
-        .map(|stanza| format!("{stanza}\nStatus: install ok installed\n\n"))
-        .collect();
-    let installed = Index::new(
-        PackageManager::Apt,
-        deb::installed(status.as_bytes(), Arch::Amd64).unwrap(),
-    );
-    let settings =
-        format!("Dir \"{home}\"; APT::Sandbox::User \"root\"; APT::Install-Recommends \"false\";");
-    let source = format!("deb [trusted=yes] file:{home}/archive ./");
-    for (name, content) in [
-        ("archive/Packages", &*text),
-        ("var/lib/dpkg/status", &status),
-        ("var/lib/apt/lists/partial/x", ""),
-        ("var/cache/apt/archives/partial/x", ""),
-        ("etc/apt/sources.list", &source),
-        ("apt.conf", &settings),
-    ] {
-        crate::files::write(&folder.path().join(name), content).unwrap();
-    }
-    let apt = |arguments: &[&str]| {
-        Command::new("apt-get")
-            .env("APT_CONFIG", folder.path().join("apt.conf"))
-            .args(arguments)
-            .output()
-            .unwrap()
-    };
-    assert!(apt(&["update"]).status.success());
+    let list = std::fs::read_to_string(std::env::var("GPUBUNDLE_TEST_APT_INDEX").unwrap()).unwrap();
+    let available = index(list.as_bytes()).unwrap();
+    assert!(available.packages().len() > 5000);
+    let status = minimal_status(&list, &available);
+    let installed = deb::installed(status.as_bytes(), Arch::Amd64).unwrap();
+    let installed = PackageIndex::new(PackageManager::Apt, installed);
+    let folder = tempfile::tempdir().unwrap();
+    set_up_apt(folder.path(), &list, &status);
 
     let mut random = fastrand::Rng::with_seed(9);
     let count = std::env::var("GPUBUNDLE_APT_PACKAGES").map_or(40, |count| count.parse().unwrap());
     let names: Vec<&str> = (0..count)
-        .map(|_| &*offered.packages[random.usize(..offered.packages.len())].name)
+        .map(|_| &*available.packages()[random.usize(..available.packages().len())].name)
         .collect();
-    let difference = |name: &&str| {
-        let answer =
-            String::from_utf8(apt(&["install", "--print-uris", "-qq", name]).stdout).unwrap();
+    let mut differing = Vec::new();
+    for name in names {
+        let answer = apt_get(folder.path(), &["install", "--print-uris", "-qq", name]);
+        let answer = String::from_utf8(answer.stdout).unwrap();
         let theirs: BTreeSet<_> = answer
             .lines()
             .filter_map(|line| line.split(' ').nth(1)?.split('_').next())
             .collect();
-        let ours: BTreeSet<_> = closure(&[Dependency::name(name)], &offered, &installed)
+        let ours: BTreeSet<_> = closure(&[Dependency::name(name)], &available, &installed)
             .unwrap_or_default()
             .iter()
             .map(|package| &*package.name)
             .collect();
         // Two empty answers would agree without showing anything.
-        (ours != theirs || ours.is_empty()).then(|| {
-            format!(
-                "{name}: only ours {:?}, only apt's {:?}",
-                &ours - &theirs,
-                &theirs - &ours
-            )
-        })
-    };
-    let differing: Vec<String> = names.iter().filter_map(difference).collect();
+        if ours != theirs || ours.is_empty() {
+            let only_ours = &ours - &theirs;
+            let only_theirs = &theirs - &ours;
+            differing.push(format!("{name}: only ours {only_ours:?}, only apt's {only_theirs:?}"));
+        }
+    }
     println!(
         "{} of {count} agree\n{}",
         count - differing.len(),

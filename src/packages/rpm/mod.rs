@@ -1,4 +1,4 @@
-//! RPM's formats: headers, package files, the database of an image, and repomd indexes.
+//! RPM's formats: headers, package files, the database of an image, and repomd's primary index.
 
 pub mod database;
 pub mod file;
@@ -10,55 +10,37 @@ use crate::catalog::Arch;
 /// A module's packages are a last resort: dnf hides them unless their stream is enabled.
 pub const MODULAR_RANK: u8 = 200;
 
+/// rpm meets `rpmlib(...)` itself. The others are a kernel's tens of thousands of symbols, which only
+/// out-of-tree module packages ask for.
+const IGNORED_RELATIONS: [&str; 6] = ["rpmlib(", "kernel(", "ksym(", "kmod(", "modalias(", "firmware("];
+
+/// Returns rpm's name for an architecture.
 pub fn arch_name(arch: Arch) -> &'static str {
-    if arch == Arch::Arm64 {
-        "aarch64"
-    } else {
-        "x86_64"
+    match arch {
+        Arch::Amd64 => "x86_64",
+        Arch::Arm64 => "aarch64",
     }
 }
 
-fn runs_on(name: &str, arch: Arch) -> bool {
-    name == "noarch" || name == arch_name(arch)
+fn runs_on(package_arch: &str, arch: Arch) -> bool {
+    package_arch == "noarch" || package_arch == arch_name(arch)
 }
 
-/// rpm meets `rpmlib(...)` itself. The others are a kernel's tens of thousands of symbols, which only
-/// out-of-tree module packages ask for.
-fn is_noise(name: &str) -> bool {
-    [
-        "rpmlib(",
-        "kernel(",
-        "ksym(",
-        "kmod(",
-        "modalias(",
-        "firmware(",
-    ]
-    .iter()
-    .any(|prefix| name.starts_with(prefix))
+fn is_ignored_relation(name: &str) -> bool {
+    IGNORED_RELATIONS
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }
 
-/// The files that packages commonly depend on, which repomd lists in the primary index.
-fn is_primary_file(path: &str) -> bool {
-    path.starts_with("/etc/") || path.contains("bin/")
-}
-
+/// Returns `EPOCH:VERSION-RELEASE`, without the parts that say nothing.
 fn full_version(epoch: &str, version: &str, release: &str) -> String {
-    let epoch = if epoch.is_empty() || epoch == "0" {
-        String::new()
-    } else {
-        format!("{epoch}:")
-    };
-    format!(
-        "{epoch}{version}{}{release}",
-        if release.is_empty() { "" } else { "-" }
-    )
+    let mut full = String::new();
+    if !epoch.is_empty() && epoch != "0" {
+        full.extend([epoch, ":"]);
+    }
+    full += version;
+    if !release.is_empty() {
+        full.extend(["-", release]);
+    }
+    full
 }
-
-/// repomd's names for the operators.
-const OPERATORS: [(&str, &str); 5] = [
-    ("EQ", "="),
-    ("LT", "<"),
-    ("GT", ">"),
-    ("LE", "<="),
-    ("GE", ">="),
-];

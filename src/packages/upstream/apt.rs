@@ -1,30 +1,41 @@
-//! One suite of an apt archive.
+//! Reads one suite of an apt archive: its signed InRelease file, and the package lists that this names.
 
 use url::Url;
 
-use super::{List, MAX_SUMMARY_BYTES, refuse_web_page};
+use super::{MAX_SUMMARY_BYTES, PackageList, refuse_web_page};
 use crate::catalog::Arch;
 use crate::error::{Error, Kind, Result, or_none};
+use crate::messages::t;
 use crate::net;
 use crate::net::Net;
 use crate::oci::Digest;
 use crate::packages::deb::Stanza;
 use crate::packages::openpgp::{Cleartext, Keyring};
+use crate::text::excerpt;
 
+/// These endings turn a codename into the names of its suites.
 pub const POCKETS: [&str; 3] = ["", "-updates", "-security"];
 
-/// Nothing from it may be trusted until `verify` has passed. That can come late, because the keyring is
-/// in the driver's image.
+/// Says which components of a suite to read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Components {
+    Main,
+    /// All but `main` are large, and rarely needed.
+    Others,
+}
+
+/// A suite's InRelease file. Nothing from it may be trusted until `verify` has passed. That can come late,
+/// because the keyring is in the driver's image.
 pub struct Suite {
     root: Url,
-    /// The folder of its InRelease.
+    /// This is the folder that holds InRelease.
     base: Url,
     url: Url,
     signed: Cleartext,
 }
 
 impl Suite {
-    /// None when the archive has no such suite. A flat repository's has no name.
+    /// Returns None when the archive has no such suite. The name is empty for a flat repository.
     pub async fn fetch(root: &Url, name: &str, net: &Net) -> Result<Option<Self>> {
         let base = if name.is_empty() {
             root.clone()
@@ -36,23 +47,17 @@ impl Suite {
             return Ok(None);
         };
         refuse_web_page(&bytes, &url)?;
-        let wrong = |what: String| {
-            Error::failed(format!("{} {what}", net::public(&url))).hint("use another mirror")
+        let Some(signed) = Cleartext::parse(&bytes) else {
+            let message = t!(packages_suite_unsigned, url = net::public(&url));
+            return Err(Error::failed(message).hint(t!(packages_other_mirror_hint)));
         };
-        let signed =
-            Cleartext::parse(&bytes).ok_or_else(|| wrong("has no readable signature".into()))?;
         // A valid signature on another suite's file would bring another release's packages.
         let text = signed.text();
-        let names = ["Suite", "Codename"].map(|field| Stanza::parse(&text).get(field));
-        let is_unnamed = name.is_empty() || names == ["", ""];
-        if !(is_unnamed
-            || names.contains(&name)
-            || (names[0].is_empty() && name.starts_with(names[1])))
-        {
-            return Err(wrong(format!(
-                "describes `{}`, not `{name}`",
-                crate::text::excerpt(names[0])
-            )));
+        let release = Stanza::parse(&text);
+        if !describes(&release, name) {
+            let found = excerpt(release.get("Suite"));
+            let message = t!(packages_suite_other, url = net::public(&url), found, name);
+            return Err(Error::failed(message).hint(t!(packages_other_mirror_hint)));
         }
         Ok(Some(Self {
             root: root.clone(),
@@ -62,64 +67,90 @@ impl Suite {
         }))
     }
 
+    /// Fails unless a key of `keyring` signed the suite.
     pub fn verify(&self, keyring: &Keyring) -> Result<()> {
         keyring.verify_cleartext(&self.signed).map_err(|error| {
             error
                 .context(net::public(&self.url))
-                .hint("use another mirror or, if this archive has its own key, give that with `--apt-keyring FILE`")
+                .hint(t!(packages_suite_untrusted_hint))
         })
     }
 
-    /// The package lists of `main`, or of all the other components.
-    pub async fn lists(&self, main: bool, arch: Arch, net: &Net) -> Result<Vec<List>> {
+    /// Fetches the package list of each of these components.
+    pub async fn lists(&self, components: Components, arch: Arch, net: &Net) -> Result<Vec<PackageList>> {
         let text = self.signed.text();
         let release = Stanza::parse(&text);
         let mut lists = Vec::new();
-        for component in release
-            .get("Components")
-            .split_whitespace()
-            .filter(|component| (*component == "main") == main)
-        {
-            lists.extend(
-                self.list(&release, &format!("{component}/binary-{arch}/"), net)
-                    .await?,
-            );
+        for component in release.get("Components").split_whitespace() {
+            let is_wanted = match components {
+                Components::Main => component == "main",
+                Components::Others => component != "main",
+            };
+            let folder = format!("{component}/binary-{arch}/");
+            if is_wanted && let Some(list) = self.list(&release, &folder, net).await? {
+                lists.push(list);
+            }
         }
         Ok(lists)
     }
 
-    pub async fn flat_list(&self, net: &Net) -> Result<Option<List>> {
-        self.list(&Stanza::parse(&self.signed.text()), "", net)
-            .await
+    /// Fetches the one package list of a flat repository.
+    pub async fn flat_list(&self, net: &Net) -> Result<Option<PackageList>> {
+        let text = self.signed.text();
+        self.list(&Stanza::parse(&text), "", net).await
     }
 
-    async fn list(&self, release: &Stanza<'_>, folder: &str, net: &Net) -> Result<Option<List>> {
-        let url = |name: &str| net::below(&self.base, &format!("{folder}{name}"));
-        let mut absent = None;
+    /// Fetches the smallest form of the list in `folder` that the server has. Returns None if `release` names none.
+    async fn list(&self, release: &Stanza<'_>, folder: &str, net: &Net) -> Result<Option<PackageList>> {
+        let mut last_error = None;
         for name in ["Packages.xz", "Packages.gz", "Packages"] {
-            let line = release
-                .get("SHA256")
-                .lines()
-                .find(|line| line.split_whitespace().nth(2) == Some(&format!("{folder}{name}")));
-            let Some(promised) =
-                line.and_then(|line| Digest::from_hex(line.split_whitespace().next()?).ok())
-            else {
+            let path = format!("{folder}{name}");
+            let Some(expected) = listed_digest(release, &path) else {
                 continue;
             };
+            let mut paths = Vec::new();
             // By its hash, a file cannot change under us while the archive is being published.
-            let by_hash = (release.get("Acquire-By-Hash") == "yes")
-                .then(|| format!("by-hash/SHA256/{}", promised.hex()));
-            for name in by_hash.iter().map(String::as_str).chain([name]) {
-                match List::fetch(url(name), &self.root, promised, &self.url, net).await {
+            if release.get("Acquire-By-Hash") == "yes" {
+                paths.push(format!("{folder}by-hash/SHA256/{}", expected.hex()));
+            }
+            paths.push(path);
+            for path in paths {
+                let url = net::below(&self.base, &path);
+                match PackageList::fetch(url, &self.root, expected, &self.url, net).await {
+                    Ok(list) => return Ok(Some(list)),
                     Err(error) if matches!(error.kind, Kind::NotFound | Kind::Denied) => {
-                        absent = Some(error)
+                        last_error = Some(error);
                     }
-                    outcome => return outcome.map(Some),
+                    Err(error) => return Err(error),
                 }
             }
         }
-        absent.map_or(Ok(None), |error| {
-            Err(error.hint("check that `--apt-mirror` carries this architecture"))
-        })
+        match last_error {
+            Some(error) => Err(error.hint(t!(packages_list_absent_hint))),
+            None => Ok(None),
+        }
     }
+}
+
+/// Tells whether `release` is that of the suite `name`, as far as it says.
+fn describes(release: &Stanza<'_>, name: &str) -> bool {
+    let suite = release.get("Suite");
+    let codename = release.get("Codename");
+    if name.is_empty() || name == suite || name == codename {
+        return true;
+    }
+    suite.is_empty() && name.starts_with(codename)
+}
+
+/// Returns the digest that `release` gives for a file. Each line of that field is a digest, a size and a path.
+fn listed_digest(release: &Stanza<'_>, path: &str) -> Option<Digest> {
+    for line in release.get("SHA256").lines() {
+        let words: Vec<_> = line.split_whitespace().collect();
+        if let [digest, _size, listed, ..] = words[..]
+            && listed == path
+        {
+            return Digest::from_hex(digest).ok();
+        }
+    }
+    None
 }

@@ -1,10 +1,11 @@
-//! A repomd repository. Its index is trusted for nothing: each package's own signature is checked.
+//! Reads a repomd repository. Its index is trusted for nothing: each package's own signature is checked.
 
 use serde::Deserialize;
 use url::Url;
 
-use super::{List, MAX_SUMMARY_BYTES, refuse_web_page};
+use super::{MAX_SUMMARY_BYTES, PackageList, refuse_web_page};
 use crate::error::{Error, Kind, Result};
+use crate::messages::t;
 use crate::net;
 use crate::net::Net;
 use crate::oci::Digest;
@@ -28,28 +29,30 @@ struct Location {
     path: String,
 }
 
-pub async fn fetch(root: &Url, net: &Net) -> Result<List> {
+/// Fetches the primary index of the repository at `root`.
+pub async fn fetch(root: &Url, net: &Net) -> Result<PackageList> {
     let url = net::below(root, "repodata/repomd.xml");
-    let bytes = net.fetch(&url, MAX_SUMMARY_BYTES).await.map_err(|error| match error.kind {
-        Kind::Denied => error.hint("give an entitlement with `--rpm-cert` and `--rpm-cert-key`, from /etc/pki/entitlement/ on a subscribed host"),
-        _ => error.or_hint("check `--rpm-repo`: it is the folder that holds repodata/"),
-    })?;
+    let bytes = match net.fetch(&url, MAX_SUMMARY_BYTES).await {
+        Ok(bytes) => bytes,
+        Err(error) if error.kind == Kind::Denied => {
+            return Err(error.hint(t!(packages_repomd_denied_hint)));
+        }
+        Err(error) => return Err(error.or_hint(t!(packages_repomd_absent_hint))),
+    };
     refuse_web_page(&bytes, &url)?;
-    let repomd: Option<Repomd> = quick_xml::de::from_reader(&bytes[..]).ok();
-    let primary =
-        repomd.and_then(|repomd| repomd.data.into_iter().find(|data| data.kind == "primary"));
-    let primary = primary.and_then(|data| {
-        Some((
-            Digest::from_hex(data.checksum.trim()).ok()?,
-            data.location.path,
-        ))
-    });
-    let (promised, path) = primary.ok_or_else(|| {
-        Error::failed(format!(
-            "{} names no primary index with a SHA-256",
-            net::public(&url)
-        ))
-        .hint("use another mirror")
-    })?;
-    List::fetch(net::below(root, &path), root, promised, &url, net).await
+    let no_primary = || {
+        Error::failed(t!(packages_repomd_no_primary, url = net::public(&url)))
+            .hint(t!(packages_other_mirror_hint))
+    };
+    let repomd: Repomd =
+        quick_xml::de::from_reader(&bytes[..]).map_err(|error| no_primary().because(error))?;
+    let primary = repomd
+        .data
+        .into_iter()
+        .find(|data| data.kind == "primary")
+        .ok_or_else(no_primary)?;
+    let expected =
+        Digest::from_hex(primary.checksum.trim()).map_err(|error| no_primary().because(error))?;
+    let list_url = net::below(root, &primary.location.path);
+    PackageList::fetch(list_url, root, expected, &url, net).await
 }

@@ -1,100 +1,114 @@
-//! Finds, by date, a day on which Ubuntu's archive still had a kernel.
+//! Finds a day on which Ubuntu's archive still had a kernel, by a binary search of its snapshot service.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use url::Url;
 
-use super::List;
-use super::apt::{POCKETS, Suite};
+use super::PackageList;
+use super::apt::{Components, POCKETS, Suite};
 use crate::catalog::{Arch, Kernel};
 use crate::error::Result;
 use crate::net;
 use crate::net::Net;
-use crate::packages::{Index, PackageManager, kernels};
+use crate::packages::{PackageIndex, PackageManager, kernels};
 
-/// 2023-03-01, the service's first day, in days since 1970.
+/// The service's first day is 2023-03-01. This is in days since 1970.
 const FIRST_DAY: u64 = 19_417;
 /// The range is fixed, so that the day found does not depend on the day of the search.
 const DAYS: u64 = 8192;
+const SECONDS_A_DAY: u64 = 86_400;
 
-pub struct Snapshot {
-    /// Such as `20240820T000000Z`.
+/// The archive as it was at one moment.
+pub struct ArchiveSnapshot {
+    /// The stamp names the moment, as in `20240820T000000Z`.
     pub stamp: String,
     pub suites: Vec<Suite>,
-    pub lists: Vec<List>,
+    pub lists: Vec<PackageList>,
 }
 
-pub struct Search<'a> {
+/// Says where to search, and for which release and architecture.
+pub struct SnapshotSearch<'a> {
     pub service: &'a Url,
     pub codename: &'a str,
     pub arch: Arch,
     pub net: &'a Net,
 }
 
-impl Search<'_> {
-    /// `has_it` says whether an index holds all of the kernel's packages.
+impl SnapshotSearch<'_> {
+    /// Returns a snapshot that has `kernel`. `has_kernel` tells whether an index holds all of its packages.
     pub async fn find(
         &self,
         kernel: &Kernel,
-        has_it: impl Fn(&Index) -> bool,
-    ) -> Result<Option<Snapshot>> {
-        let last_segment = self
-            .service
-            .path()
-            .trim_end_matches('/')
-            .rsplit('/')
-            .next()
-            .unwrap_or_default();
-        if last_segment.len() == 16 && last_segment.ends_with('Z') {
-            let (snapshot, index) = self.look(self.service, last_segment).await?;
-            return Ok(has_it(&index).then_some(snapshot));
+        has_kernel: impl Fn(&PackageIndex) -> bool,
+    ) -> Result<Option<ArchiveSnapshot>> {
+        if let Some(stamp) = stamp_in(self.service) {
+            let snapshot = self.fetch(self.service, stamp).await?;
+            if has_kernel(&self.index(&snapshot)?) {
+                return Ok(Some(snapshot));
+            }
+            return Ok(None);
         }
         let mut days = FIRST_DAY..FIRST_DAY + DAYS;
         while !days.is_empty() {
             let day = days.start.midpoint(days.end);
-            let moment = UNIX_EPOCH + Duration::from_secs(day * 86_400);
-            let too_late = moment > SystemTime::now() || {
-                let stamp = humantime::format_rfc3339_seconds(moment)
-                    .to_string()
-                    .replace(['-', ':'], "");
-                let (snapshot, index) =
-                    self.look(&net::below(self.service, &stamp), &stamp).await?;
-                if has_it(&index) {
-                    return Ok(Some(snapshot));
-                }
-                kernels::is_past(kernel, &index)
-            };
-            days = if too_late {
-                days.start..day
+            let moment = UNIX_EPOCH + Duration::from_secs(day * SECONDS_A_DAY);
+            if moment > SystemTime::now() {
+                days.end = day;
+                continue;
+            }
+            let stamp = stamp_of(moment);
+            let snapshot = self.fetch(&net::below(self.service, &stamp), &stamp).await?;
+            let index = self.index(&snapshot)?;
+            if has_kernel(&index) {
+                return Ok(Some(snapshot));
+            }
+            if kernels::is_past(kernel, &index) {
+                days.end = day;
             } else {
-                day + 1..days.end
-            };
+                days.start = day + 1;
+            }
         }
         Ok(None)
     }
 
-    /// The release pocket never changes, so only the others are read.
-    async fn look(&self, root: &Url, stamp: &str) -> Result<(Snapshot, Index)> {
-        let mut snapshot = Snapshot {
+    async fn fetch(&self, root: &Url, stamp: &str) -> Result<ArchiveSnapshot> {
+        let mut snapshot = ArchiveSnapshot {
             stamp: stamp.into(),
             suites: Vec::new(),
             lists: Vec::new(),
         };
-        for pocket in &POCKETS[1..] {
-            if let Some(suite) =
-                Suite::fetch(root, &format!("{}{pocket}", self.codename), self.net).await?
-            {
-                snapshot
-                    .lists
-                    .extend(suite.lists(true, self.arch, self.net).await?);
+        // The release pocket never changes, so only the others are read.
+        for pocket in POCKETS.iter().filter(|pocket| !pocket.is_empty()) {
+            let name = format!("{}{pocket}", self.codename);
+            if let Some(suite) = Suite::fetch(root, &name, self.net).await? {
+                let lists = suite.lists(Components::Main, self.arch, self.net).await?;
+                snapshot.lists.extend(lists);
                 snapshot.suites.push(suite);
             }
         }
+        Ok(snapshot)
+    }
+
+    fn index(&self, snapshot: &ArchiveSnapshot) -> Result<PackageIndex> {
         let mut packages = Vec::new();
-        snapshot
-            .lists
-            .iter()
-            .try_for_each(|list| list.read(PackageManager::Apt, self.arch, &mut packages))?;
-        Ok((snapshot, Index::new(PackageManager::Apt, packages)))
+        for list in &snapshot.lists {
+            list.read(PackageManager::Apt, self.arch, &mut packages)?;
+        }
+        Ok(PackageIndex::new(PackageManager::Apt, packages))
+    }
+}
+
+fn stamp_of(moment: SystemTime) -> String {
+    let time = humantime::format_rfc3339_seconds(moment).to_string();
+    time.replace(['-', ':'], "")
+}
+
+/// Returns the stamp at the end of `url`, if the user named one snapshot instead of the service.
+fn stamp_in(url: &Url) -> Option<&str> {
+    let last = url.path().trim_end_matches('/').rsplit('/').next()?;
+    if last.len() == "20240820T000000Z".len() && last.ends_with('Z') {
+        Some(last)
+    } else {
+        None
     }
 }
