@@ -365,7 +365,11 @@ async fn request(args: &Args, choices: Choices, net: &Net) -> Result<Request> {
     })
 }
 
-pub async fn run(args: Args, _policy: Policy) -> Result<()> {
+pub async fn run(args: Args, policy: Policy) -> Result<()> {
+    let policy = Policy {
+        force: args.force,
+        ..policy
+    };
     let key = args
         .sign_key
         .as_deref()
@@ -382,7 +386,8 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     if !output.is_default_name {
         output.check()?;
     }
-    let mut prepared = pack::prepare(request(&args, choices, &net).await?, net.clone()).await?;
+    let mut prepared =
+        pack::prepare(request(&args, choices, &net).await?, net.clone(), &policy).await?;
     if output.is_default_name {
         output.path.push(prepared.default_name());
         output.check()?;
@@ -424,7 +429,7 @@ pub async fn run(args: Args, _policy: Policy) -> Result<()> {
     }
     ui::detail(fit);
     disk::require_room(&output, size)?;
-    let packed = prepared.write(&output).await?;
+    let packed = prepared.write(&output, &policy).await?;
     if packed.place.path != output.path {
         ui::detail(format!(
             "the name {} is taken, and what has it was left alone",

@@ -10,7 +10,7 @@ use crate::files::layers;
 use crate::oci::Reference;
 use crate::packages::openpgp::Keyring;
 use crate::packages::rpm::database;
-use crate::packages::{Index, PackageManager, deb};
+use crate::packages::{PackageIndex, PackageManager, deb};
 
 /// Nearly all of it is for an RPM database.
 const MAX_BYTES: u64 = 256 << 20;
@@ -77,7 +77,7 @@ impl ImageFacts {
         }
     }
 
-    pub fn installed(&self, arch: Arch) -> Result<Index> {
+    pub fn installed(&self, arch: Arch) -> Result<PackageIndex> {
         let absent = || {
             Error::failed("it has no list of installed packages")
                 .hint("check `--os` and the driver's image")
@@ -96,7 +96,7 @@ impl ImageFacts {
                 file.and_then(|file| database::installed(file.clone(), arch))
             }
         };
-        Ok(Index::new(
+        Ok(PackageIndex::new(
             self.manager,
             packages.map_err(|error| error.context(&self.image))?,
         ))

@@ -2,13 +2,11 @@
 
 use url::Url;
 
-use super::packages::store::{From, SelectedPackage};
-use super::packages::{Sources, local_package};
 use crate::catalog::Version;
 use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Result};
 use crate::format::Lock;
-use crate::format::lock::{Input, LockedPackage, Packages};
+use crate::format::lock::Input;
 use crate::format::profile::{Profile, TestImage};
 use crate::net;
 use crate::text::{join, unique};
@@ -52,39 +50,6 @@ pub fn origin(input: &Input, flag: &str) -> Result<Url> {
         Error::usage(format!("the lock was made with the file {}", input.origin))
             .hint(format!("give it again with `{flag}`"))
     })
-}
-
-/// The locked packages that the bundle itself holds, a layer at a time.
-pub fn package_groups(
-    lock: &Lock,
-    packages: &Packages,
-    sources: &Sources,
-) -> Result<Vec<Vec<SelectedPackage>>> {
-    let mut given = Vec::new();
-    for arch in lock.arches() {
-        let usable = sources
-            .files
-            .iter()
-            .filter_map(|path| local_package(path, packages.manager, arch).ok());
-        given.extend(
-            usable.filter_map(|package| SelectedPackage::new(&package, packages.manager, "")),
-        );
-    }
-    let pick = |locked: &LockedPackage| {
-        let local = given
-            .iter()
-            .find(|pick| pick.locked.input.content == locked.input.content)
-            .map(|pick| pick.from.clone());
-        let from = local.map_or_else(|| origin(&locked.input, "--package").map(From::Url), Ok)?;
-        Ok(SelectedPackage {
-            locked: locked.clone(),
-            from,
-        })
-    };
-    let layer = |package: &LockedPackage| package.stored.map(|stored| stored.layer);
-    let groups = packages.files.chunk_by(|a, b| layer(a) == layer(b));
-    let held = groups.filter(|group| !layer(&group[0]).is_some_and(|layer| lock.omits(layer)));
-    held.map(|group| group.iter().map(pick).collect()).collect()
 }
 
 /// Inputs that are the same may have come by another way: the lock keeps the first.

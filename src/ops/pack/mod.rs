@@ -32,6 +32,7 @@ use crate::format::lock::{Input, Lock, MirrorOptions};
 use crate::helm::chart::{Fetched, FileOrUrl};
 use crate::net::Net;
 use crate::oci::naming;
+use crate::ops::Policy;
 use crate::values::secrets;
 use crate::{text, ui};
 pub use bases::Bases;
@@ -71,8 +72,7 @@ pub struct Prepared {
     documents: Vec<Vec<u8>>,
     installers: Installers,
     helm: Helm,
-    /// For each of the lock's repositories.
-    packages: Vec<packages::Work>,
+    packages: packages::PackagesPlan,
     host_files: Vec<host_driver::Wanted>,
     sources: packages::Sources,
     locked: Option<Lock>,
@@ -93,7 +93,9 @@ fn judge(request: &Request) -> Result<ResolvedRelease> {
         .is_some_and(|lock| lock.serves_driver(plan.target.os.as_ref()))
     {
         served if request.locked.is_some() => served,
-        served => request.packages.serve_driver(plan, selection, served),
+        _ => request
+            .packages
+            .serve_driver(plan, selection, request.earlier()),
     };
     let mut findings = [
         plans.findings(),
@@ -135,15 +137,15 @@ fn together(failures: [Option<&Error>; 4]) -> Result<()> {
     Err(all)
 }
 
-pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
+pub async fn prepare(mut request: Request, net: Arc<Net>, policy: &Policy) -> Result<Prepared> {
     let mut plans = judge(&request)?;
     let (arch, arches) = (plans.first.target.arch, plans.arches());
     let installers = Installers::find(&request.installers, &arches)?;
-    let stock = packages::Stock::settle(&request, &plans, &net).await;
+    let packages_plan = packages::plan(&request, &plans, &net, policy).await;
     // A precompiled driver's images follow the kernels, which only now are exact.
-    match &stock {
-        Ok(stock) => {
-            request.selection.targets.clone_from(&stock.targets);
+    match &packages_plan {
+        Ok(packages_plan) => {
+            request.selection.targets.clone_from(&packages_plan.targets);
             plans = request.selection.resolve(&request.chart.archive.chart)?;
         }
         Err(error)
@@ -207,16 +209,16 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
     let (resolved, helm, host_files) = tokio::join!(
         upstream.resolve(wanted, &plans, &request),
         helm,
-        host_driver::settle(&request, &plans, &net)
+        host_driver::settle(&request, &plans, &net, policy)
     );
     together([
         resolved.as_ref().err(),
-        stock.as_ref().err(),
+        packages_plan.as_ref().err(),
         helm.as_ref().err(),
         host_files.as_ref().err(),
     ])?;
-    let ((mut images, mut documents), helm, stock, host_files) =
-        (resolved?, helm?, stock?, host_files?);
+    let ((mut images, mut documents), helm, packages_plan, host_files) =
+        (resolved?, helm?, packages_plan?, host_files?);
 
     documents.push(chart.archive.bytes.clone());
     for image in own {
@@ -231,7 +233,7 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
         host_files: host_files.iter().map(|file| file.locked.clone()).collect(),
         keep_paths: request.keep_paths,
         upstream: request.keeping,
-        repositories: stock.repositories,
+        repositories: packages_plan.locked_repositories(),
         gpu_operator: lock::GpuOperator {
             version: plan.operator,
             driver: plan
@@ -275,7 +277,7 @@ pub async fn prepare(mut request: Request, net: Arc<Net>) -> Result<Prepared> {
         documents,
         installers,
         helm,
-        packages: stock.work,
+        packages: packages_plan,
         host_files,
         sources,
         locked,

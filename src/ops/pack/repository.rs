@@ -1,36 +1,34 @@
-//! The part of a bundle that depends on what is inside the driver's images.
+//! Writes the part of a bundle that depends on what is inside the driver's images.
+//!
+//! The images say which package sources the ConfigMap must turn off, which keys to trust, and which packages are
+//! installed. So this runs after their layers have been downloaded.
 
 use std::io::Read;
 
 use super::Prepared;
 use super::image_facts::ImageFacts;
 use super::journal::Journal;
-use super::packages::Work;
-use super::packages::store::Store;
-use crate::bundle;
-use crate::bundle::Writer;
-use crate::catalog::systems;
+use super::packages::{
+    Contents, DriverImages, LayerWriter, RepositoryPlan, Sources, TargetPlan, add_closure,
+};
+use super::upstream::Upstream;
+use crate::bundle::{self, LockSource, Writer};
 use crate::catalog::systems::PackageManager;
+use crate::catalog::{Arch, systems};
 use crate::component::gpu_operator::repo_config;
-use crate::component::gpu_operator::repo_config::Content;
-use crate::component::gpu_operator::resolve::ResolvedChart;
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::format::lock::{LockedImage, Repository, Role};
+use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
+use crate::error::{Error, Result};
+use crate::finding::finding;
+use crate::format::Lock;
+use crate::format::lock::{LockedImage, Packages, Repository, Role};
+use crate::messages::t;
+use crate::net::Net;
 use crate::object::own;
 use crate::oci::{Descriptor, Reference};
-use crate::text::{excerpt, unique, yaml};
+use crate::ops::Policy;
+use crate::packages::openpgp::Keyring;
+use crate::text::{self, excerpt, unique, yaml};
 use crate::ui;
-
-/// The images that run the package manager; for the hosts' packages alone, a precompiled driver, for its keys.
-fn images_to_read(plan: &ResolvedChart, has_packages: bool) -> Vec<&Reference> {
-    let builders: Vec<_> = plan.builders().flat_map(|slot| &slot.pulls).collect();
-    let driver = plan
-        .active("driver")
-        .and_then(|slot| slot.pulls.first())
-        .filter(|_| builders.is_empty() && has_packages);
-    builders.into_iter().chain(driver).collect()
-}
 
 impl Prepared {
     /// Finds the images' own package sources, and adds the packages or the ConfigMap that replace them.
@@ -38,210 +36,272 @@ impl Prepared {
         &mut self,
         writer: &mut Writer,
         journal: &Journal,
+        policy: &Policy,
     ) -> Result<()> {
-        let mut repositories = std::mem::take(&mut self.lock.repositories);
+        let repository_writer = RepositoryWriter {
+            lock: &self.lock,
+            release: &self.plans,
+            sources: &self.sources,
+            since: self.since.as_ref(),
+            upstream: &self.upstream,
+            net: &self.net,
+            journal,
+            policy,
+        };
         let mut layers = Vec::new();
-        for (repository, work) in repositories
-            .iter_mut()
-            .zip(std::mem::take(&mut self.packages))
-        {
-            layers.extend(self.stock(repository, work, writer, journal).await?);
+        for plan in &mut self.packages.repositories {
+            layers.extend(repository_writer.write(plan, writer).await?);
         }
-        self.lock.repositories = repositories;
-        if let Some(repository) = self
-            .lock
-            .repositories
-            .first()
-            .filter(|_| !self.lock.gpu_operator.apt_sources.is_empty())
-        {
-            let data =
-                Content::of_mirror(&self.lock.gpu_operator.apt_sources).data(&repository.masks);
-            let config_map = own::config_map(None, repo_config::CONFIG_MAP, &data)?;
-            writer.add_bytes_file(
-                bundle::REPO_CONFIG_MAP,
-                yaml::write(&config_map)?.as_bytes(),
-            )?;
+        self.lock.repositories = self.packages.locked_repositories();
+
+        add_mirror_config_map(&self.lock, writer)?;
+        if self.lock.stocked().next().is_some() {
+            self.add_packages_image(layers, writer)?;
         }
-        if self.lock.stocked().next().is_none() {
-            return Ok(());
-        }
-        let earlier = self
-            .earlier()
-            .and_then(|lock| lock.own_image(Role::Packages).ok());
-        layers.extend(
-            earlier
-                .into_iter()
-                .flat_map(|locked| locked.image.layers.clone()),
-        );
-        let used = unique(
-            self.lock
-                .packages()
-                .filter_map(|package| Some(package.stored?.layer)),
-        );
-        let used: Vec<_> = used
-            .iter()
-            .filter_map(|digest| layers.iter().find(|layer| layer.digest == *digest))
-            .cloned()
-            .collect();
-        let image = self
-            .installers
-            .image(Role::Packages, "gpubundle-packages", &used)?;
-        image
-            .documents
-            .iter()
-            .try_for_each(|bytes| writer.add_bytes_blob(bytes))?;
-        self.lock.images.push(image.locked);
         Ok(())
     }
 
-    /// Returns the layers that it wrote.
-    async fn stock(
-        &self,
-        repository: &mut Repository,
-        work: Work,
+    /// Adds the image that serves the packages. A delta's image also has layers of the earlier bundle.
+    fn add_packages_image(
+        &mut self,
+        mut known_layers: Vec<Descriptor>,
         writer: &mut Writer,
-        journal: &Journal,
+    ) -> Result<()> {
+        if let Some(earlier) = self.earlier()
+            && let Ok(locked) = earlier.own_image(Role::Packages)
+        {
+            known_layers.extend_from_slice(&locked.image.layers);
+        }
+        let places = self.lock.packages().filter_map(|package| package.stored);
+        let mut layers = Vec::new();
+        for digest in unique(places.map(|stored| stored.layer)) {
+            if let Some(layer) = known_layers.iter().find(|layer| layer.digest == digest) {
+                layers.push(layer.clone());
+            }
+        }
+        let image = self
+            .installers
+            .image(Role::Packages, "gpubundle-packages", &layers)?;
+        for document in &image.documents {
+            writer.add_bytes_blob(document)?;
+        }
+        self.lock.images.push(image.locked);
+        Ok(())
+    }
+}
+
+/// Adds the ConfigMap that points the driver at the site's own mirror, if the user named one.
+fn add_mirror_config_map(lock: &Lock, writer: &mut Writer) -> Result<()> {
+    let apt_sources = &lock.gpu_operator.apt_sources;
+    if !apt_sources.is_empty()
+        && let Some(repository) = lock.repositories.first()
+    {
+        let data = repo_config::Content::of_mirror(apt_sources).data(&repository.masks);
+        let config_map = own::config_map(None, repo_config::CONFIG_MAP, &data)?;
+        writer.add_bytes_file(
+            bundle::REPO_CONFIG_MAP,
+            yaml::write(&config_map)?.as_bytes(),
+        )?;
+    }
+    Ok(())
+}
+
+/// Carries out the plans of a bundle's repositories.
+struct RepositoryWriter<'a> {
+    lock: &'a Lock,
+    release: &'a ResolvedRelease,
+    sources: &'a Sources,
+    since: Option<&'a LockSource>,
+    upstream: &'a Upstream,
+    net: &'a Net,
+    journal: &'a Journal,
+    policy: &'a Policy,
+}
+
+impl RepositoryWriter<'_> {
+    /// Completes the repository's entry for the lock, and returns the layers that it wrote.
+    async fn write(
+        &self,
+        plan: &mut RepositoryPlan,
+        writer: &mut Writer,
     ) -> Result<Vec<Descriptor>> {
-        let Repository {
-            os,
-            folder,
-            masks,
-            packages,
-        } = repository;
-        let Some(manager) = systems::package_manager(os) else {
+        let repository = &mut plan.locked;
+        let Some(manager) = systems::package_manager(&repository.os) else {
             return Ok(Vec::new());
         };
         let mut keyring = self.sources.keyring(manager)?;
-        keyring.add(
-            packages
-                .as_ref()
-                .map_or(&b""[..], |packages| packages.vendor_keys.as_bytes()),
-        );
-        let trusts_images = manager == PackageManager::Dnf || keyring.is_empty();
-        let mut read = Vec::new();
-        let Work { surveys, repeat } = work;
-        for (plan, survey) in self.plans.on(os).zip(surveys) {
-            let wanted = images_to_read(plan, packages.is_some());
-            let is_new = |locked: &LockedImage| {
-                wanted.contains(&&locked.reference)
-                    && !self
-                        .lock
-                        .omits(locked.for_arch(plan.target.arch).manifest.digest)
-            };
-            let images_changed = self.lock.images.iter().any(is_new);
-            if images_changed || survey.as_ref().is_some_and(|survey| survey.has_news()) {
-                let images =
-                    self.read_images(&wanted, plan, manager, packages.is_some(), writer)?;
-                if plan.builds_driver() {
-                    masks.extend(repo_config::masks(
-                        plan,
-                        images.iter().flat_map(ImageFacts::sources),
-                    ));
-                }
-                images
-                    .iter()
-                    .filter(|_| trusts_images)
-                    .for_each(|facts| facts.add_keys(&mut keyring));
-                read.extend(survey.map(|survey| (survey, images, images_changed)));
-            }
-        }
-        masks.sort();
-        masks.dedup();
-        let Some(packages) = packages else {
+        let images = match &plan.contents {
+            Contents::Solve(targets) => self.read_targets(repository, targets, manager, writer)?,
+            Contents::Repeat(_) => Vec::new(),
+        };
+        repository.masks.sort();
+        repository.masks.dedup();
+
+        let Some(packages) = &mut repository.packages else {
             return Ok(Vec::new());
         };
-        let is_kept = |package: &crate::format::lock::LockedPackage| {
+        add_vendor_keys(&mut keyring, packages, &images);
+        // Only the files that the site has stay listed. The others are listed again as they are written.
+        packages.files.retain(|package| {
             package
                 .stored
                 .is_some_and(|stored| self.lock.omits(stored.layer))
-        };
-        packages.files.retain(is_kept);
-        let mut store = Store::new(
-            writer,
-            &self.net,
-            journal,
-            packages,
-            folder.as_deref(),
-            &keyring,
-        );
-        for (mut survey, images, images_changed) in read {
-            survey.carry(&images, images_changed, &mut store).await?;
-        }
-        for picks in repeat {
-            store.add(picks).await?;
-        }
-        Ok(store.layers)
-    }
-
-    /// With `must`, an image that cannot be read is an error.
-    fn read_images(
-        &self,
-        wanted: &[&Reference],
-        plan: &ResolvedChart,
-        manager: PackageManager,
-        must: bool,
-        writer: &Writer,
-    ) -> Result<Vec<ImageFacts>> {
-        let mut images = Vec::new();
-        for locked in self
-            .lock
-            .images
-            .iter()
-            .filter(|locked| wanted.contains(&&locked.reference))
-        {
-            let layers = locked
-                .for_arch(plan.target.arch)
-                .layers
-                .iter()
-                .map(|layer| self.layer(locked, layer, writer));
-            match ImageFacts::read(&locked.reference, manager, layers.collect()) {
-                Ok(facts) => images.push(facts),
-                Err(error) if must => {
-                    let hint = if self.since.is_some() {
-                        "give `--since` the earlier bundle itself, which has it"
-                    } else {
-                        "check that this is the right image"
-                    };
-                    return Err(error
-                        .context(format!("cannot read the files of {}", locked.reference))
-                        .or_hint(hint));
+        });
+        let folder = repository.folder.as_deref();
+        let mut layers =
+            LayerWriter::new(writer, self.net, self.journal, packages, folder, &keyring);
+        match &mut plan.contents {
+            Contents::Solve(targets) => {
+                for target in targets {
+                    if let Some(images) = images.iter().find(|images| images.arch == target.arch())
+                    {
+                        add_closure(target, images, &mut layers, self.policy).await?;
+                    }
                 }
-                Err(error) => ui::findings(
-                    &[Finding::of("image-unreadable")
-                        .with("image", &locked.reference)
-                        .with("reason", excerpt(&error.message))],
-                    false,
-                )?,
+            }
+            Contents::Repeat(locked_layers) => {
+                for selected in locked_layers {
+                    layers.add(selected.clone()).await?;
+                }
             }
         }
-        Ok(images)
+        Ok(layers.finish())
     }
 
-    /// From this bundle, the earlier one, or else upstream.
-    fn layer<'a>(
+    /// Reads the images of each architecture that has something new, and adds their source files to the masks.
+    fn read_targets(
+        &self,
+        repository: &mut Repository,
+        targets: &[TargetPlan],
+        manager: PackageManager,
+        writer: &Writer,
+    ) -> Result<Vec<DriverImages>> {
+        let mut all = Vec::new();
+        for chart in self.release.on(&repository.os) {
+            let arch = chart.target.arch;
+            let references = images_to_read(chart, repository);
+            let mut images: Vec<_> = self.lock.images.iter().collect();
+            images.retain(|image| references.contains(&&image.reference));
+
+            let are_new = images
+                .iter()
+                .any(|image| !self.lock.omits(image.for_arch(arch).manifest.digest));
+            let may_add_packages = targets
+                .iter()
+                .any(|target| target.arch() == arch && target.may_add_packages());
+            if !are_new && !may_add_packages {
+                continue;
+            }
+
+            let mut facts = Vec::new();
+            for image in images {
+                match self.read_image(image, arch, manager, writer) {
+                    Ok(read) => facts.push(read),
+                    Err(error) => self.judge_unreadable(image, error, repository)?,
+                }
+            }
+            if chart.builds_driver() {
+                let source_files = facts.iter().flat_map(ImageFacts::sources);
+                repository
+                    .masks
+                    .extend(repo_config::masks(chart, source_files));
+            }
+            all.push(DriverImages {
+                arch,
+                facts,
+                are_new,
+            });
+        }
+        Ok(all)
+    }
+
+    /// Fails if the repository has packages, because they depend on the image. Otherwise it only warns.
+    fn judge_unreadable(
+        &self,
+        image: &LockedImage,
+        error: Error,
+        repository: &Repository,
+    ) -> Result<()> {
+        let image = &image.reference;
+        if repository.packages.is_none() {
+            let reason = excerpt(&error.message);
+            return self
+                .policy
+                .enforce(&[finding!(image_unreadable, image, reason)]);
+        }
+        let hint = if self.since.is_some() {
+            t!(repository_image_unreadable_delta_hint)
+        } else {
+            t!(repository_image_unreadable_hint)
+        };
+        Err(error
+            .context(t!(repository_image_unreadable, image))
+            .or_hint(hint))
+    }
+
+    fn read_image(
+        &self,
+        image: &LockedImage,
+        arch: Arch,
+        manager: PackageManager,
+        writer: &Writer,
+    ) -> Result<ImageFacts> {
+        let layers = &image.for_arch(arch).layers;
+        let readers = layers
+            .iter()
+            .map(|layer| self.open_layer(&image.reference, layer, writer));
+        ImageFacts::read(&image.reference, manager, readers.collect())
+    }
+
+    /// Opens a layer in this bundle, or else in the earlier bundle, or else in its registry.
+    fn open_layer<'a>(
         &'a self,
-        locked: &LockedImage,
+        image: &Reference,
         layer: &'a Descriptor,
         writer: &Writer,
     ) -> Box<dyn Read + 'a> {
-        let earlier = || {
-            self.since
-                .as_ref()?
-                .bundle
-                .as_ref()?
-                .blob(layer.digest)
-                .ok()
-        };
-        if let Some(section) = writer.blob(layer.digest).ok().or_else(earlier) {
-            return Box::new(section);
+        if let Ok(blob) = writer.blob(layer.digest) {
+            return Box::new(blob);
         }
-        let (registry, repository) = self.upstream.place(&locked.reference);
-        ui::detail(format!(
-            "reading {} of {} from {}",
-            crate::text::size(layer.size),
-            locked.reference,
-            registry.host
+        if let Some(since) = self.since
+            && let Some(bundle) = &since.bundle
+            && let Ok(blob) = bundle.blob(layer.digest)
+        {
+            return Box::new(blob);
+        }
+        let (registry, repository) = self.upstream.place(image);
+        ui::detail(t!(
+            repository_reading_layer,
+            size = text::size(layer.size),
+            image,
+            host = registry.host
         ));
         Box::new(registry.read_blob(repository, layer))
     }
+}
+
+/// Adds the vendor's keys to the user's: those that signed an earlier bundle's RPMs, and those in the images.
+fn add_vendor_keys(keyring: &mut Keyring, packages: &Packages, images: &[DriverImages]) {
+    keyring.add(packages.vendor_keys.as_bytes());
+    // The user's apt keys replace those of the images, but the user's RPM keys add to them.
+    if packages.manager == PackageManager::Apt && !keyring.is_empty() {
+        return;
+    }
+    for facts in images.iter().flat_map(|images| &images.facts) {
+        facts.add_keys(keyring);
+    }
+}
+
+/// Returns the images that run the package manager.
+///
+/// A precompiled driver runs none. But if there are packages for the hosts, its image has the keys to check them.
+fn images_to_read<'a>(chart: &'a ResolvedChart, repository: &Repository) -> Vec<&'a Reference> {
+    let mut images: Vec<_> = chart.builders().flat_map(|slot| &slot.pulls).collect();
+    if images.is_empty()
+        && repository.packages.is_some()
+        && let Some(driver) = chart.active("driver")
+    {
+        images.extend(driver.pulls.first());
+    }
+    images
 }

@@ -12,6 +12,7 @@ use crate::bundle::Writer;
 use crate::error::Result;
 use crate::format::Lock;
 use crate::format::lock::Role;
+use crate::ops::Policy;
 use crate::{text, ui};
 
 pub struct Packed {
@@ -23,7 +24,7 @@ pub struct Packed {
 
 impl Prepared {
     /// After a failure, what was fetched stays for the next run.
-    pub async fn write(&mut self, output: &Output) -> Result<Packed> {
+    pub async fn write(&mut self, output: &Output, policy: &Policy) -> Result<Packed> {
         let omitted = self
             .lock
             .base
@@ -34,7 +35,7 @@ impl Prepared {
         let partial = Writer::partial_path(&output.path);
         let journal = Journal::open(&Journal::path_for(&partial))?;
         let outcome = self
-            .fill(&mut writer, &journal)
+            .fill(&mut writer, &journal, policy)
             .await
             .and_then(|()| self.finish(&mut writer, output));
         if outcome.is_ok() {
@@ -69,7 +70,12 @@ impl Prepared {
             .or(self.since.as_ref().map(|since| &since.lock))
     }
 
-    async fn fill(&mut self, writer: &mut Writer, journal: &Journal) -> Result<()> {
+    async fn fill(
+        &mut self,
+        writer: &mut Writer,
+        journal: &Journal,
+        policy: &Policy,
+    ) -> Result<()> {
         disk::claim(&writer.volume, self.size())?;
         let wanted = self.lay_out(writer)?;
         let bytes = wanted.iter().map(|blob| blob.section.length).sum();
@@ -100,7 +106,7 @@ impl Prepared {
             }
         };
         self.lock.images.push(helm);
-        self.add_repositories(writer, journal).await?;
+        self.add_repositories(writer, journal, policy).await?;
         self.lock.host_files =
             host_driver::store(&self.host_files, writer, &self.net, journal).await?;
         delta::narrow(&mut self.lock);

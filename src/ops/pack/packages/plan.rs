@@ -1,298 +1,257 @@
-//! Settles the kernels, and finds that their packages exist, before any layer moves.
+//! Plans a bundle's package repositories, one for each OS, before any layer is downloaded.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
-use super::Sources;
-use super::offer::PackageSources;
-use super::store::SelectedPackage;
-use crate::catalog::{Kernel, Latest, Os, systems};
-use crate::component::gpu_operator::resolve::ResolvedChart;
-use crate::component::gpu_operator::selection::Selection;
-use crate::error::{Error, Kind, Result};
-use crate::finding::Finding;
+use super::available::local_package;
+use super::repeat;
+use super::selected::{SelectedPackage, is_listed};
+use super::sources::Sources;
+use super::target::{MissingKernel, TargetPlan, TargetPlanner};
+use crate::catalog::systems::PackageManager;
+use crate::catalog::{Os, Target, systems};
+use crate::component::gpu_operator::resolve::ResolvedRelease;
+use crate::error::{Error, Result};
+use crate::finding::finding;
 use crate::format::Lock;
-use crate::format::lock::Packages;
+use crate::format::lock::{Packages, Repository};
+use crate::messages::t;
 use crate::net::Net;
-use crate::packages;
-use crate::packages::kernels;
-use crate::packages::kernels::KernelPackages;
-use crate::packages::upstream::snapshot::Search;
-use crate::packages::{Dependency, Index, PackageManager, repository};
-use crate::{text, ui};
+use crate::ops::Policy;
+use crate::ops::pack::Request;
+use crate::text::unique;
 
-pub const HOSTS: &str = "hosts";
-
-pub struct Survey {
-    pub(super) offer: PackageSources,
-    pub(super) os: Os,
-    pub(super) host_picks: Vec<SelectedPackage>,
-    /// Exact releases.
-    pub kernels: Vec<Kernel>,
-    /// Those that an earlier bundle served.
-    pub(super) settled: Vec<Kernel>,
-    /// Those that this target does not have, where another may.
-    pub(super) absent: Vec<(Kernel, Error)>,
-    /// Its `files` are those known so far: what the driver's image lacks comes on top.
-    pub locked: Packages,
+/// What is known about a bundle's packages before the downloads.
+pub struct PackagesPlan {
+    /// These are the bundle's targets, now with exact kernels.
+    pub targets: Vec<Target>,
+    pub repositories: Vec<RepositoryPlan>,
 }
 
-impl Survey {
-    /// None when the selection needs no index. With `is_mixed`, there are other targets.
-    pub async fn run(
-        sources: &Sources,
-        plan: &ResolvedChart,
-        selection: &Selection,
-        earlier: Option<&Lock>,
-        is_mixed: bool,
-        net: &Net,
-    ) -> Result<Option<Self>> {
-        let served = earlier.filter(|lock| lock.serves_driver(plan.target.os.as_ref()));
-        let (for_driver, host_packages) = (
-            sources.serve_driver(plan, selection, served.is_some()),
-            sources.host_packages(plan, selection)?,
-        );
-        let target = &plan.target;
-        if !for_driver
-            && host_packages.is_empty()
-            && sources.files.is_empty()
-            && target
-                .kernels
-                .iter()
-                .all(|kernel| kernel.latest().is_none())
-        {
-            return Ok(None);
-        }
-        let known = target
-            .os
-            .clone()
-            .and_then(|os| Some((systems::package_manager(&os)?, os)));
-        let (manager, os) = known.ok_or_else(|| {
-            Error::usage("packages can be carried only for Ubuntu, RHEL and their relatives")
-                .hint("check `--os`")
-        })?;
-        let mut offer = PackageSources::fetch(sources, manager, &os, target.arch, net).await?;
-        earlier
-            .and_then(|lock| lock.repository(Some(&os))?.packages.as_ref())
-            .iter()
-            .try_for_each(|kept| offer.add_kept(kept))?;
-        let settled = served
-            .and_then(|lock| target.among(&lock.targets))
-            .map(|old| old.kernels.clone())
-            .unwrap_or_default();
-        let (snapshots, compilers) = (BTreeMap::new(), BTreeMap::new());
-        let locked = Packages {
-            manager,
-            for_driver,
-            host_packages,
-            snapshots,
-            compilers,
-            vendor_keys: String::new(),
-            files: Vec::new(),
-        };
-        let mut survey = Self {
-            offer,
-            os,
-            host_picks: Vec::new(),
-            kernels: Vec::new(),
-            settled,
-            absent: Vec::new(),
-            locked,
-        };
-        let keyring = sources.keyring(manager)?;
-        if !keyring.is_empty() {
-            survey.offer.verify(&keyring)?;
-        } else if survey.offer.needs_keyring() && plan.active("driver").is_none() {
-            return Err(Error::usage("there is no driver image to take the archive's keys from")
-                .hint("give them with `--apt-keyring`, such as /usr/share/keyrings/ubuntu-archive-keyring.gpg"));
-        }
+/// The plan for the repository of one OS.
+pub struct RepositoryPlan {
+    /// This is its entry in the lock, as far as that is known without the driver's images.
+    pub locked: Repository,
+    pub contents: Contents,
+}
 
-        let mut index = survey.offer.index()?;
-        survey.name_kernels(
-            &target.kernels,
-            for_driver && !selection.kernels_are_explicit,
-            &index,
-        )?;
-        survey.pick_for_hosts(&mut index, net).await?;
-        survey.kernels.sort();
-        survey.kernels.dedup();
-        if for_driver && survey.kernels.is_empty() {
-            return Err(Error::usage("the bundle would be for no kernel")
-                .hint("add `--kernel` with what `uname -r` prints on the GPU nodes"));
-        }
-        if for_driver && !selection.kernels_are_explicit {
-            ui::findings(
-                &[Finding::of("kernels-guessed")
-                    .with("kernels", text::join(&survey.kernels, ", "))],
-                false,
-            )?;
-        }
-        let mut picks = Vec::new();
-        for kernel in survey.new_kernels() {
-            match survey.find_kernel(&kernel, sources, &mut index, net).await {
-                Err(error) if is_mixed && error.kind == Kind::NotFound => {
-                    survey.kernels.retain(|other| *other != kernel);
-                    survey.absent.push((kernel, error));
-                }
-                found => picks.extend(found?),
-            }
-        }
-        let own_files = survey
-            .offer
-            .local
-            .iter()
-            .map(|package| SelectedPackage::new(package, manager, HOSTS));
-        for pick in picks
-            .into_iter()
-            .chain(survey.host_picks.clone())
-            .chain(own_files.flatten())
-        {
-            if !survey
-                .locked
-                .files
-                .iter()
-                .any(|known| known.file == pick.locked.file)
-            {
-                survey.locked.files.push(pick.locked);
-            }
-        }
-        Ok(Some(survey))
-    }
+/// Says how a repository gets its packages.
+pub enum Contents {
+    /// The dependencies are still to be solved. Each architecture that needs a package index has a plan.
+    Solve(Vec<TargetPlan>),
+    /// A lock lists the packages. Each inner list is one layer.
+    Repeat(Vec<Vec<SelectedPackage>>),
+}
 
-    pub(super) fn new_kernels(&self) -> Vec<Kernel> {
-        self.kernels
+impl PackagesPlan {
+    /// Returns the repositories' entries for the lock.
+    pub fn locked_repositories(&self) -> Vec<Repository> {
+        self.repositories
             .iter()
-            .filter(|kernel| self.locked.for_driver && !self.settled.contains(kernel))
-            .cloned()
+            .map(|repository| repository.locked.clone())
             .collect()
     }
+}
 
-    /// Whether it may add to what an earlier bundle had.
-    pub fn has_news(&self) -> bool {
-        !self.locked.files.is_empty()
+/// Reads the package indexes, makes the kernels exact, and plans each repository.
+pub async fn plan(
+    request: &Request,
+    release: &ResolvedRelease,
+    net: &Net,
+    policy: &Policy,
+) -> Result<PackagesPlan> {
+    if let Some(lock) = &request.locked {
+        return plan_from_lock(lock, &request.packages);
     }
+    let mut repositories = start_repositories(request, release)?;
+    let planner = TargetPlanner {
+        selection: &request.selection,
+        earlier: request.earlier(),
+        has_several_targets: release.is_mixed(),
+        net,
+        policy,
+    };
+    let mut targets = Vec::new();
+    let mut missing_kernels = Vec::new();
+    for chart in release.iter() {
+        let sources = sources_for(&chart.target, release, &request.packages)?;
+        let mut target_plan = planner.plan(chart, &sources).await?;
 
-    fn name_kernels(&mut self, given: &[Kernel], guess: bool, index: &Index) -> Result<()> {
-        let latest = |which: Latest| kernels::latest(which, &self.os, self.offer.arch, index);
-        for kernel in given {
-            let unknown = || {
-                Error::failed(format!(
-                    "the package sources do not say which kernel is `{kernel}` on {}",
-                    self.os
-                ))
-                .hint("give the exact release, as `uname -r` prints it")
-            };
-            self.kernels
-                .push(kernel.latest().map_or(Ok(kernel.clone()), |which| {
-                    latest(which).ok_or_else(unknown)
-                })?);
+        let mut target = chart.target.clone();
+        if let Some(target_plan) = &mut target_plan {
+            target.kernels.clone_from(&target_plan.kernels);
+            for missing in target_plan.missing_kernels.drain(..) {
+                missing_kernels.push((&chart.target, missing));
+            }
         }
-        self.kernels.extend(
-            [Latest::Hwe, Latest::Ga]
-                .into_iter()
-                .filter(|_| guess)
-                .filter_map(latest),
-        );
-        Ok(())
+        let os = target.os.as_ref();
+        if let Some(repository) = repositories
+            .iter_mut()
+            .find(|repository| os == Some(&repository.locked.os))
+        {
+            repository.add_target(target_plan);
+        }
+        targets.push(target);
     }
 
-    /// What a host has installed is not known, so the closure is taken from nothing.
-    async fn pick_for_hosts(&mut self, index: &mut Index, net: &Net) -> Result<()> {
-        let (manager, names) = (self.offer.manager, &self.locked.host_packages);
-        let (picks, installed_kernels) = self
-            .offer
-            .attempt(index, net, |index| {
-                let (needs, nothing) = (
-                    names
-                        .iter()
-                        .map(|name| Dependency::name(name))
-                        .collect::<Vec<_>>(),
-                    Index::new(manager, Vec::new()),
-                );
-                let closure = packages::closure(&needs, index, &nothing)
-                    .map_err(|error| error.context("`--host-package`"))?;
-                let kernels: Vec<_> = closure
-                    .iter()
-                    .filter_map(|package| kernels::kernel_of(package, false))
-                    .collect();
-                Ok((
-                    closure
-                        .iter()
-                        .filter_map(|package| SelectedPackage::new(package, manager, HOSTS))
-                        .collect(),
-                    kernels,
-                ))
-            })
-            .await?;
-        self.host_picks = picks;
-        self.kernels.extend(installed_kernels);
-        Ok(())
+    for (target, missing) in missing_kernels {
+        judge_missing_kernel(missing, target, &targets, policy)?;
     }
+    for repository in &mut repositories {
+        repository
+            .locked
+            .packages
+            .take_if(|packages| packages.files.is_empty());
+    }
+    Ok(PackagesPlan {
+        targets,
+        repositories,
+    })
+}
 
-    async fn find_kernel(
-        &mut self,
-        kernel: &Kernel,
-        sources: &Sources,
-        index: &mut Index,
-        net: &Net,
-    ) -> Result<Vec<SelectedPackage>> {
-        let manager = self.offer.manager;
-        let wants = KernelPackages::of(kernel, &self.os, manager);
-        let find = |index: &Index| {
-            let found = wants.find(index).map_err(|lacking| Error {
-                kind: Kind::NotFound,
-                ..kernels::not_found(kernel, &lacking, index)
-            })?;
-            Ok(found
-                .into_iter()
-                .filter_map(|package| SelectedPackage::new(package, manager, kernel.as_str()))
-                .collect())
+fn plan_from_lock(lock: &Lock, sources: &Sources) -> Result<PackagesPlan> {
+    let mut repositories = Vec::new();
+    for repository in &lock.repositories {
+        let layers = match &repository.packages {
+            Some(packages) => repeat::layers(lock, packages, sources)?,
+            None => Vec::new(),
         };
-        let absent = match self.offer.attempt(index, net, find).await {
-            Ok(picks) => return Ok(picks),
-            Err(error) => error,
-        };
-        let service = sources
-            .apt_snapshot
-            .or(systems::find(&self.os).and_then(|system| system.snapshots.as_ref()))?;
-        let Some(service) =
-            service.filter(|_| manager == PackageManager::Apt && wants.find(index).is_err())
-        else {
-            return Err(absent);
-        };
-        ui::detail(format!(
-            "{kernel} is not in the archive: searching {} by date",
-            crate::net::public(&service)
-        ));
-        let search = Search {
-            service: &service,
-            codename: repository::suite(&self.os)?,
-            arch: self.offer.arch,
-            net,
-        };
-        let snapshot = match search.find(kernel, |index| wants.find(index).is_ok()).await {
-            Ok(Some(snapshot)) => snapshot,
-            Ok(None) => {
-                return Err(Error {
-                    message: format!("{}, nor in a snapshot", absent.message),
-                    ..absent
-                });
-            }
-            Err(error) => {
-                return Err(Error {
-                    message: format!(
-                        "{}, and the snapshots could not be searched: {}",
-                        absent.message, error.message
-                    ),
-                    ..absent
-                });
-            }
-        };
-        ui::detail(format!("found it in the snapshot of {}", snapshot.stamp));
-        self.locked
-            .snapshots
-            .insert(kernel.clone(), snapshot.stamp.clone());
-        self.offer.add_snapshot(snapshot);
-        *index = self.offer.index()?;
-        find(index)
+        repositories.push(RepositoryPlan {
+            locked: repository.clone(),
+            contents: Contents::Repeat(layers),
+        });
     }
+    Ok(PackagesPlan {
+        targets: lock.targets.clone(),
+        repositories,
+    })
+}
+
+/// Returns a plan with no targets for each OS whose package manager we know.
+fn start_repositories(request: &Request, release: &ResolvedRelease) -> Result<Vec<RepositoryPlan>> {
+    let mut repositories = Vec::new();
+    let mut dnf_systems = 0;
+    for os in release.systems() {
+        let Some(manager) = systems::package_manager(os) else {
+            continue;
+        };
+        if manager == PackageManager::Dnf {
+            dnf_systems += 1;
+        }
+        repositories.push(RepositoryPlan {
+            locked: first_entry(os, &repositories, request.earlier()),
+            contents: Contents::Solve(Vec::new()),
+        });
+    }
+    if dnf_systems > 1 && !request.packages.rpm_repos.is_empty() {
+        return Err(Error::usage(t!(repository_rpm_repo_ambiguous))
+            .hint(t!(repository_rpm_repo_ambiguous_hint)));
+    }
+    Ok(repositories)
+}
+
+/// Returns the lock entry that an OS starts with. `others` are the repositories that come before it.
+fn first_entry(os: &Os, others: &[RepositoryPlan], earlier: Option<&Lock>) -> Repository {
+    // An OS keeps its folder from bundle to bundle, because the site has its layers and its ConfigMap.
+    if let Some(repository) = earlier.and_then(|lock| lock.repository(Some(os))) {
+        return repository.clone();
+    }
+    // Only the first OS of a site is served at the root, with no folder.
+    let root_is_taken =
+        earlier.is_some_and(|lock| lock.repositories.iter().any(|other| other.folder.is_none()));
+    let folder = if others.is_empty() && !root_is_taken {
+        None
+    } else {
+        Some(os.to_string())
+    };
+    Repository {
+        os: os.clone(),
+        folder,
+        masks: Vec::new(),
+        packages: None,
+    }
+}
+
+impl RepositoryPlan {
+    /// Adds one architecture. It has no plan if it needs no package index.
+    fn add_target(&mut self, target: Option<TargetPlan>) {
+        let Some(target) = target else {
+            // The packages of an earlier bundle stay, but only for the hosts.
+            if let Some(packages) = &mut self.locked.packages {
+                packages.for_driver = false;
+            }
+            return;
+        };
+        let packages = self
+            .locked
+            .packages
+            .get_or_insert_with(|| target.locked.clone());
+        merge(packages, &target.locked);
+        if let Contents::Solve(targets) = &mut self.contents {
+            targets.push(target);
+        }
+    }
+}
+
+/// Adds one target's share to the packages of its repository.
+fn merge(all: &mut Packages, share: &Packages) {
+    all.for_driver = share.for_driver;
+    all.host_packages = unique(
+        all.host_packages
+            .iter()
+            .chain(&share.host_packages)
+            .cloned(),
+    );
+    all.snapshots.extend(share.snapshots.clone());
+    for file in &share.files {
+        if !is_listed(file, &all.files) {
+            all.files.push(file.clone());
+        }
+    }
+}
+
+/// Returns `sources` with only those of the user's files that suit `target`. A file that suits no target is an error.
+fn sources_for(target: &Target, release: &ResolvedRelease, sources: &Sources) -> Result<Sources> {
+    let mut files = Vec::new();
+    for path in &sources.files {
+        let Err(error) = check_file(path, target) else {
+            files.push(path.clone());
+            continue;
+        };
+        let suits_another = release
+            .iter()
+            .any(|chart| check_file(path, &chart.target).is_ok());
+        if !suits_another {
+            return Err(error);
+        }
+    }
+    Ok(Sources {
+        files,
+        ..sources.clone()
+    })
+}
+
+/// Fails unless the file is a package for `target`. An OS with no known package manager gets its own error later.
+fn check_file(path: &Path, target: &Target) -> Result<()> {
+    if let Some(manager) = target.os.as_ref().and_then(systems::package_manager) {
+        local_package(path, manager, target.arch)?;
+    }
+    Ok(())
+}
+
+/// Accepts a missing kernel, with a warning, if another target has it and `target` has another kernel.
+fn judge_missing_kernel(
+    missing: MissingKernel,
+    target: &Target,
+    planned: &[Target],
+    policy: &Policy,
+) -> Result<()> {
+    let MissingKernel { kernel, error } = missing;
+    let has_no_kernel = target
+        .among(planned)
+        .is_some_and(|target| target.kernels.is_empty());
+    let exists_elsewhere = planned.iter().any(|other| other.kernels.contains(&kernel));
+    if has_no_kernel || !exists_elsewhere {
+        return Err(error.context(target));
+    }
+    policy.enforce(&[finding!(kernel_elsewhere, kernel, target)])
 }
