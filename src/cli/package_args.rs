@@ -1,50 +1,48 @@
-//! The flags about OS packages.
+//! The flags about OS packages: where `pack` gets them, and the key that signs our own index.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::connection::parse;
 use crate::error::{Error, Result};
-use crate::ops::pack::packages::Sources;
+use crate::messages::t;
+use crate::ops::pack::package_sources::Sources;
 use crate::packages::openpgp::SigningKey;
 use crate::{files, net, ui};
 
+/// Returns the heading of the flags below. clap takes only a `'static` one.
+fn heading() -> &'static str {
+    static HEADING: LazyLock<String> = LazyLock::new(|| t!(help_pack_packages_heading));
+    &HEADING
+}
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Packages")]
+#[command(next_help_heading = heading())]
 pub struct PackageArgs {
-    /// The apt archive to read [default: Ubuntu's]
-    #[arg(long, value_name = "URL|none")]
+    #[arg(long, value_name = "URL|none", help = t!(help_pack_apt_mirror))]
     apt_mirror: Option<String>,
-    /// The archive's keys [default: those in the driver's image]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_pack_apt_keyring))]
     apt_keyring: Vec<PathBuf>,
-    /// Where to seek kernels that have left the archive [default: Ubuntu's snapshots]
-    #[arg(long, value_name = "URL|none")]
+    #[arg(long, value_name = "URL|none", help = t!(help_pack_apt_snapshot))]
     apt_snapshot: Option<String>,
-    /// An RPM repository to read, such as BaseOS and AppStream (repeatable)
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = t!(help_pack_rpm_repo))]
     rpm_repo: Vec<String>,
-    /// A key that signed RPMs, besides those in the driver's image (repeatable)
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_pack_rpm_key))]
     rpm_key: Vec<PathBuf>,
-    /// An entitlement certificate for the RPM repositories
-    #[arg(long, value_name = "FILE", requires = "rpm_cert_key")]
+    #[arg(long, value_name = "FILE", requires = "rpm_cert_key", help = t!(help_pack_rpm_cert))]
     rpm_cert: Option<PathBuf>,
-    /// The entitlement's private key
-    #[arg(long, value_name = "FILE", requires = "rpm_cert")]
+    #[arg(long, value_name = "FILE", requires = "rpm_cert", help = t!(help_pack_rpm_cert_key))]
     rpm_cert_key: Option<PathBuf>,
-    /// A .deb or .rpm of your own (repeatable)
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_pack_package))]
     package: Vec<PathBuf>,
-    /// A package for the nodes themselves, with all that it needs (repeatable)
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = t!(help_pack_host_package))]
     pub host_package: Vec<String>,
-    /// The usual packages for preparing an Ubuntu node, the HWE kernel among them
-    #[arg(long)]
+    #[arg(long, help = t!(help_pack_host_prep))]
     host_prep: bool,
 }
 
 impl PackageArgs {
-    /// The files that these flags name.
+    /// Returns the files that these flags name.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let mut inputs = [&self.apt_keyring[..], &self.rpm_key, &self.package].concat();
         inputs.extend(self.rpm_cert.clone());
@@ -52,19 +50,23 @@ impl PackageArgs {
         inputs
     }
 
+    /// Returns the entitlement's certificate and its key.
     pub fn identity(&self) -> Option<(PathBuf, PathBuf)> {
         self.rpm_cert.clone().zip(self.rpm_cert_key.clone())
     }
 
+    /// Returns the package sources that these flags name.
     pub fn sources(&self) -> Result<Sources> {
+        let apt_mirror = parse("--apt-mirror", self.apt_mirror.as_ref())?;
+        let apt_snapshot = parse("--apt-snapshot", self.apt_snapshot.as_ref())?;
+        let mut rpm_repos = Vec::new();
+        for url in &self.rpm_repo {
+            rpm_repos.push(net::parse_url(url).map_err(|error| error.context("`--rpm-repo`"))?);
+        }
         Ok(Sources {
-            apt_mirror: parse("--apt-mirror", self.apt_mirror.as_ref())?.unwrap_or_default(),
-            apt_snapshot: parse("--apt-snapshot", self.apt_snapshot.as_ref())?.unwrap_or_default(),
-            rpm_repos: self
-                .rpm_repo
-                .iter()
-                .map(|url| net::parse_url(url).map_err(|error| error.context("`--rpm-repo`")))
-                .collect::<Result<_>>()?,
+            apt_mirror: apt_mirror.unwrap_or_default(),
+            apt_snapshot: apt_snapshot.unwrap_or_default(),
+            rpm_repos,
             apt_keyrings: self.apt_keyring.clone(),
             rpm_keys: self.rpm_key.clone(),
             files: self.package.clone(),
@@ -75,30 +77,30 @@ impl PackageArgs {
 
 #[derive(clap::Args)]
 pub struct RepoKey {
-    /// The OpenPGP key that signs the apt index; made if the file does not exist
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_pack_repo_key))]
     repo_key: Option<PathBuf>,
 }
 
 impl RepoKey {
+    /// Tells whether the user named a key file.
     pub fn is_given(&self) -> bool {
         self.repo_key.is_some()
     }
 
+    /// Returns the key file, which may not exist yet.
     pub fn path(&self) -> Option<&Path> {
         self.repo_key.as_deref()
     }
 
-    /// The key in the file, or else a new one. Nothing is written: `save` does that.
+    /// Returns the key in the file, or else a new one. Nothing is written: `save` does that.
     pub fn read_or_generate(&self) -> Result<SigningKey> {
         match self.path() {
-            Some(path) if path.exists() => files::parse(path, SigningKey::parse),
+            Some(path) if path.exists() => files::parse_unicode(path, SigningKey::parse),
             // The key may be on a disk that is not mounted.
-            Some(path) if path.is_symlink() => Err(Error::usage(format!(
-                "{} is a link to a file that does not exist",
-                path.display()
-            ))
-            .hint("restore the key behind it, or give `--repo-key` another name")),
+            Some(path) if path.is_symlink() => {
+                let message = t!(packages_repo_key_dangling, path = path.display());
+                Err(Error::usage(message).hint(t!(packages_repo_key_dangling_hint)))
+            }
             _ => SigningKey::generate(),
         }
     }
@@ -113,7 +115,7 @@ impl RepoKey {
         }
         files::require_free(path)?;
         files::write_from(path, key.secret()?.as_bytes(), files::PRIVATE)?;
-        ui::detail(format!("made a signing key in {}", path.display()));
+        ui::detail(t!(packages_repo_key_made, path = path.display()));
         Ok(())
     }
 }

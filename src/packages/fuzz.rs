@@ -85,7 +85,8 @@ fn fuzz_dnf_indexes() {
 #[test]
 fn an_entry_that_never_ends_is_refused() {
     let for_apt = "it is not a valid package list: an entry passes the limit of 4 MiB";
-    let for_dnf = "it is not a valid primary index: an entry passes the limit of 16 MiB or 32 levels";
+    let for_dnf =
+        "it is not a valid primary index: an entry passes the limit of 16 MiB or 32 levels";
     for (manager, start, expected) in [
         (PackageManager::Apt, "Package: ", for_apt),
         (PackageManager::Dnf, "<metadata><package><name>", for_dnf),

@@ -64,7 +64,11 @@ impl KernelPackages {
             .trim_end_matches(".x86_64")
             .trim_end_matches(".aarch64");
         let devel = format!("{stem}-devel");
-        let mut installed = vec!["kernel-headers".into(), devel.clone(), format!("{stem}-core")];
+        let mut installed = vec![
+            "kernel-headers".into(),
+            devel.clone(),
+            format!("{stem}-core"),
+        ];
         if os.major() != "8" {
             installed.push(stem);
         }
@@ -123,7 +127,9 @@ pub fn kernel_of_image(package: &Package) -> Option<Kernel> {
 /// An RPM has the kernel's release as its version, and a .deb has it at the end of its name.
 fn kernel_of(package: &Package, rpm_name: &str, deb_prefix: &str) -> Option<Kernel> {
     let kernel: Kernel = if *package.name == *rpm_name {
-        format!("{}.{}", package.version, package.arch).parse().ok()?
+        format!("{}.{}", package.version, package.arch)
+            .parse()
+            .ok()?
     } else if *package.arch == *"all" {
         return None;
     } else {
@@ -183,9 +189,16 @@ pub fn not_found(wanted: &Kernel, missing: &[String], index: &PackageIndex) -> E
     let hint = if nearest.is_empty() {
         t!(packages_kernel_not_found_alone_hint)
     } else {
-        t!(packages_kernel_not_found_hint, nearest = nearest.iter().join(", "))
+        t!(
+            packages_kernel_not_found_hint,
+            nearest = nearest.iter().join(", ")
+        )
     };
-    let message = t!(packages_kernel_not_found, kernel = wanted, missing = missing.join(", "));
+    let message = t!(
+        packages_kernel_not_found,
+        kernel = wanted,
+        missing = missing.join(", ")
+    );
     Error::new(Kind::NotFound, message).hint(hint)
 }
 
@@ -209,13 +222,17 @@ fn latest_rpm(os: &Os, arch: Arch, index: &PackageIndex) -> Option<Kernel> {
         .iter()
         .find(|package| package.version.ends_with(&this_minor))
         .or(versions.first())?;
-    format!("{}.{}", newest.version, rpm::arch_name(arch)).parse().ok()
+    format!("{}.{}", newest.version, rpm::arch_name(arch))
+        .parse()
+        .ok()
 }
 
 fn latest_deb(suffix: &str, index: &PackageIndex) -> Option<Kernel> {
     ["linux-headers", "linux-image", "linux"]
         .iter()
-        .find_map(|stem| follow_metapackage(&format!("{stem}-{suffix}"), index, MAX_METAPACKAGE_HOPS))
+        .find_map(|stem| {
+            follow_metapackage(&format!("{stem}-{suffix}"), index, MAX_METAPACKAGE_HOPS)
+        })
 }
 
 /// Follows a metapackage to the kernel that it stands for.

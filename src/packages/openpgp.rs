@@ -45,7 +45,9 @@ fn binary_keys(file: &[u8]) -> Vec<SignedPublicKey> {
     let Ok(keys) = SignedPublicKey::from_bytes_many(file) else {
         return Vec::new();
     };
-    keys.take(MAX_BINARY_KEYS).filter_map(|key| key.ok()).collect()
+    keys.take(MAX_BINARY_KEYS)
+        .filter_map(|key| key.ok())
+        .collect()
 }
 
 fn is_weak(signature: &Signature) -> bool {
@@ -165,7 +167,8 @@ impl SigningKey {
     /// Reads an armored secret key that has no passphrase.
     pub fn parse(armored: &str) -> Result<Self> {
         let unusable = || {
-            Error::usage(t!(packages_secret_key_unusable)).hint(t!(packages_secret_key_unusable_hint))
+            Error::usage(t!(packages_secret_key_unusable))
+                .hint(t!(packages_secret_key_unusable_hint))
         };
         let (key, _headers) =
             SignedSecretKey::from_string(armored).map_err(|error| unusable().because(error))?;
@@ -226,7 +229,10 @@ mod tests {
             .encode_utf16()
             .flat_map(u16::to_le_bytes)
             .collect();
-        let gbk = encoding_rs::GBK.encode(&format!("公钥\r\n{windows}")).0.into_owned();
+        let gbk = encoding_rs::GBK
+            .encode(&format!("公钥\r\n{windows}"))
+            .0
+            .into_owned();
         for file in [armored.into_bytes(), utf16, gbk] {
             assert_eq!(Keyring::default().add(&file), 1);
         }

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use itertools::Itertools;
 
-use super::{PackageManager, deb};
 use super::openpgp::SigningKey;
+use super::{PackageManager, deb};
 use crate::catalog::{Arch, Os, systems};
 use crate::error::{Error, Result};
 use crate::messages::t;

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use super::Package;
 use super::dependency::{Atom, Dependency};
 use super::index::PackageIndex;
-use super::Package;
 use crate::error::{Error, Result};
 use crate::messages::t;
 
@@ -265,10 +265,19 @@ impl<'a> Solver<'a> {
             return Err(Chain::new());
         }
         if depth > MAX_DEPTH || self.steps > MAX_STEPS {
-            let reason = t!(packages_unmet_limit, package, levels = MAX_DEPTH, steps = MAX_STEPS);
+            let reason = t!(
+                packages_unmet_limit,
+                package,
+                levels = MAX_DEPTH,
+                steps = MAX_STEPS
+            );
             return Err(vec![reason]);
         }
-        if let Some(other) = self.trail.iter().find(|other| self.conflict(package, other)) {
+        if let Some(other) = self
+            .trail
+            .iter()
+            .find(|other| self.conflict(package, other))
+        {
             return Err(vec![t!(packages_unmet_conflict, package, other)]);
         }
         self.chosen.insert(&package.name, package);

@@ -47,11 +47,20 @@ fn solve(available: &str, installed: &str) -> Result<String> {
 fn a_failure_names_the_chain_down_to_the_unmet_dependency() {
     for (available, last) in [
         ("a 1; Depends: b | c", "b or c, which no source has"),
-        ("a 1; Depends: b (>= 2)\nb 1", "b (>= 2), but the newest on offer is b 1"),
-        ("a 1; Depends: b (= 1), b (= 2)\nb 1\nb 2", "b (= 2), but b 1 is needed too"),
+        (
+            "a 1; Depends: b (>= 2)\nb 1",
+            "b (>= 2), but the newest on offer is b 1",
+        ),
+        (
+            "a 1; Depends: b (= 1), b (= 2)\nb 1\nb 2",
+            "b (= 2), but b 1 is needed too",
+        ),
     ] {
         let message = solve(available, "").unwrap_err().message;
-        assert_eq!(message, format!("a dependency cannot be met:\n  a 1\n  needs {last}"));
+        assert_eq!(
+            message,
+            format!("a dependency cannot be met:\n  a 1\n  needs {last}")
+        );
     }
 }
 
@@ -88,7 +97,11 @@ fn relations_are_honoured() {
         ),
         ("a 1; Depends: b\nb 1; Depends: a", "", "a 1, b 1"),
     ] {
-        assert_eq!(solve(available, installed).unwrap(), expected, "{available}");
+        assert_eq!(
+            solve(available, installed).unwrap(),
+            expected,
+            "{available}"
+        );
     }
 }
 
@@ -128,7 +141,10 @@ fn a_random_closure_is_complete_or_refused() {
                 .iter()
                 .flat_map(|package| Dependency::list(&package.requires, PackageManager::Apt))
                 .collect();
-            assert!(closure(&dependencies, &nothing, &system).is_ok(), "{lines:?}");
+            assert!(
+                closure(&dependencies, &nothing, &system).is_ok(),
+                "{lines:?}"
+            );
         }
     }
     assert!(solved > 50, "{solved}");
@@ -179,7 +195,10 @@ fn damaged_indexes_never_panic() {
 #[test]
 fn an_index_past_its_limits_is_refused() {
     let error = index(&vec![b'x'; 5 << 20]).err().unwrap();
-    assert_eq!(error.message, "it is not a valid package list: an entry passes the limit of 4 MiB");
+    assert_eq!(
+        error.message,
+        "it is not a valid package list: an entry passes the limit of 4 MiB"
+    );
     let bomb = zstd::encode_all(&vec![b'\n'; 8 << 20][..], 1)
         .unwrap()
         .repeat(70);
@@ -188,7 +207,10 @@ fn an_index_past_its_limits_is_refused() {
         &mut std::io::sink(),
     )
     .unwrap_err();
-    assert_eq!(error.to_string(), "it unpacks to more than the limit of 512.00 MiB");
+    assert_eq!(
+        error.to_string(),
+        "it unpacks to more than the limit of 512.00 MiB"
+    );
 }
 
 /// Returns dpkg's status file for a minimal system, as in a container image.
@@ -200,7 +222,7 @@ fn minimal_status(list: &str, available: &PackageIndex) -> String {
         .map(|package| Dependency::name(&package.name))
         .collect();
     let nothing = PackageIndex::empty(PackageManager::Apt);
-    let base: BTreeSet<_> = closure(&required, &available, &nothing)
+    let base: BTreeSet<_> = closure(&required, available, &nothing)
         .unwrap()
         .iter()
         .map(|package| format!("Package: {}", package.name))
@@ -273,7 +295,9 @@ fn closures_agree_with_apt_on_a_real_index() {
         if ours != theirs || ours.is_empty() {
             let only_ours = &ours - &theirs;
             let only_theirs = &theirs - &ours;
-            differing.push(format!("{name}: only ours {only_ours:?}, only apt's {only_theirs:?}"));
+            differing.push(format!(
+                "{name}: only ours {only_ours:?}, only apt's {only_theirs:?}"
+            ));
         }
     }
     println!(

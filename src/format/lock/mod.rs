@@ -320,7 +320,7 @@ impl LockedImage {
     }
 
     /// Returns every descriptor: layers, configs, manifests and upstream's index.
-    fn descriptors(&self) -> impl Iterator<Item = &Descriptor> {
+    pub fn descriptors(&self) -> impl Iterator<Item = &Descriptor> {
         self.blobs().chain(self.manifests()).chain(&self.index)
     }
 

@@ -7,11 +7,12 @@ use crate::files;
 use crate::format::lock::Base;
 use crate::oci::Digest;
 
+/// Identifies the bundles that a new delta needs, and so must not replace.
 #[derive(Default)]
 pub struct Bases {
-    /// The digests of their locks.
+    /// These are the digests of their locks.
     locks: Vec<Digest>,
-    /// The link at which the trace ends, because its lock is not at hand. More bundles may lie below it.
+    /// The trace ends at this link, because its lock is not at hand. More bundles may lie below it.
     lost: Option<Base>,
 }
 
@@ -36,7 +37,7 @@ impl Bases {
         bases
     }
 
-    /// Whether the new delta builds on `other`. Below a lost link, any bundle counts that holds a blob which the
+    /// Tells whether the new delta builds on `other`. Below a lost link, any bundle counts that holds a blob which the
     /// chain leaves out.
     pub fn include(&self, other: &LockSource) -> bool {
         if self.locks.contains(&other.digest) {
@@ -53,6 +54,7 @@ impl Bases {
     }
 }
 
+/// Looks for the base's lock, its bundle or its first part.
 fn find(base: &Base, folders: &[&Path]) -> Option<LockSource> {
     let name = Path::new(&base.name).file_name()?;
     for folder in folders {

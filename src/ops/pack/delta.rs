@@ -1,20 +1,18 @@
 //! `pack --since`: what the site has from an earlier bundle, and so what a delta leaves out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bundle::LockSource;
-use crate::format::Lock;
-use crate::format::lock::{Base, LockedImage, Role};
+use crate::format::lock::{Base, Lock, LockedImage, Role};
+use crate::messages::t;
 use crate::oci::Reference;
 
-/// With every blob that the earlier lock names, those that it left out itself included.
+/// Returns a base with every blob that the earlier lock names, even those that it left out itself.
 pub fn base(earlier: &LockSource) -> Base {
-    let omitted = earlier
-        .lock
-        .blobs()
-        .into_iter()
-        .map(|(digest, (_, image))| (digest, image.clone()))
-        .collect();
+    let mut omitted = BTreeMap::new();
+    for (digest, (_, image)) in earlier.lock.blobs() {
+        omitted.insert(digest, image.clone());
+    }
     Base {
         name: earlier.name.clone(),
         lock: earlier.digest,
@@ -22,42 +20,42 @@ pub fn base(earlier: &LockSource) -> Base {
     }
 }
 
-/// Keeps in `omitted` only what the finished lock names.
-pub fn narrow(lock: &mut Lock) {
-    let named: BTreeMap<_, _> = lock
-        .blobs()
-        .into_iter()
-        .map(|(digest, (size, _))| (digest, size))
-        .collect();
-    lock.base
-        .iter_mut()
-        .for_each(|base| base.omitted.retain(|digest, _| named.contains_key(digest)));
-}
-
-pub fn note(base: &Base) -> String {
-    format!(
-        "This bundle is a delta. It leaves out all that came with {} (lock {}), which must be pushed first.\n",
-        base.name, base.lock
-    )
-}
-
-/// An upstream image of a lock, followed by its signatures and referrers.
-pub fn family<'a>(lock: &'a Lock, image: &Reference) -> Vec<&'a LockedImage> {
-    let head = lock
-        .images
+/// Returns the base as a lock records it: with only the blobs that `images` need.
+pub fn narrowed(base: &Base, images: &[LockedImage]) -> Base {
+    let needed: BTreeSet<_> = images
         .iter()
-        .find(|locked| locked.reference == *image && locked.role == Role::Upstream);
-    let mut family: Vec<_> = head.into_iter().collect();
-    for other in lock.images.iter().filter(|other| {
-        other.reference.host == image.host && other.reference.repository == image.repository
-    }) {
-        if family
+        .flat_map(LockedImage::descriptors)
+        .map(|blob| blob.digest)
+        .collect();
+    let mut base = base.clone();
+    base.omitted.retain(|digest, _| needed.contains(digest));
+    base
+}
+
+/// Returns the text of the file that tells a reader of the tar that it is a delta.
+pub fn note(base: &Base) -> String {
+    t!(pack_delta_note, name = base.name, lock = base.lock) + "\n"
+}
+
+/// Returns an upstream image of a lock, followed by its signatures and referrers.
+pub fn with_attachments<'a>(lock: &'a Lock, image: &Reference) -> Vec<&'a LockedImage> {
+    let is_image =
+        |locked: &&LockedImage| locked.reference == *image && locked.role == Role::Upstream;
+    let Some(head) = lock.images.iter().find(is_image) else {
+        return Vec::new();
+    };
+    let mut found = vec![head];
+    for other in &lock.images {
+        if other.reference.host != image.host || other.reference.repository != image.repository {
+            continue;
+        }
+        let is_attached = found
             .iter()
             .flat_map(|member| member.manifests())
-            .any(|manifest| Some(manifest.digest) == other.subject)
-        {
-            family.push(other);
+            .any(|manifest| Some(manifest.digest) == other.subject);
+        if is_attached {
+            found.push(other);
         }
     }
-    family
+    found
 }

@@ -1,82 +1,70 @@
-//! Whether the bundle will fit where it is going.
+//! Checks that a bundle fits on its disk, and claims the space.
 
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::FallocateFlags;
 use rustix::io::Errno;
 
-use super::Output;
 use crate::bundle::Writer;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::files::split::{MAX_PARTS, SplitFile};
-use crate::text::size;
+use crate::messages::t;
+use crate::{files, text};
 
 const FAT_MAGIC: u32 = 0x4d44;
+const MAX_FAT_FILE_BYTES: u64 = u32::MAX as u64;
 
-/// The bytes that `output` can take, counting what an earlier run has left for it.
-pub fn room(output: &Path) -> Result<u64> {
-    let folder = files::folder_of(output);
-    let disk = rustix::fs::statvfs(folder).map_err(|error| {
-        Error::from(std::io::Error::from(error))
-            .context(format!("cannot write to {}", folder.display()))
+/// Returns the bytes that the bundle at `path` can take. The space that an earlier run has left for it counts too.
+pub fn free_bytes(path: &Path) -> Result<u64> {
+    let folder = files::folder_of(path);
+    let disk = rustix::fs::statvfs(folder).map_err(|errno| {
+        let context = t!(pack_cannot_write, folder = folder.display());
+        Error::from(io::Error::from(errno)).context(context)
     })?;
-    let kept = Writer::leftovers(output)
-        .iter()
-        .flat_map(fs_err::metadata)
-        .map(|partial| partial.blocks() * 512)
-        .sum();
-    Ok(disk
-        .f_bavail
-        .saturating_mul(disk.f_frsize)
-        .saturating_add(kept))
+    let mut free = disk.f_bavail.saturating_mul(disk.f_frsize);
+    for leftover in Writer::leftovers(path) {
+        if let Ok(metadata) = fs_err::metadata(leftover) {
+            free = free.saturating_add(metadata.blocks() * 512);
+        }
+    }
+    Ok(free)
 }
 
-pub fn require_room(
-    Output {
-        path: output,
-        split,
-        ..
-    }: &Output,
-    needed: u64,
-) -> Result<()> {
-    if split.is_some_and(|part| needed.div_ceil(part) > MAX_PARTS as u64) {
-        return Err(Error::usage(format!(
-            "{} would be more than {MAX_PARTS} parts",
-            size(needed)
-        ))
-        .hint("give `--split` a larger size"));
+/// Fails unless `needed` bytes can be written to `path`, in parts of `part_bytes` if that is given.
+pub fn require_room(path: &Path, part_bytes: Option<u64>, needed: u64) -> Result<()> {
+    let size = text::size(needed);
+    if part_bytes.is_some_and(|part| needed.div_ceil(part) > MAX_PARTS as u64) {
+        let message = t!(pack_too_many_parts, size, limit = MAX_PARTS);
+        return Err(Error::usage(message).hint(t!(pack_too_many_parts_hint)));
     }
-    if needed.min(split.unwrap_or(needed)) > u64::from(u32::MAX)
-        && rustix::fs::statfs(files::folder_of(output))
-            .is_ok_and(|disk| disk.f_type as u32 == FAT_MAGIC)
-    {
-        return Err(Error::failed(format!(
-            "{} needs {}, and FAT32 holds no file over 4 GiB",
-            output.display(),
-            size(needed)
-        ))
-        .hint("add `--split 4G`, or use a disk formatted as exFAT or ext4"));
+    let largest_file = needed.min(part_bytes.unwrap_or(needed));
+    if largest_file > MAX_FAT_FILE_BYTES && is_on_fat(path) {
+        let message = t!(pack_too_large_for_fat, path = path.display(), size);
+        return Err(Error::failed(message).hint(t!(pack_too_large_for_fat_hint)));
     }
-    match room(output)? {
-        room if room >= needed => Ok(()),
-        room => Err(Error::failed(format!(
-            "not enough disk space for {}: it needs {}, and {} is free",
-            output.display(),
-            size(needed),
-            size(room)
-        ))
-        .hint(format!(
-            "free {} more, or choose another disk with `-o`",
-            size(needed - room)
-        ))),
+    let free = free_bytes(path)?;
+    if free < needed {
+        let message = t!(
+            pack_no_room,
+            path = path.display(),
+            size,
+            free = text::size(free)
+        );
+        let missing = text::size(needed - free);
+        return Err(Error::failed(message).hint(t!(pack_no_room_hint, missing)));
     }
+    Ok(())
 }
 
-/// Claims the space now where the file system can, which also keeps parallel writes from fragmenting the file.
-pub fn claim(volume: &SplitFile, bytes: u64) -> Result<()> {
-    Ok(volume.each_piece(
+fn is_on_fat(path: &Path) -> bool {
+    rustix::fs::statfs(files::folder_of(path)).is_ok_and(|disk| disk.f_type as u32 == FAT_MAGIC)
+}
+
+/// Claims the space now where the file system can. This also keeps parallel writes from fragmenting the file.
+pub fn allocate(partial: &SplitFile, bytes: u64) -> Result<()> {
+    partial.each_piece(
         0,
         bytes,
         |file, offset, length| match rustix::fs::fallocate(
@@ -85,10 +73,12 @@ pub fn claim(volume: &SplitFile, bytes: u64) -> Result<()> {
             offset,
             length,
         ) {
-            Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(std::io::Error::other(
-                Error::from(std::io::Error::from(error)).context(file.path().display()),
-            )),
+            Err(errno @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => {
+                let error = Error::from(io::Error::from(errno)).context(file.path().display());
+                Err(io::Error::other(error))
+            }
             _ => Ok(()),
         },
-    )?)
+    )?;
+    Ok(())
 }

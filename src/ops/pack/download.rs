@@ -10,12 +10,14 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use reqwest::{Response, StatusCode};
+use rustix::fs::Advice;
 use tokio::sync::Semaphore;
 use url::Url;
 
 use super::journal::{Journal, Record};
 use crate::error::{Error, Result};
 use crate::files::range::FileRange;
+use crate::messages::t;
 use crate::net::{Net, header};
 use crate::oci::{Digest, Host};
 use crate::registry::Registry;
@@ -25,9 +27,11 @@ use crate::ui::{Progress, Row};
 
 const PART_BYTES: u64 = 32 << 20;
 const BYTES_BETWEEN_RECORDS: u64 = 256 << 10;
+const MAX_HASHING_THREADS: usize = 4;
 /// Wrong bytes this many times in a row are no accident.
 const MAX_MISMATCHES: u32 = 4;
 
+/// Says where a blob is downloaded from.
 #[derive(Clone)]
 pub enum Source {
     Registry {
@@ -36,12 +40,13 @@ pub enum Source {
         upstream: Host,
     },
     Url(Url),
-    /// A file with no published digest. `Wanted::digest` only names it in the journal.
+    /// This file has no published digest. `Wanted::digest` only names it in the journal.
     Unchecked(Url),
 }
 
+/// Describes one download, and its place in the bundle.
 pub struct Wanted {
-    /// What it belongs to, for messages.
+    /// Messages name the blob by this: it is what the blob belongs to.
     pub label: String,
     pub digest: Digest,
     pub section: FileRange,
@@ -50,6 +55,7 @@ pub struct Wanted {
     pub needed_again: bool,
 }
 
+/// Tracks one range of a blob, which has its own connection and its own record in the journal.
 struct Part<'a> {
     span: Range<u64>,
     done: Cell<u64>,
@@ -57,6 +63,7 @@ struct Part<'a> {
     record: Record<'a>,
 }
 
+/// Tracks the download of one blob.
 struct Download<'a> {
     wanted: &'a Wanted,
     net: &'a Net,
@@ -66,11 +73,13 @@ struct Download<'a> {
     taken_over: Cell<bool>,
 }
 
+/// All downloads share these limits.
 struct Limits {
     connections: Semaphore,
     hashing: Semaphore,
 }
 
+/// Downloads the blobs, and checks their digests. It goes on from where the journal says that an earlier run stopped.
 pub async fn fetch_all(mut wanted: Vec<Wanted>, net: &Net, journal: &Journal) -> Result<()> {
     wanted.sort_by_key(|blob| (std::cmp::Reverse(blob.section.length), blob.digest));
     let progress = Progress::new(wanted.iter().map(|blob| blob.section.length).sum());
@@ -80,15 +89,12 @@ pub async fn fetch_all(mut wanted: Vec<Wanted>, net: &Net, journal: &Journal) ->
         .collect::<Result<Vec<_>>>()?;
     let kept: u64 = downloads.iter().map(Download::done).sum();
     if kept > 0 {
-        ui::detail(format!(
-            "going on from {} that an earlier run fetched",
-            text::size(kept)
-        ));
+        ui::detail(t!(pack_resuming, size = text::size(kept)));
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let limits = Limits {
         connections: Semaphore::new(net.settings.jobs),
-        hashing: Semaphore::new(cores.min(4)),
+        hashing: Semaphore::new(cores.min(MAX_HASHING_THREADS)),
     };
     let run = async |download: &Download<'_>| {
         download
@@ -96,7 +102,8 @@ pub async fn fetch_all(mut wanted: Vec<Wanted>, net: &Net, journal: &Journal) ->
             .await
             .map_err(|error| error.context(&download.wanted.label))
     };
-    try_join_all(downloads.iter().map(run)).await.map(drop)
+    try_join_all(downloads.iter().map(run)).await?;
+    Ok(())
 }
 
 impl<'a> Download<'a> {
@@ -107,20 +114,17 @@ impl<'a> Download<'a> {
         progress: &Progress,
     ) -> Result<Self> {
         let FileRange { offset, length, .. } = wanted.section;
-        let part = |start: u64| {
-            let span = start..length.min(start + PART_BYTES);
-            let (record, done) = journal.claim(wanted.digest, offset + start, span.end - start)?;
-            Ok(Part {
-                span,
+        let mut parts = Vec::new();
+        for start in (0..length).step_by(PART_BYTES as usize) {
+            let end = length.min(start + PART_BYTES);
+            let (record, done) = journal.claim(wanted.digest, offset + start, end - start)?;
+            parts.push(Part {
+                span: start..end,
                 done: Cell::new(done),
                 recorded: Cell::new(done),
                 record,
-            })
-        };
-        let parts = (0..length)
-            .step_by(PART_BYTES as usize)
-            .map(part)
-            .collect::<Result<_>>()?;
+            });
+        }
         let row = progress.row(wanted.label.rsplit('/').next().unwrap_or_default(), length);
         Ok(Self {
             wanted,
@@ -135,25 +139,20 @@ impl<'a> Download<'a> {
         self.parts.iter().map(|part| part.done.get()).sum()
     }
 
+    fn whole(&self) -> Range<u64> {
+        0..self.wanted.section.length
+    }
+
+    /// Fetches all parts, and starts again if the blob then has the wrong digest.
     async fn run(&self, limits: &Limits) -> Result<()> {
         for _ in 0..MAX_MISMATCHES {
             self.row.reach(self.done());
-            try_join_all(
-                self.parts
-                    .iter()
-                    .map(|part| self.fetch(part.span.clone(), &limits.connections)),
-            )
-            .await?;
+            let spans = self.parts.iter().map(|part| part.span.clone());
+            try_join_all(spans.map(|span| self.fetch(span, &limits.connections))).await?;
             if matches!(self.wanted.source, Source::Unchecked(_)) {
                 return Ok(());
             }
-            let _core = limits.hashing.acquire().await;
-            let section = self.wanted.section.clone();
-            if tokio::task::spawn_blocking(move || Digest::of_reader(section))
-                .await??
-                .0
-                == self.wanted.digest
-            {
+            if self.digest_on_disk(&limits.hashing).await? == self.wanted.digest {
                 if !self.wanted.needed_again {
                     start_flush(self.wanted.section.clone());
                 }
@@ -165,12 +164,20 @@ impl<'a> Download<'a> {
                 part.save()?;
             }
         }
-        Err(Error::failed(format!(
-            "{} sent bytes that do not match the digest {}, {MAX_MISMATCHES} times",
-            self.host(),
-            self.wanted.digest
-        ))
-        .hint("its copy is damaged or was replaced: use another mirror, or go round the proxy"))
+        let message = t!(
+            pack_download_mismatch,
+            host = self.host(),
+            digest = self.wanted.digest,
+            times = MAX_MISMATCHES
+        );
+        Err(Error::failed(message).hint(t!(pack_download_mismatch_hint)))
+    }
+
+    async fn digest_on_disk(&self, hashing: &Semaphore) -> Result<Digest> {
+        let _core = hashing.acquire().await;
+        let section = self.wanted.section.clone();
+        let (digest, _) = tokio::task::spawn_blocking(move || Digest::of_reader(section)).await??;
+        Ok(digest)
     }
 
     fn host(&self) -> Host {
@@ -182,37 +189,39 @@ impl<'a> Download<'a> {
         }
     }
 
-    /// The first byte of `span` that is still missing.
+    /// Returns the first byte of `span` that is still missing.
     fn gap(&self, span: &Range<u64>) -> Option<u64> {
-        let parts = self
-            .parts
-            .iter()
-            .filter(|part| span.contains(&part.span.start));
-        parts
-            .map(|part| (part.span.start + part.done.get(), part.span.end))
-            .find(|(next, end)| next < end)
-            .map(|(next, _)| next)
+        for part in &self.parts {
+            let next = part.span.start + part.done.get();
+            if span.contains(&part.span.start) && next < part.span.end {
+                return Some(next);
+            }
+        }
+        None
     }
 
+    /// Fetches what is missing of `span`, and tries again after a failure.
+    ///
+    /// If the server ignores `Range`, the first part to see that takes over the whole blob, and the others stop.
     async fn fetch(&self, mut span: Range<u64>, connections: &Semaphore) -> Result<()> {
         if self.gap(&span).is_none() {
             return Ok(());
         }
         let _connection = connections.acquire().await;
-        let whole = 0..self.wanted.section.length;
         let mut backoff = self.net.backoff();
-        while let Some(start) = self
-            .gap(&span)
-            .filter(|_| span == whole || !self.taken_over.get())
-        {
+        while let Some(start) = self.gap(&span) {
+            if self.is_left_to_another(&span) {
+                break;
+            }
             let outcome = match self.open(start..span.end).await {
                 Ok(response) if response.status() == StatusCode::PARTIAL_CONTENT => {
                     self.receive(response, start..span.end).await
                 }
-                Ok(_) if span != whole && self.taken_over.replace(true) => break,
+                Ok(_) if self.is_left_to_another(&span) => break,
                 Ok(response) => {
-                    span = whole.clone();
-                    self.receive(response, whole.clone()).await
+                    self.taken_over.set(true);
+                    span = self.whole();
+                    self.receive(response, self.whole()).await
                 }
                 Err(error) => Err(error),
             };
@@ -226,9 +235,15 @@ impl<'a> Download<'a> {
         Ok(())
     }
 
+    /// Tells whether another connection fetches the whole blob, and so `span` too.
+    fn is_left_to_another(&self, span: &Range<u64>) -> bool {
+        self.taken_over.get() && *span != self.whole()
+    }
+
+    /// Requests `span`, and fails if the answer is for other bytes.
     async fn open(&self, span: Range<u64>) -> Result<Response> {
-        let range = (span != (0..self.wanted.section.length))
-            .then(|| format!("bytes={}-{}", span.start, span.end - 1));
+        let range =
+            (span != self.whole()).then(|| format!("bytes={}-{}", span.start, span.end - 1));
         let response = match &self.wanted.source {
             Source::Registry {
                 registry,
@@ -244,51 +259,34 @@ impl<'a> Download<'a> {
                 self.net.open(url, range.as_deref()).await?
             }
         };
-        let first = header(&response, "content-range").and_then(|range| {
-            range
-                .strip_prefix("bytes ")?
-                .split('-')
-                .next()?
-                .parse()
-                .ok()
-        });
-        let misplaced =
-            response.status() == StatusCode::PARTIAL_CONTENT && first != Some(span.start);
-        // Checked before any byte is written over good ones.
+        let misplaced = response.status() == StatusCode::PARTIAL_CONTENT
+            && range_start(&response) != Some(span.start);
+        // This is checked before any byte is written over good ones.
         let other_file = response.status() == StatusCode::OK
             && response
                 .content_length()
                 .is_some_and(|length| length != self.wanted.section.length);
         if misplaced || other_file {
-            return Err(Error::transient(format!(
-                "{} answered with something other than {}",
-                Host::of(response.url()),
-                self.wanted.digest
-            ))
-            .hint("check that no proxy or login page answers for it, or use another mirror"));
+            let host = Host::of(response.url());
+            let message = t!(pack_download_other_file, host, digest = self.wanted.digest);
+            return Err(Error::transient(message).hint(t!(pack_download_other_file_hint)));
         }
         Ok(response)
     }
 
+    /// Writes the body to `span`, and notes the progress of each part that it covers.
     async fn receive(&self, mut response: Response, span: Range<u64>) -> Result<()> {
         let mut position = span.start;
         while position < span.end {
-            let piece = self.net.receive(&mut response).await?;
-            let piece = piece.ok_or_else(|| {
-                Error::transient(format!(
-                    "{} stopped sending before the end",
-                    Host::of(response.url())
-                ))
-            })?;
+            let Some(piece) = self.net.receive(&mut response).await? else {
+                let host = Host::of(response.url());
+                return Err(Error::transient(t!(pack_download_cut_short, host)));
+            };
             let piece = &piece[..piece.len().min((span.end - position) as usize)];
             self.wanted.section.write_at(piece, position)?;
             let next = position + piece.len() as u64;
-            for part in self
-                .parts
-                .iter()
-                .skip((position / PART_BYTES) as usize)
-                .take_while(|part| part.span.start < next)
-            {
+            let parts = self.parts.iter().skip((position / PART_BYTES) as usize);
+            for part in parts.take_while(|part| part.span.start < next) {
                 part.reach(next)?;
             }
             position = next;
@@ -302,15 +300,15 @@ impl<'a> Download<'a> {
 }
 
 impl Part<'_> {
+    /// Notes that the bytes before `position` are written. The journal is updated only now and then.
     fn reach(&self, position: u64) -> Result<()> {
-        self.done.set(
-            self.done
-                .get()
-                .max(position.min(self.span.end) - self.span.start),
-        );
-        let due = position >= self.span.end
-            || self.done.get() - self.recorded.get() >= BYTES_BETWEEN_RECORDS;
-        if due { self.save() } else { Ok(()) }
+        let reached = position.min(self.span.end) - self.span.start;
+        self.done.set(self.done.get().max(reached));
+        let unrecorded = self.done.get() - self.recorded.get();
+        if position >= self.span.end || unrecorded >= BYTES_BETWEEN_RECORDS {
+            self.save()?;
+        }
+        Ok(())
     }
 
     fn save(&self) -> Result<()> {
@@ -319,19 +317,29 @@ impl Part<'_> {
     }
 }
 
+/// Returns the first byte that a partial response says it has.
+fn range_start(response: &Response) -> Option<u64> {
+    let range = header(response, "content-range")?.strip_prefix("bytes ")?;
+    range.split('-').next()?.parse().ok()
+}
+
 /// Starts writing `section` to the disk, so that the last sync has little left to do. Pages that are
 /// on the disk already leave the cache.
 fn start_flush(section: FileRange) {
     tokio::task::spawn_blocking(move || {
-        section
-            .volume
-            .each_piece(section.offset, section.length, |file, offset, length| {
-                Ok(rustix::fs::fadvise(
-                    file.file(),
-                    offset,
-                    NonZeroU64::new(length),
-                    rustix::fs::Advice::DontNeed,
-                )?)
-            })
+        let FileRange {
+            volume,
+            offset,
+            length,
+        } = section;
+        volume.each_piece(offset, length, |file, offset, length| {
+            rustix::fs::fadvise(
+                file.file(),
+                offset,
+                NonZeroU64::new(length),
+                Advice::DontNeed,
+            )?;
+            Ok(())
+        })
     });
 }

@@ -7,15 +7,17 @@ use crate::catalog::Arch;
 use crate::component::gpu_operator::repo_config;
 use crate::error::{Error, Result};
 use crate::files::layers;
+use crate::messages::t;
 use crate::oci::Reference;
 use crate::packages::openpgp::Keyring;
 use crate::packages::rpm::database;
-use crate::packages::{PackageIndex, PackageManager, deb};
+use crate::packages::{Package, PackageIndex, PackageManager, deb};
 
 /// Nearly all of it is for an RPM database.
 const MAX_BYTES: u64 = 256 << 20;
 const DPKG_STATUS: &str = "var/lib/dpkg/status";
 
+/// Holds the files of one image that its package manager reads.
 pub struct ImageFacts {
     pub image: Reference,
     manager: PackageManager,
@@ -33,12 +35,14 @@ fn is_keyring(path: &str, manager: PackageManager) -> bool {
     }
 }
 
+/// Returns the name of a file in the package manager's folder of sources.
 fn source_name(path: &str, manager: PackageManager) -> Option<&str> {
     path.strip_prefix(&repo_config::folder(manager)[1..])?
         .strip_prefix('/')
 }
 
 impl ImageFacts {
+    /// Reads those files from the layers, the lowest first.
     pub fn read(
         image: &Reference,
         manager: PackageManager,
@@ -57,7 +61,7 @@ impl ImageFacts {
         })
     }
 
-    /// Each source file's name and content.
+    /// Returns each source file's name and content.
     pub fn sources(&self) -> impl Iterator<Item = (&str, &str)> {
         self.files.iter().filter_map(|(path, content)| {
             Some((
@@ -67,38 +71,38 @@ impl ImageFacts {
         })
     }
 
+    /// Adds the keys that the image's package manager trusts.
     pub fn add_keys(&self, keyring: &mut Keyring) {
-        for (_, content) in self
-            .files
-            .iter()
-            .filter(|(path, _)| is_keyring(path, self.manager))
-        {
-            keyring.add(content);
+        for (path, content) in &self.files {
+            if is_keyring(path, self.manager) {
+                keyring.add(content);
+            }
         }
     }
 
+    /// Returns the packages that are installed in the image.
     pub fn installed(&self, arch: Arch) -> Result<PackageIndex> {
-        let absent = || {
-            Error::failed("it has no list of installed packages")
-                .hint("check `--os` and the driver's image")
-        };
-        let packages = match self.manager {
-            PackageManager::Apt => self
-                .files
-                .get(DPKG_STATUS)
-                .ok_or_else(absent)
-                .and_then(|status| deb::installed(status, arch)),
+        let packages = self
+            .read_installed(arch)
+            .map_err(|error| error.context(&self.image))?;
+        Ok(PackageIndex::new(self.manager, packages))
+    }
+
+    fn read_installed(&self, arch: Arch) -> Result<Vec<Package>> {
+        match self.manager {
+            PackageManager::Apt => deb::installed(self.package_list(&[DPKG_STATUS])?, arch),
             PackageManager::Dnf => {
-                let file = database::PATHS
-                    .iter()
-                    .find_map(|path| self.files.get(*path))
-                    .ok_or_else(absent);
-                file.and_then(|file| database::installed(file.clone(), arch))
+                database::installed(self.package_list(&database::PATHS)?.to_vec(), arch)
             }
-        };
-        Ok(PackageIndex::new(
-            self.manager,
-            packages.map_err(|error| error.context(&self.image))?,
-        ))
+        }
+    }
+
+    /// Returns the content of the first of `paths` that the image has.
+    fn package_list(&self, paths: &[&str]) -> Result<&[u8]> {
+        match paths.iter().find_map(|path| self.files.get(*path)) {
+            Some(content) => Ok(content),
+            None => Err(Error::failed(t!(pack_image_no_package_list))
+                .hint(t!(pack_image_no_package_list_hint))),
+        }
     }
 }

@@ -1,41 +1,41 @@
 //! `pack --locked`: the choices of an earlier bundle, and the proof that this one came out the same.
 
+use itertools::Itertools;
 use url::Url;
 
+use super::outline::Outline;
 use crate::catalog::Version;
 use crate::component::gpu_operator::selection::Selection;
 use crate::error::{Error, Result};
 use crate::format::Lock;
 use crate::format::lock::Input;
 use crate::format::profile::{Profile, TestImage};
+use crate::messages::t;
 use crate::net;
-use crate::text::{join, unique};
+use crate::text::unique;
 
-/// The choices of a lock, but for its kernels.
+/// Returns the choices of a lock, but for its kernels.
 pub fn profile(lock: &Lock) -> Profile {
+    let operator = &lock.gpu_operator;
     let extras = lock
         .images
         .iter()
         .filter(|locked| locked.used_by.contains("--image"));
     Profile {
-        operator: Version::leading(&lock.gpu_operator.chart.version),
+        operator: Version::leading(&operator.chart.version),
         os: unique(lock.targets.iter().filter_map(|target| target.os.clone())),
         arch: lock.arches(),
         images: extras.map(|locked| locked.reference.clone()).collect(),
-        test_image: Some(TestImage(lock.gpu_operator.test_image.clone())),
-        dev_links: Some(lock.gpu_operator.dev_links),
-        apt_sources: lock.gpu_operator.apt_sources.clone(),
-        usage: lock.gpu_operator.features.clone(),
-        values: lock
-            .gpu_operator
-            .values
-            .as_object()
-            .cloned()
-            .unwrap_or_default(),
+        test_image: Some(TestImage(operator.test_image.clone())),
+        dev_links: Some(operator.dev_links),
+        apt_sources: operator.apt_sources.clone(),
+        usage: operator.features.clone(),
+        values: operator.values.as_object().cloned().unwrap_or_default(),
         ..Profile::default()
     }
 }
 
+/// Returns the selection that made this lock.
 pub fn selection(lock: &Lock) -> Result<Selection> {
     Ok(Selection {
         targets: lock.targets.clone(),
@@ -43,63 +43,66 @@ pub fn selection(lock: &Lock) -> Result<Selection> {
     })
 }
 
-/// Where an input came from. Of a local file the lock has only the name, so it must be given again.
+/// Returns the URL that an input came from. Of a local file the lock has only the name, so `flag` must give it again.
 pub fn origin(input: &Input, flag: &str) -> Result<Url> {
-    let url = net::parse_url(&input.origin);
-    url.map_err(|_| {
-        Error::usage(format!("the lock was made with the file {}", input.origin))
-            .hint(format!("give it again with `{flag}`"))
+    net::parse_url(&input.origin).map_err(|error| {
+        Error::usage(t!(pack_locked_local_file, origin = input.origin))
+            .hint(t!(pack_locked_local_file_hint, flag))
+            .because(error)
     })
 }
 
-/// Inputs that are the same may have come by another way: the lock keeps the first.
-pub fn adopt(new: &mut Lock, old: &Lock) -> Result<()> {
-    let pairs = [
-        ("gpubundle", &mut new.installer, &old.installer),
+/// Fails unless gpubundle, the chart and Helm are those of `old`.
+///
+/// The same bytes may have come by another way this time, so the outline gets the origins that the lock has.
+pub(super) fn with_origins_of(old: &Lock, mut outline: Outline) -> Result<Outline> {
+    let chart = &mut outline.gpu_operator.chart.input;
+    let inputs = [
         (
-            "chart",
-            &mut new.gpu_operator.chart.input,
-            &old.gpu_operator.chart.input,
+            "gpubundle".to_owned(),
+            &mut outline.installer,
+            &old.installer,
         ),
-        ("Helm", &mut new.helm, &old.helm),
+        (t!(pack_locked_chart), chart, &old.gpu_operator.chart.input),
+        ("Helm".to_owned(), &mut outline.helm, &old.helm),
     ];
-    let mut changed = Vec::new();
-    for (what, new, old) in pairs {
+    let mut changes = Vec::new();
+    for (name, new, old) in inputs {
         if new.content != old.content {
-            changed.push(format!(
-                "{what} ({}) is {}, and was {}",
-                new.origin,
-                new.content.digest.short(),
-                old.content.digest.short()
+            changes.push(t!(
+                pack_locked_input_changed,
+                name,
+                origin = new.origin,
+                new = new.content.digest.short(),
+                old = old.content.digest.short()
             ));
         }
         new.origin.clone_from(&old.origin);
     }
-    if changed.is_empty() {
-        return Ok(());
+    if changes.is_empty() {
+        return Ok(outline);
     }
-    Err(Error::failed(format!(
-        "the bundle cannot be made again, because its inputs have changed:\n  {}",
-        join(changed, "\n  ")
-    ))
-    .hint("take them from the old bundle with `gpubundle extract`, or pack without `--locked`"))
+    let message = format!(
+        "{}\n  {}",
+        t!(pack_locked_inputs_changed),
+        changes.join("\n  ")
+    );
+    Err(Error::failed(message).hint(t!(pack_locked_inputs_changed_hint)))
 }
 
-pub fn require_same(new: &Lock, old: &Lock) -> Result<()> {
-    let (new, old) = (serde_json::to_value(new)?, serde_json::to_value(old)?);
-    let differing: Vec<_> = old
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, value)| new[key] != **value)
-        .map(|(key, _)| key)
-        .collect();
+/// Fails unless the new bundle has the same lock as the old one.
+pub(super) fn require_same(new: &Lock, old: &Lock) -> Result<()> {
+    let new = serde_json::to_value(new)?;
+    let old = serde_json::to_value(old)?;
+    let mut differing = Vec::new();
+    for (field, value) in old.as_object().into_iter().flatten() {
+        if new[field] != *value {
+            differing.push(field);
+        }
+    }
     if differing.is_empty() {
         return Ok(());
     }
-    Err(Error::failed(format!(
-        "the new bundle differs from the lock in `{}`",
-        join(differing, "`, `")
-    ))
-    .hint("use the gpubundle that made the lock"))
+    let message = t!(pack_locked_differs, fields = differing.iter().join("`, `"));
+    Err(Error::failed(message).hint(t!(pack_locked_differs_hint)))
 }

@@ -1,4 +1,4 @@
-//! Settles which name a bundle gets, and what it replaces there.
+//! Decides which name a bundle gets, and what it replaces there.
 //!
 //! A name that the user gave may replace any bundle but one that the new bundle builds on. A default name replaces
 //! only the same bundle, and otherwise gives way to `NAME-2.tar`, `NAME-3.tar` and so on.
@@ -6,49 +6,109 @@
 use std::path::{Path, PathBuf};
 
 use super::bases::Bases;
+use super::earlier::Earlier;
 use super::journal::Journal;
+use crate::bundle::Writer;
 use crate::bundle::existing::{Existing, Form, lock_path, starts_as_bundle};
 use crate::bundle::signature::PrivateKey;
-use crate::bundle::{LockSource, Writer};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Guard;
 use crate::files::split::{MAX_PARTS, part_path};
 use crate::format::Lock;
+use crate::messages::t;
 
 const MAX_NAMES: usize = 1000;
 
-pub struct Output {
-    /// The unfinished bundle is named after this, whichever name it ends with. So a second run finds it again.
-    pub path: PathBuf,
-    pub is_default_name: bool,
-    /// The size of each part but the last.
+/// Says how the user wants the bundle to be written.
+pub struct OutputOptions {
+    /// It names the bundle, or a folder for it.
+    pub path: Option<PathBuf>,
+    /// This is the size of each part but the last.
     pub split: Option<u64>,
     pub key: Option<PrivateKey>,
-    pub guard: Guard,
-    pub bases: Bases,
+    /// `pack` reads these files, and must not replace them.
+    pub inputs: Vec<PathBuf>,
 }
 
-/// Where the finished bundle goes.
+/// Holds the name that was asked for, and knows which files must not be replaced.
+pub struct Output {
+    /// The unfinished bundle is named after this, whichever name it ends with. So a second run finds it again.
+    ///
+    /// With a default name, it is only the folder until the bundle is planned.
+    pub(super) path: PathBuf,
+    pub(super) is_default_name: bool,
+    pub(super) split: Option<u64>,
+    pub(super) key: Option<PrivateKey>,
+    guard: Guard,
+    bases: Bases,
+}
+
+/// Says where the finished bundle goes.
 pub struct Place {
     pub path: PathBuf,
-    /// The files that must go, so that the name stands for one bundle only.
+    /// These files must go, so that the name stands for one bundle only.
     pub obsolete: Vec<PathBuf>,
-    /// What is replaced, in words.
+    /// These say in words what is replaced.
     pub replaced: Vec<String>,
 }
 
+impl Place {
+    /// Tells the user what is replaced, if anything is.
+    pub fn describe_replaced(&self) -> Option<String> {
+        let all = self.replaced.iter().cloned();
+        let replaced = all.reduce(|first, second| t!(pack_and, first, second))?;
+        Some(t!(pack_replaces, replaced))
+    }
+}
+
 impl Output {
-    /// Fails if packing would harm a file. A default name can fail only for its unfinished bundle.
-    pub fn check(&self) -> Result<()> {
-        if !self.is_default_name {
-            self.replaceable(&self.path)?;
+    /// Fails if a bundle with the given name would harm a file. It uses no network, so it can come first.
+    pub fn new(options: OutputOptions, earlier: &Earlier) -> Result<Self> {
+        let is_default_name = options.path.as_deref().is_none_or(names_a_folder);
+        let path = options.path.unwrap_or_default();
+        let base = earlier.base();
+        // The two would meet in one folder at the site.
+        if let Some(base) = &base
+            && !is_default_name
+            && base.name == files::name_of(&path)
+        {
+            let message = t!(pack_name_of_base, name = base.name);
+            return Err(Error::usage(message).hint(t!(pack_other_name_hint)));
         }
-        self.check_unfinished()
+
+        let folder = if is_default_name {
+            &path
+        } else {
+            files::folder_of(&path)
+        };
+        let mut folders = vec![folder];
+        folders.extend(earlier.folder.as_deref());
+        let bases = Bases::trace(base, earlier.since.as_ref(), &folders);
+
+        let mut inputs = options.inputs;
+        if let Some(locked) = &earlier.locked
+            && let Some(bundle) = &locked.bundle
+        {
+            inputs.push(bundle.first_file());
+        }
+        let output = Self {
+            path,
+            is_default_name,
+            split: options.split,
+            key: options.key,
+            guard: Guard::new(inputs),
+            bases,
+        };
+        if !is_default_name {
+            output.replaceable(&output.path)?;
+            output.check_unfinished()?;
+        }
+        Ok(output)
     }
 
-    /// `is_same` tells whether an older lock is that of the new bundle.
-    pub fn place(&self, is_same: &dyn Fn(&Lock) -> bool) -> Result<Place> {
+    /// Chooses the bundle's name. `is_same` tells whether an older lock is that of the new bundle.
+    pub(super) fn place(&self, is_same: &dyn Fn(&Lock) -> bool) -> Result<Place> {
         if !self.is_default_name {
             return Ok(self.take(&self.path, &self.replaceable(&self.path)?, is_same));
         }
@@ -60,27 +120,26 @@ impl Output {
                 return Ok(self.take(&path, &existing, is_same));
             }
         }
-        Err(
-            Error::usage(format!("no name like {} is free", self.path.display()))
-                .hint("choose a name with `-o`"),
-        )
+        let message = t!(pack_no_free_name, path = self.path.display());
+        Err(Error::usage(message).hint(t!(pack_no_free_name_hint)))
     }
 
+    /// Returns what has this name now. It fails if that must not be replaced.
     fn replaceable(&self, path: &Path) -> Result<Existing> {
         let existing = Existing::at(path, self.split.is_some(), &self.guard)?;
         if let Some(base) = existing.locks().find(|other| self.bases.include(other)) {
-            let message = format!(
-                "a delta cannot have the name of {}, which it needs: that would replace {} (lock {})",
-                files::name_of(path),
-                path.display(),
-                base.digest.short()
+            let message = t!(
+                pack_replaces_base,
+                name = files::name_of(path),
+                path = path.display(),
+                lock = base.digest.short()
             );
-            return Err(Error::usage(message).hint("choose another name with `-o`"));
+            return Err(Error::usage(message).hint(t!(pack_other_name_hint)));
         }
         Ok(existing)
     }
 
-    /// Whether all that is there is the new bundle already, with no signature that the new one would lack.
+    /// Tells whether all that is there is the new bundle already, with no signature that the new one would lack.
     fn loses_nothing(&self, existing: &Existing, is_same: &dyn Fn(&Lock) -> bool) -> Result<bool> {
         let has_unknown_form =
             existing.lock.is_none() && existing.forms.iter().any(|form| form.described.is_none());
@@ -91,26 +150,20 @@ impl Output {
             return Ok(true);
         };
         let lock = other.lock.to_bytes()?;
-        for signature in existing
-            .forms
-            .iter()
-            .filter_map(Form::signature)
-            .chain(&existing.signature)
-        {
+        let inside = existing.forms.iter().filter_map(Form::signature);
+        for signature in inside.chain(&existing.signature) {
             let Some(key) = &self.key else {
                 return Ok(false);
             };
-            if key
-                .public()?
-                .require_signed(&lock, Some(signature))
-                .is_err()
-            {
+            let is_ours = key.public()?.require_signed(&lock, Some(signature)).is_ok();
+            if !is_ours {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
+    /// Returns the place at `path`, with what the new bundle replaces there.
     fn take(&self, path: &Path, existing: &Existing, is_same: &dyn Fn(&Lock) -> bool) -> Place {
         let mut place = Place {
             path: path.into(),
@@ -121,13 +174,9 @@ impl Output {
             let is_other_form = form.is_split != self.split.is_some();
             // No two signatures are alike, so only unsigned bundles can have the same bytes.
             let is_unsigned = self.key.is_none() && form.signature().is_none();
-            if is_other_form
-                && is_unsigned
-                && form
-                    .described
-                    .as_ref()
-                    .is_some_and(|other| is_same(&other.lock))
-            {
+            let described = form.described.as_ref();
+            let has_same_lock = described.is_some_and(|other| is_same(&other.lock));
+            if is_other_form && is_unsigned && has_same_lock {
                 continue;
             }
             // One whole file replaces another in a single rename.
@@ -139,17 +188,19 @@ impl Output {
         if let Some(beside) = &existing.lock
             && !is_same(&beside.lock)
         {
-            place.replaced.push(format!(
-                "{} (lock {})",
-                lock_path(path).display(),
-                beside.digest.short()
-            ));
+            let name = lock_path(path);
+            let lock = beside.digest.short();
+            place
+                .replaced
+                .push(t!(pack_replaced_unsigned, name = name.display(), lock));
         }
         place
     }
 
-    /// The unfinished bundle and its journal are written in place. Either can be damaged, so each speaks for both.
-    fn check_unfinished(&self) -> Result<()> {
+    /// Fails if another file has the name of the unfinished bundle or its journal, which are written in place.
+    ///
+    /// Either can be damaged, so one that is ours vouches for both.
+    pub(super) fn check_unfinished(&self) -> Result<()> {
         let partial = Writer::partial_path(&self.path);
         let journal = Journal::path_for(&partial);
         // A run that was killed at its very start has claimed the space, and written nothing.
@@ -160,14 +211,18 @@ impl Output {
         for path in more_parts.chain([partial.clone(), journal]) {
             if path.symlink_metadata().is_ok() {
                 self.guard
-                    .check_in_place(&path, "an unfinished bundle", |_| is_ours)?;
+                    .check_in_place(&path, &t!(pack_unfinished_bundle), |_| is_ours)?;
             }
         }
         Ok(())
     }
 }
 
-/// `a.tar` is the first name, and `a-2.tar` the second.
+fn names_a_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with('/')
+}
+
+/// Numbers a name: `a.tar` is the first name, and `a-2.tar` the second.
 fn numbered(path: &Path, number: usize) -> PathBuf {
     if number == 1 {
         return path.into();
@@ -175,7 +230,7 @@ fn numbered(path: &Path, number: usize) -> PathBuf {
     files::with_suffix(&path.with_extension(""), &format!("-{number}.tar"))
 }
 
-/// None for empty files, whose loss is not worth a word.
+/// Describes a bundle that is replaced. Returns None for empty files, whose loss is not worth a word.
 fn describe(path: &Path, form: &Form) -> Option<String> {
     if form
         .files
@@ -185,15 +240,16 @@ fn describe(path: &Path, form: &Form) -> Option<String> {
         return None;
     }
     let name = if form.is_split {
-        format!("the parts of {}", path.display())
+        t!(pack_replaced_parts, path = path.display())
     } else {
         path.display().to_string()
     };
-    Some(match &form.described {
-        Some(LockSource { digest, .. }) if form.signature().is_some() => {
-            format!("{name} (signed, lock {})", digest.short())
-        }
-        Some(LockSource { digest, .. }) => format!("{name} (lock {})", digest.short()),
-        None => format!("{name} (damaged or incomplete)"),
+    let Some(described) = &form.described else {
+        return Some(t!(pack_replaced_damaged, name));
+    };
+    let lock = described.digest.short();
+    Some(match form.signature() {
+        Some(_) => t!(pack_replaced_signed, name, lock),
+        None => t!(pack_replaced_unsigned, name, lock),
     })
 }

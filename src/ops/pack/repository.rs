@@ -5,24 +5,23 @@
 
 use std::io::Read;
 
-use super::Prepared;
 use super::image_facts::ImageFacts;
 use super::journal::Journal;
+use super::outline::Outline;
+use super::own_images;
 use super::packages::{
-    Contents, DriverImages, LayerWriter, RepositoryPlan, Sources, TargetPlan, add_closure,
+    Contents, DriverImages, LayerWriter, RepositoryPlan, TargetPlan, add_closure,
 };
-use super::upstream::Upstream;
-use crate::bundle::{self, LockSource, Writer};
+use super::plan::Inputs;
+use crate::bundle::{self, Writer};
 use crate::catalog::systems::PackageManager;
 use crate::catalog::{Arch, systems};
 use crate::component::gpu_operator::repo_config;
-use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
+use crate::component::gpu_operator::resolve::ResolvedChart;
 use crate::error::{Error, Result};
 use crate::finding::finding;
-use crate::format::Lock;
 use crate::format::lock::{LockedImage, Packages, Repository, Role};
 use crate::messages::t;
-use crate::net::Net;
 use crate::object::own;
 use crate::oci::{Descriptor, Reference};
 use crate::ops::Policy;
@@ -30,71 +29,81 @@ use crate::packages::openpgp::Keyring;
 use crate::text::{self, excerpt, unique, yaml};
 use crate::ui;
 
-impl Prepared {
-    /// Finds the images' own package sources, and adds the packages or the ConfigMap that replace them.
-    pub(super) async fn add_repositories(
-        &mut self,
-        writer: &mut Writer,
-        journal: &Journal,
-        policy: &Policy,
-    ) -> Result<()> {
-        let repository_writer = RepositoryWriter {
-            lock: &self.lock,
-            release: &self.plans,
-            sources: &self.sources,
-            since: self.since.as_ref(),
-            upstream: &self.upstream,
-            net: &self.net,
-            journal,
-            policy,
-        };
-        let mut layers = Vec::new();
-        for plan in &mut self.packages.repositories {
-            layers.extend(repository_writer.write(plan, writer).await?);
-        }
-        self.lock.repositories = self.packages.locked_repositories();
+/// Holds what the repositories add to the lock.
+pub struct Written {
+    pub repositories: Vec<Repository>,
+    /// This image serves the packages, if there are any.
+    pub image: Option<LockedImage>,
+}
 
-        add_mirror_config_map(&self.lock, writer)?;
-        if self.lock.stocked().next().is_some() {
-            self.add_packages_image(layers, writer)?;
-        }
-        Ok(())
+/// Finds the images' own package sources, and adds the packages or the ConfigMap that replace them.
+pub async fn write(
+    outline: &Outline,
+    inputs: &Inputs,
+    plans: Vec<RepositoryPlan>,
+    writer: &mut Writer,
+    journal: &Journal,
+    policy: &Policy,
+) -> Result<Written> {
+    let repository_writer = RepositoryWriter {
+        outline,
+        inputs,
+        journal,
+        policy,
+    };
+    let mut repositories = Vec::new();
+    let mut layers = Vec::new();
+    for mut plan in plans {
+        layers.extend(repository_writer.write(&mut plan, writer).await?);
+        repositories.push(plan.locked);
     }
+    add_mirror_config_map(outline, &repositories, writer)?;
+    let image = add_packages_image(inputs, &repositories, layers, writer)?;
+    Ok(Written {
+        repositories,
+        image,
+    })
+}
 
-    /// Adds the image that serves the packages. A delta's image also has layers of the earlier bundle.
-    fn add_packages_image(
-        &mut self,
-        mut known_layers: Vec<Descriptor>,
-        writer: &mut Writer,
-    ) -> Result<()> {
-        if let Some(earlier) = self.earlier()
-            && let Ok(locked) = earlier.own_image(Role::Packages)
-        {
-            known_layers.extend_from_slice(&locked.image.layers);
-        }
-        let places = self.lock.packages().filter_map(|package| package.stored);
-        let mut layers = Vec::new();
-        for digest in unique(places.map(|stored| stored.layer)) {
-            if let Some(layer) = known_layers.iter().find(|layer| layer.digest == digest) {
-                layers.push(layer.clone());
-            }
-        }
-        let image = self
-            .installers
-            .image(Role::Packages, "gpubundle-packages", &layers)?;
-        for document in &image.documents {
-            writer.add_bytes_blob(document)?;
-        }
-        self.lock.images.push(image.locked);
-        Ok(())
+/// Adds the image that serves the packages. A delta's image also has layers of the earlier bundle.
+fn add_packages_image(
+    inputs: &Inputs,
+    repositories: &[Repository],
+    mut known_layers: Vec<Descriptor>,
+    writer: &mut Writer,
+) -> Result<Option<LockedImage>> {
+    let all: Vec<_> = repositories
+        .iter()
+        .filter_map(|repository| repository.packages.as_ref())
+        .collect();
+    if all.is_empty() {
+        return Ok(None);
     }
+    if let Some(earlier) = inputs.request.earlier()
+        && let Ok(locked) = earlier.own_image(Role::Packages)
+    {
+        known_layers.extend_from_slice(&locked.image.layers);
+    }
+    let files = all.iter().flat_map(|packages| &packages.files);
+    let mut layers = Vec::new();
+    for digest in unique(files.filter_map(|file| Some(file.stored?.layer))) {
+        if let Some(layer) = known_layers.iter().find(|layer| layer.digest == digest) {
+            layers.push(layer.clone());
+        }
+    }
+    let image = own_images::packages(&inputs.installers, &layers)?;
+    Ok(Some(image.add_to(writer)?))
 }
 
 /// Adds the ConfigMap that points the driver at the site's own mirror, if the user named one.
-fn add_mirror_config_map(lock: &Lock, writer: &mut Writer) -> Result<()> {
-    let apt_sources = &lock.gpu_operator.apt_sources;
+fn add_mirror_config_map(
+    outline: &Outline,
+    repositories: &[Repository],
+    writer: &mut Writer,
+) -> Result<()> {
+    let apt_sources = &outline.gpu_operator.apt_sources;
     if !apt_sources.is_empty()
-        && let Some(repository) = lock.repositories.first()
+        && let Some(repository) = repositories.first()
     {
         let data = repo_config::Content::of_mirror(apt_sources).data(&repository.masks);
         let config_map = own::config_map(None, repo_config::CONFIG_MAP, &data)?;
@@ -108,12 +117,8 @@ fn add_mirror_config_map(lock: &Lock, writer: &mut Writer) -> Result<()> {
 
 /// Carries out the plans of a bundle's repositories.
 struct RepositoryWriter<'a> {
-    lock: &'a Lock,
-    release: &'a ResolvedRelease,
-    sources: &'a Sources,
-    since: Option<&'a LockSource>,
-    upstream: &'a Upstream,
-    net: &'a Net,
+    outline: &'a Outline,
+    inputs: &'a Inputs,
     journal: &'a Journal,
     policy: &'a Policy,
 }
@@ -129,7 +134,7 @@ impl RepositoryWriter<'_> {
         let Some(manager) = systems::package_manager(&repository.os) else {
             return Ok(Vec::new());
         };
-        let mut keyring = self.sources.keyring(manager)?;
+        let mut keyring = self.inputs.request.packages.keyring(manager)?;
         let images = match &plan.contents {
             Contents::Solve(targets) => self.read_targets(repository, targets, manager, writer)?,
             Contents::Repeat(_) => Vec::new(),
@@ -145,11 +150,17 @@ impl RepositoryWriter<'_> {
         packages.files.retain(|package| {
             package
                 .stored
-                .is_some_and(|stored| self.lock.omits(stored.layer))
+                .is_some_and(|stored| self.outline.is_at_site(stored.layer))
         });
         let folder = repository.folder.as_deref();
-        let mut layers =
-            LayerWriter::new(writer, self.net, self.journal, packages, folder, &keyring);
+        let mut layers = LayerWriter::new(
+            writer,
+            &self.inputs.net,
+            self.journal,
+            packages,
+            folder,
+            &keyring,
+        );
         match &mut plan.contents {
             Contents::Solve(targets) => {
                 for target in targets {
@@ -177,15 +188,17 @@ impl RepositoryWriter<'_> {
         writer: &Writer,
     ) -> Result<Vec<DriverImages>> {
         let mut all = Vec::new();
-        for chart in self.release.on(&repository.os) {
+        for chart in self.inputs.release.on(&repository.os) {
             let arch = chart.target.arch;
             let references = images_to_read(chart, repository);
-            let mut images: Vec<_> = self.lock.images.iter().collect();
+            let mut images: Vec<_> = self.outline.expected.images.iter().collect();
             images.retain(|image| references.contains(&&image.reference));
 
-            let are_new = images
-                .iter()
-                .any(|image| !self.lock.omits(image.for_arch(arch).manifest.digest));
+            let are_new = images.iter().any(|image| {
+                !self
+                    .outline
+                    .is_at_site(image.for_arch(arch).manifest.digest)
+            });
             let may_add_packages = targets
                 .iter()
                 .any(|target| target.arch() == arch && target.may_add_packages());
@@ -229,7 +242,7 @@ impl RepositoryWriter<'_> {
                 .policy
                 .enforce(&[finding!(image_unreadable, image, reason)]);
         }
-        let hint = if self.since.is_some() {
+        let hint = if self.inputs.request.since.is_some() {
             t!(repository_image_unreadable_delta_hint)
         } else {
             t!(repository_image_unreadable_hint)
@@ -263,13 +276,13 @@ impl RepositoryWriter<'_> {
         if let Ok(blob) = writer.blob(layer.digest) {
             return Box::new(blob);
         }
-        if let Some(since) = self.since
+        if let Some(since) = &self.inputs.request.since
             && let Some(bundle) = &since.bundle
             && let Ok(blob) = bundle.blob(layer.digest)
         {
             return Box::new(blob);
         }
-        let (registry, repository) = self.upstream.place(image);
+        let (registry, repository) = self.inputs.upstream.place(image);
         ui::detail(t!(
             repository_reading_layer,
             size = text::size(layer.size),

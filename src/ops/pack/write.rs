@@ -1,176 +1,223 @@
-//! Lays a prepared bundle out, fills it, and finishes it.
+//! Carries a plan out: it lays the bundle out, fills it, and gives it its name.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::download;
+use super::destination::Destination;
 use super::download::{Source, Wanted};
+use super::helm::HelmForm;
 use super::journal::Journal;
-use super::programs::HelmForm;
-use super::{Output, Place, Prepared, delta, disk, host_driver, locked, own_images};
+use super::outline::{Contents, Outline};
+use super::output::Place;
+use super::packages::RepositoryPlan;
+use super::plan::{Inputs, PackPlan};
+use super::{delta, disk, download, host_driver, locked, own_images, repository};
 use crate::bundle;
 use crate::bundle::Writer;
 use crate::error::Result;
-use crate::format::Lock;
-use crate::format::lock::Role;
+use crate::format::lock::{Lock, LockedImage, Role};
+use crate::messages::t;
 use crate::ops::Policy;
 use crate::{text, ui};
 
+/// Describes a finished bundle.
 pub struct Packed {
+    pub lock: Lock,
     pub place: Place,
     pub size: u64,
-    /// The bundle, or its parts.
+    /// This is the bundle, or its parts.
     pub files: Vec<PathBuf>,
 }
 
-impl Prepared {
-    /// After a failure, what was fetched stays for the next run.
-    pub async fn write(&mut self, output: &Output, policy: &Policy) -> Result<Packed> {
-        let omitted = self
-            .lock
-            .base
-            .iter()
-            .flat_map(|base| base.omitted.keys().copied())
-            .collect();
-        let mut writer = Writer::open(&output.path, output.split, omitted)?;
-        let partial = Writer::partial_path(&output.path);
-        let journal = Journal::open(&Journal::path_for(&partial))?;
-        let outcome = self
-            .fill(&mut writer, &journal, policy)
-            .await
-            .and_then(|()| self.finish(&mut writer, output));
-        if outcome.is_ok() {
-            journal.remove();
-        } else if journal.has_progress() {
-            ui::detail(format!("what was fetched is kept in {}", partial.display()));
-        } else {
-            journal.remove();
-            Writer::leftovers(&output.path)
-                .into_iter()
-                .for_each(|path| drop(fs_err::remove_file(path)));
-        }
-        outcome
+/// Writes the bundle. After a failure, what was fetched stays for the next run.
+pub async fn write(plan: PackPlan, policy: &Policy) -> Result<Packed> {
+    let PackPlan {
+        outline,
+        destination,
+        inputs,
+        repositories,
+    } = plan;
+    destination.require_room()?;
+    let output = &destination.output;
+    let at_site = match &outline.expected.base {
+        Some(base) => base.omitted.keys().copied().collect(),
+        None => BTreeSet::new(),
+    };
+    let mut writer = Writer::open(&output.path, output.split, at_site)?;
+    let journal = Journal::open(&Journal::path_for(&Writer::partial_path(&output.path)))?;
+
+    let attempt = async {
+        disk::allocate(&writer.volume, destination.size)?;
+        let lock = fill(
+            &outline,
+            &inputs,
+            repositories,
+            &mut writer,
+            &journal,
+            policy,
+        )
+        .await?;
+        finish(lock, &destination, &mut writer)
+    };
+    let outcome = attempt.await;
+    if outcome.is_ok() {
+        journal.remove();
+    } else {
+        keep_or_remove_partial(&output.path, journal);
     }
+    outcome
+}
 
-    /// The name is settled only now: the lock is final, and the folder may have changed during the download.
-    fn finish(&self, writer: &mut Writer, output: &Output) -> Result<Packed> {
-        let ours = self.lock.to_bytes()?;
-        let place = output.place(&|other| other.to_bytes().is_ok_and(|theirs| theirs == ours))?;
-        let (size, files) = writer.finish(
-            &self.lock,
-            output.key.as_ref(),
-            &place.path,
-            &place.obsolete,
-        )?;
-        Ok(Packed { place, size, files })
+/// Writes every entry but the lock, and returns the lock that lists them.
+async fn fill(
+    outline: &Outline,
+    inputs: &Inputs,
+    repositories: Vec<RepositoryPlan>,
+    writer: &mut Writer,
+    journal: &Journal,
+    policy: &Policy,
+) -> Result<Lock> {
+    // The order of the entries is the same wherever their bytes come from.
+    add_local_entries(outline, inputs, writer)?;
+    let mut wanted = Vec::new();
+    wanted.extend(add_helm_layer(inputs, writer)?);
+    wanted.extend(reserve_layers(outline, inputs, writer)?);
+    let bytes = wanted.iter().map(|blob| blob.section.length).sum();
+    ui::step(t!(
+        pack_downloading,
+        count = wanted.len(),
+        size = text::size(bytes)
+    ));
+    download::fetch_all(wanted, &inputs.net, journal).await?;
+
+    let mut images = outline.expected.images.clone();
+    images.push(add_helm_image(outline, inputs, writer)?);
+    let written = repository::write(outline, inputs, repositories, writer, journal, policy).await?;
+    images.extend(written.image);
+    let host_files = host_driver::store(&inputs.host_files, writer, &inputs.net, journal).await?;
+    let base = outline.expected.base.as_ref();
+    let mut lock = outline.lock(Contents {
+        base: base.map(|base| delta::narrowed(base, &images)),
+        images,
+        repositories: written.repositories,
+        host_files,
+    });
+    writer.complete(&mut lock)?;
+    if let Some(old) = &inputs.request.locked {
+        locked::require_same(&lock, old)?;
     }
+    Ok(lock)
+}
 
-    pub(super) fn earlier(&self) -> Option<&Lock> {
-        self.locked
-            .as_ref()
-            .or(self.since.as_ref().map(|since| &since.lock))
+/// Writes what needs no download. gpubundle comes first, so that `tar` finds it at once.
+fn add_local_entries(outline: &Outline, inputs: &Inputs, writer: &mut Writer) -> Result<()> {
+    let first = inputs.installers.first();
+    if !outline.is_at_site(first.layer.descriptor.digest) {
+        let program = first.layer.file.clone();
+        writer.add_file(bundle::INSTALLER, first.input.content, program)?;
     }
-
-    async fn fill(
-        &mut self,
-        writer: &mut Writer,
-        journal: &Journal,
-        policy: &Policy,
-    ) -> Result<()> {
-        disk::claim(&writer.volume, self.size())?;
-        let wanted = self.lay_out(writer)?;
-        let bytes = wanted.iter().map(|blob| blob.section.length).sum();
-        ui::step(format!(
-            "Downloading {} ({})",
-            text::count(wanted.len(), "layer"),
-            text::size(bytes)
-        ));
-        download::fetch_all(wanted, &self.net, journal).await?;
-
-        let helm = match self
-            .earlier()
-            .filter(|_| self.lock.omits(self.helm.input.content.digest))
-        {
-            Some(earlier) => earlier.own_image(Role::Helm)?.clone(),
-            None => {
-                let compressed = !matches!(self.helm.form, HelmForm::Binary(_));
-                let helm = own_images::helm(
-                    self.helm.input.content,
-                    compressed,
-                    self.plans.first.target.arch,
-                    writer,
-                )?;
-                helm.documents
-                    .iter()
-                    .try_for_each(|bytes| writer.add_bytes_blob(bytes))?;
-                helm.locked
-            }
-        };
-        self.lock.images.push(helm);
-        self.add_repositories(writer, journal, policy).await?;
-        self.lock.host_files =
-            host_driver::store(&self.host_files, writer, &self.net, journal).await?;
-        delta::narrow(&mut self.lock);
-        writer.complete(&mut self.lock)?;
-        self.locked
-            .iter()
-            .try_for_each(|old| locked::require_same(&self.lock, old))
+    if let Some(base) = &outline.expected.base {
+        writer.add_bytes_file(bundle::DELTA_NOTE, delta::note(base).as_bytes())?;
     }
+    for installer in inputs.installers.iter() {
+        let layer = &installer.layer;
+        writer.add_blob((&layer.descriptor).into(), layer.reader())?;
+    }
+    for document in &inputs.documents {
+        writer.add_bytes_blob(document)?;
+    }
+    Ok(())
+}
 
-    /// Writes what is at hand, and fixes a place for everything else. The order is the same however things were got.
-    fn lay_out(&self, writer: &mut Writer) -> Result<Vec<Wanted>> {
-        let installer = self.installers.first();
-        if !self.lock.omits(installer.layer.descriptor.digest) {
-            writer.add_file(
-                bundle::INSTALLER,
-                installer.input.content,
-                installer.layer.file.clone(),
-            )?;
+/// Writes Helm if it is a local file. Otherwise it reserves Helm's place, and returns the download.
+fn add_helm_layer(inputs: &Inputs, writer: &mut Writer) -> Result<Option<Wanted>> {
+    let input = &inputs.helm.input;
+    match &inputs.helm.form {
+        HelmForm::AtSite => {}
+        HelmForm::Binary(layer) => writer.add_blob(input.content, layer.reader())?,
+        HelmForm::Archive(file) => writer.add_blob(input.content, file.clone())?,
+        HelmForm::Remote(url) => {
+            let section = writer.reserve_blob(input.content)?;
+            return Ok(section.map(|section| Wanted {
+                label: input.origin.clone(),
+                digest: input.content.digest,
+                section,
+                source: Source::Url(url.clone()),
+                needed_again: true,
+            }));
         }
-        self.lock.base.iter().try_for_each(|base| {
-            writer.add_bytes_file(bundle::DELTA_NOTE, delta::note(base).as_bytes())
-        })?;
-        for installer in &self.installers.0 {
-            writer.add_blob(
-                (&installer.layer.descriptor).into(),
-                installer.layer.reader(),
-            )?;
+    }
+    Ok(None)
+}
+
+/// Reserves a place for each upstream layer, and returns the downloads.
+fn reserve_layers(outline: &Outline, inputs: &Inputs, writer: &mut Writer) -> Result<Vec<Wanted>> {
+    let mut wanted = Vec::new();
+    for image in &outline.expected.images {
+        // The files of an image that builds a driver are read after the download.
+        let mut builders = inputs.release.iter().flat_map(|chart| chart.builders());
+        let needed_again = builders.any(|slot| slot.pulls.contains(&image.reference));
+        for layer in image.platforms().flat_map(|platform| &platform.layers) {
+            // The layers of our own images have their places by now.
+            let Some(section) = writer.reserve_blob(layer.into())? else {
+                continue;
+            };
+            wanted.push(Wanted {
+                label: image.reference.to_string(),
+                digest: layer.digest,
+                section,
+                source: inputs.upstream.source(&image.reference),
+                needed_again,
+            });
         }
-        self.documents
-            .iter()
-            .try_for_each(|bytes| writer.add_bytes_blob(bytes))?;
-        let mut wanted = Vec::new();
-        let helm = self.helm.input.content;
-        match &self.helm.form {
-            HelmForm::AtSite => {}
-            HelmForm::Binary(layer) => writer.add_blob(helm, layer.reader())?,
-            HelmForm::Archive(file) => writer.add_blob(helm, file.clone())?,
-            HelmForm::Remote(url) => {
-                wanted.extend(writer.reserve_blob(helm)?.map(|section| Wanted {
-                    label: self.helm.input.origin.clone(),
-                    digest: helm.digest,
-                    section,
-                    source: Source::Url(url.clone()),
-                    needed_again: true,
-                }))
-            }
-        }
-        for locked in &self.lock.images {
-            let needed_again = self
-                .plans
-                .iter()
-                .flat_map(|plan| plan.builders())
-                .any(|slot| slot.pulls.contains(&locked.reference));
-            for layer in locked.platforms().flat_map(|image| &image.layers) {
-                // Our own images' layers are in place by now.
-                wanted.extend(writer.reserve_blob(layer.into())?.map(|section| Wanted {
-                    label: locked.reference.to_string(),
-                    digest: layer.digest,
-                    section,
-                    source: self.upstream.source(&locked.reference),
-                    needed_again,
-                }));
-            }
-        }
-        Ok(wanted)
+    }
+    Ok(wanted)
+}
+
+/// Makes an image of Helm's layer, or returns the one that the site has.
+fn add_helm_image(outline: &Outline, inputs: &Inputs, writer: &mut Writer) -> Result<LockedImage> {
+    let digest = inputs.helm.input.content.digest;
+    if outline.is_at_site(digest)
+        && let Some(earlier) = inputs.request.earlier()
+    {
+        return earlier.own_image(Role::Helm).cloned();
+    }
+    let arch = inputs.release.first.target.arch;
+    own_images::helm(&inputs.helm, writer.blob(digest)?, arch)?.add_to(writer)
+}
+
+/// Adds the lock, and gives the bundle its name.
+fn finish(lock: Lock, destination: &Destination, writer: &mut Writer) -> Result<Packed> {
+    let output = &destination.output;
+    // The place is checked again: the whole lock is known now, and the folder may have changed meanwhile.
+    let ours = lock.to_bytes()?;
+    let place = output.place(&|other| other.to_bytes().is_ok_and(|theirs| theirs == ours))?;
+    let (size, files) = writer.finish(&lock, output.key.as_ref(), &place.path, &place.obsolete)?;
+    if place.path != output.path {
+        ui::detail(t!(pack_name_taken, path = output.path.display()));
+    }
+    if place.replaced != destination.place.replaced
+        && let Some(replaced) = place.describe_replaced()
+    {
+        ui::detail(replaced);
+    }
+    Ok(Packed {
+        lock,
+        place,
+        size,
+        files,
+    })
+}
+
+/// Keeps an unfinished bundle only if it would save the next run a download.
+fn keep_or_remove_partial(path: &Path, journal: Journal) {
+    if journal.has_progress() {
+        let partial = Writer::partial_path(path);
+        ui::detail(t!(pack_partial_kept, path = partial.display()));
+        return;
+    }
+    journal.remove();
+    for leftover in Writer::leftovers(path) {
+        drop(fs_err::remove_file(leftover));
     }
 }

@@ -124,7 +124,11 @@ mod tests {
 
     #[test]
     fn the_first_config_with_content_is_found() {
-        let files = [("./a", "odd"), ("./b/.config", ""), ("./c/.config", "X=1\n")];
+        let files = [
+            ("./a", "odd"),
+            ("./b/.config", ""),
+            ("./c/.config", "X=1\n"),
+        ];
         assert_eq!(kernel_config(archive(&files)).unwrap().unwrap(), b"X=1\n");
         assert_eq!(kernel_config(archive(&files[..2])).unwrap(), None);
     }

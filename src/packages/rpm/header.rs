@@ -38,10 +38,26 @@ pub struct RelationTags {
     versions: u32,
 }
 
-pub const PROVIDES: RelationTags = RelationTags { names: 1047, flags: 1112, versions: 1113 };
-pub const REQUIRES: RelationTags = RelationTags { names: 1049, flags: 1048, versions: 1050 };
-pub const CONFLICTS: RelationTags = RelationTags { names: 1054, flags: 1053, versions: 1055 };
-pub const OBSOLETES: RelationTags = RelationTags { names: 1090, flags: 1114, versions: 1115 };
+pub const PROVIDES: RelationTags = RelationTags {
+    names: 1047,
+    flags: 1112,
+    versions: 1113,
+};
+pub const REQUIRES: RelationTags = RelationTags {
+    names: 1049,
+    flags: 1048,
+    versions: 1050,
+};
+pub const CONFLICTS: RelationTags = RelationTags {
+    names: 1054,
+    flags: 1053,
+    versions: 1055,
+};
+pub const OBSOLETES: RelationTags = RelationTags {
+    names: 1090,
+    flags: 1114,
+    versions: 1115,
+};
 
 /// One thing that a package provides, requires, conflicts with or obsoletes.
 pub struct Relation<'a> {
@@ -165,7 +181,10 @@ impl<'a> Header<'a> {
     fn relation_lines(&self, tags: RelationTags) -> String {
         let mut lines = String::new();
         for relation in self.relations(tags) {
-            let line = format!("{} {} {}", relation.name, relation.operator, relation.version);
+            let line = format!(
+                "{} {} {}",
+                relation.name, relation.operator, relation.version
+            );
             lines.extend([line.trim_end(), "\n"]);
         }
         lines
@@ -173,7 +192,12 @@ impl<'a> Header<'a> {
 
     /// Returns the package that this header describes. Its files count among what it provides.
     pub fn package(&self) -> Package {
-        let epoch = self.numbers(EPOCH).first().copied().unwrap_or(0).to_string();
+        let epoch = self
+            .numbers(EPOCH)
+            .first()
+            .copied()
+            .unwrap_or(0)
+            .to_string();
         let mut provides = self.relation_lines(PROVIDES);
         for path in self.files().filter(|path| may_be_required(path)) {
             provides.extend([&path, "\n"]);

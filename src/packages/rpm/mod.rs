@@ -12,7 +12,14 @@ pub const MODULAR_RANK: u8 = 200;
 
 /// rpm meets `rpmlib(...)` itself. The others are a kernel's tens of thousands of symbols, which only
 /// out-of-tree module packages ask for.
-const IGNORED_RELATIONS: [&str; 6] = ["rpmlib(", "kernel(", "ksym(", "kmod(", "modalias(", "firmware("];
+const IGNORED_RELATIONS: [&str; 6] = [
+    "rpmlib(",
+    "kernel(",
+    "ksym(",
+    "kmod(",
+    "modalias(",
+    "firmware(",
+];
 
 /// Returns rpm's name for an architecture.
 pub fn arch_name(arch: Arch) -> &'static str {

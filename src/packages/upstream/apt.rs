@@ -77,7 +77,12 @@ impl Suite {
     }
 
     /// Fetches the package list of each of these components.
-    pub async fn lists(&self, components: Components, arch: Arch, net: &Net) -> Result<Vec<PackageList>> {
+    pub async fn lists(
+        &self,
+        components: Components,
+        arch: Arch,
+        net: &Net,
+    ) -> Result<Vec<PackageList>> {
         let text = self.signed.text();
         let release = Stanza::parse(&text);
         let mut lists = Vec::new();
@@ -101,7 +106,12 @@ impl Suite {
     }
 
     /// Fetches the smallest form of the list in `folder` that the server has. Returns None if `release` names none.
-    async fn list(&self, release: &Stanza<'_>, folder: &str, net: &Net) -> Result<Option<PackageList>> {
+    async fn list(
+        &self,
+        release: &Stanza<'_>,
+        folder: &str,
+        net: &Net,
+    ) -> Result<Option<PackageList>> {
         let mut last_error = None;
         for name in ["Packages.xz", "Packages.gz", "Packages"] {
             let path = format!("{folder}{name}");

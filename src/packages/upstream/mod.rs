@@ -31,11 +31,21 @@ pub struct PackageList {
 }
 
 impl PackageList {
-    async fn fetch(url: Url, root: &Url, expected: Digest, summary: &Url, net: &Net) -> Result<Self> {
+    async fn fetch(
+        url: Url,
+        root: &Url,
+        expected: Digest,
+        summary: &Url,
+        net: &Net,
+    ) -> Result<Self> {
         let packed = net.fetch(&url, MAX_PACKED_BYTES).await?;
         if Digest::of(&packed) != expected {
             refuse_web_page(&packed, &url)?;
-            let message = t!(packages_list_mismatch, url = net::public(&url), summary = net::public(summary));
+            let message = t!(
+                packages_list_mismatch,
+                url = net::public(&url),
+                summary = net::public(summary)
+            );
             return Err(Error::failed(message).hint(t!(packages_list_mismatch_hint)));
         }
         Ok(Self {
@@ -46,7 +56,12 @@ impl PackageList {
     }
 
     /// Parses the list, and adds those for `arch` to `packages`.
-    pub fn read(&self, manager: PackageManager, arch: Arch, packages: &mut Vec<Package>) -> Result<()> {
+    pub fn read(
+        &self,
+        manager: PackageManager,
+        arch: Arch,
+        packages: &mut Vec<Package>,
+    ) -> Result<()> {
         let outcome = unpacked(&self.packed[..], manager).and_then(|source| match manager {
             PackageManager::Apt => deb::read_list(source, &self.root, arch, packages),
             PackageManager::Dnf => rpm::primary::read_list(source, &self.root, arch, packages),

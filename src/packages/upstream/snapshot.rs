@@ -57,7 +57,9 @@ impl SnapshotSearch<'_> {
                 continue;
             }
             let stamp = stamp_of(moment);
-            let snapshot = self.fetch(&net::below(self.service, &stamp), &stamp).await?;
+            let snapshot = self
+                .fetch(&net::below(self.service, &stamp), &stamp)
+                .await?;
             let index = self.index(&snapshot)?;
             if has_kernel(&index) {
                 return Ok(Some(snapshot));

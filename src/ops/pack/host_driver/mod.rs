@@ -7,19 +7,14 @@ mod cuda_repository;
 mod file;
 mod installer;
 
-use std::path::PathBuf;
-
-use url::Url;
-
-use super::Request;
 use super::download::Source;
+use super::request::Request;
 use crate::catalog::gpus::Modules;
 use crate::catalog::{Dotted, Target, releases};
 use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Result};
 use crate::files::range::FileRange;
 use crate::finding::finding;
-use crate::helm::chart::FileOrUrl;
 use crate::messages::t;
 use crate::net::{self, Net};
 use crate::ops::Policy;
@@ -29,16 +24,6 @@ pub use file::{Wanted, store};
 
 const SCRIPT: &str = include_str!("../../../../templates/install-host-driver.sh");
 const SCRIPT_NAME: &str = "install.sh";
-
-/// The user's replacements for NVIDIA's own servers and keys.
-pub struct Sources {
-    /// This is NVIDIA's `.run` installer.
-    pub run_file: Option<FileOrUrl>,
-    /// This is the CUDA repository, which has Fabric Manager and the container toolkit.
-    pub repository: Option<Url>,
-    /// This file has the public key of that repository.
-    pub key: Option<PathBuf>,
-}
 
 /// Chooses the files for each target's hosts. There are none without `--host-driver`.
 pub async fn settle(

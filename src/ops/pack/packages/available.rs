@@ -7,7 +7,6 @@ use std::sync::Arc;
 use url::Url;
 
 use super::selected::{HOSTS_GROUP, SelectedPackage};
-use super::sources::Sources;
 use crate::catalog::{Arch, Os, systems};
 use crate::error::{Error, Kind, Result};
 use crate::files::range::FileRange;
@@ -15,6 +14,7 @@ use crate::format::lock::Packages;
 use crate::messages::t;
 use crate::net::Net;
 use crate::oci::{Digest, naming};
+use crate::ops::pack::package_sources::Sources;
 use crate::packages::openpgp::Keyring;
 use crate::packages::rpm::file::Rpm;
 use crate::packages::rpm::primary;

@@ -4,11 +4,11 @@ use url::Url;
 
 use super::available::AvailablePackages;
 use super::selected::SelectedPackage;
-use super::sources::Sources;
 use crate::catalog::{Kernel, Latest, systems};
 use crate::error::{Error, Kind, Result};
 use crate::messages::t;
 use crate::net::Net;
+use crate::ops::pack::package_sources::Sources;
 use crate::packages::kernels::{self, KernelPackages};
 use crate::packages::upstream::snapshot::{ArchiveSnapshot, SnapshotSearch};
 use crate::packages::{PackageIndex, PackageManager, repository};

@@ -11,12 +11,10 @@ mod layers;
 mod plan;
 mod repeat;
 mod selected;
-mod sources;
 mod target;
 
 pub use closure::{DriverImages, add_closure};
 pub use layers::LayerWriter;
-pub use plan::{Contents, PackagesPlan, RepositoryPlan, plan};
+pub use plan::{Contents, RepositoryPlan, plan};
 pub use selected::{Origin, SelectedPackage};
-pub use sources::Sources;
 pub use target::TargetPlan;

@@ -5,7 +5,6 @@ use std::path::Path;
 use super::available::local_package;
 use super::repeat;
 use super::selected::{SelectedPackage, is_listed};
-use super::sources::Sources;
 use super::target::{MissingKernel, TargetPlan, TargetPlanner};
 use crate::catalog::systems::PackageManager;
 use crate::catalog::{Os, Target, systems};
@@ -17,7 +16,8 @@ use crate::format::lock::{Packages, Repository};
 use crate::messages::t;
 use crate::net::Net;
 use crate::ops::Policy;
-use crate::ops::pack::Request;
+use crate::ops::pack::package_sources::Sources;
+use crate::ops::pack::request::Request;
 use crate::text::unique;
 
 /// What is known about a bundle's packages before the downloads.

@@ -2,12 +2,12 @@
 
 use super::available::local_package;
 use super::selected::{Origin, SelectedPackage};
-use super::sources::Sources;
 use crate::error::Result;
 use crate::format::Lock;
 use crate::format::lock::{LockedPackage, Packages};
 use crate::oci::Digest;
 use crate::ops::pack::locked;
+use crate::ops::pack::package_sources::Sources;
 
 /// Returns the packages of each layer that the locked bundle itself holds.
 pub fn layers(

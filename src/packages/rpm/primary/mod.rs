@@ -9,4 +9,10 @@ pub use read::read_list;
 pub use write::{document, element};
 
 /// Each pair is repomd's name for an operator, and the operator.
-const OPERATORS: [(&str, &str); 5] = [("EQ", "="), ("LT", "<"), ("GT", ">"), ("LE", "<="), ("GE", ">=")];
+const OPERATORS: [(&str, &str); 5] = [
+    ("EQ", "="),
+    ("LT", "<"),
+    ("GT", ">"),
+    ("LE", "<="),
+    ("GE", ">="),
+];

@@ -71,7 +71,9 @@ pub fn read_list(
         if depth == 1 && matches!(event, Ok(Event::End(_))) {
             reader.get_mut().set_limit(MAX_ENTRY_BYTES);
         }
-        match event.map_err(|error| malformed(t!(packages_primary_not_xml, error)).because(error))? {
+        match event
+            .map_err(|error| malformed(t!(packages_primary_not_xml, error)).because(error))?
+        {
             Event::Start(element) | Event::Empty(element) => {
                 text.clear();
                 draft.start(&element);

@@ -77,7 +77,10 @@ fn relation_entry(relation: &Relation<'_>) -> String {
         .iter()
         .find(|(_, operator)| *operator == relation.operator);
     if let Some((word, _)) = operator {
-        attributes += &format!(r#" flags="{word}" {}"#, version_attributes(relation.version));
+        attributes += &format!(
+            r#" flags="{word}" {}"#,
+            version_attributes(relation.version)
+        );
     }
     if relation.is_for_script {
         attributes += r#" pre="1""#;

@@ -1,0 +1,111 @@
+//! What a bundle will hold, as far as that is known before the download.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::catalog;
+use crate::catalog::Target;
+use crate::format::lock::{
+    Base, GpuOperator, HostFile, Input, Lock, LockedImage, MirrorOptions, Repository, Role,
+};
+use crate::oci::Digest;
+
+/// Describes a bundle that is not written yet.
+pub struct Outline {
+    pub profile: Option<String>,
+    /// Their kernels are exact.
+    pub targets: Vec<Target>,
+    pub gpu_operator: GpuOperator,
+    pub keep_paths: bool,
+    pub mirror_options: MirrorOptions,
+    pub helm: Input,
+    pub installer: Input,
+    /// The contents lack the images of Helm and of the packages, and the packages that only solving will find.
+    pub expected: Contents,
+}
+
+/// The parts of a lock that depend on the download.
+#[derive(Clone)]
+pub struct Contents {
+    pub images: Vec<LockedImage>,
+    pub repositories: Vec<Repository>,
+    pub host_files: Vec<HostFile>,
+    pub base: Option<Base>,
+}
+
+impl Outline {
+    /// Returns the lock of a bundle with these contents. Its `files` are for the writer to list.
+    pub(super) fn lock(&self, contents: Contents) -> Lock {
+        Lock {
+            gpubundle: env!("CARGO_PKG_VERSION").into(),
+            profile: self.profile.clone(),
+            targets: self.targets.clone(),
+            gpu_operator: self.gpu_operator.clone(),
+            others: Vec::new(),
+            keep_paths: self.keep_paths,
+            upstream: self.mirror_options,
+            repositories: contents.repositories,
+            host_files: contents.host_files,
+            helm: self.helm.clone(),
+            installer: self.installer.clone(),
+            images: contents.images,
+            files: BTreeMap::new(),
+            base: contents.base,
+        }
+    }
+
+    /// Shows the outline in the form of a lock, as `--dry-run` prints it.
+    pub fn preview(&self) -> Lock {
+        self.lock(self.expected.clone())
+    }
+
+    /// Tells whether an earlier bundle brought this blob to the site.
+    pub(super) fn is_at_site(&self, blob: Digest) -> bool {
+        let base = self.expected.base.as_ref();
+        base.is_some_and(|base| base.omitted.contains_key(&blob))
+    }
+
+    /// Tells whether `other` agrees with all that is known before the download.
+    pub(super) fn may_become(&self, other: &Lock) -> bool {
+        known_part(self.preview()) == known_part(other.clone())
+    }
+
+    /// Returns a file name that says what the bundle holds.
+    pub(super) fn default_name(&self) -> String {
+        let mut parts = Vec::new();
+        parts.extend(self.profile.clone());
+        parts.push(self.gpu_operator.version.to_string());
+        // A driver that is named by its digest is left out.
+        if let Some(driver) = &self.gpu_operator.driver
+            && !driver.contains(':')
+        {
+            parts.push(driver.clone());
+        }
+        let systems = self.targets.iter().filter_map(|target| target.os.as_ref());
+        parts.extend(systems.map(ToString::to_string).unique());
+        parts.extend(
+            catalog::arches(&self.targets)
+                .iter()
+                .map(ToString::to_string),
+        );
+        if let Some(base) = &self.expected.base {
+            parts.push(format!("since-{}", base.lock.short()));
+        }
+        let is_unsafe = |c: char| !c.is_alphanumeric() && !"._-".contains(c);
+        format!("gpubundle-{}.tar", parts.join("-")).replace(is_unsafe, "_")
+    }
+}
+
+/// Returns the bytes of a lock without all that depends on the download.
+fn known_part(mut lock: Lock) -> Option<Vec<u8>> {
+    lock.images
+        .retain(|image| !matches!(image.role, Role::Helm | Role::Packages));
+    lock.repositories.clear();
+    lock.host_files.clear();
+    lock.files.clear();
+    if let Some(base) = &mut lock.base {
+        base.omitted.clear();
+    }
+    lock.to_bytes().ok()
+}

@@ -1,0 +1,51 @@
+//! The input of every planning step.
+
+use std::path::PathBuf;
+
+use url::Url;
+
+use super::package_sources::Sources;
+use super::upstream::Login;
+use crate::bundle::LockSource;
+use crate::component::gpu_operator::selection::Selection;
+use crate::format::lock::{Base, Lock, MirrorOptions};
+use crate::helm::chart::{Fetched, FileOrUrl};
+
+/// Holds the user's options together with the earlier bundle's choices and the chart.
+pub struct Request {
+    pub selection: Selection,
+    pub chart: Fetched,
+    pub helm: Option<FileOrUrl>,
+    pub installers: Vec<PathBuf>,
+    pub packages: Sources,
+    pub host_sources: HostDriverSources,
+    pub login: Option<Login>,
+    /// The lock of the bundle that is made again.
+    pub locked: Option<Lock>,
+    /// The bundle that this delta follows.
+    pub since: Option<LockSource>,
+    /// For a delta, it lists every blob that the site has.
+    pub base: Option<Base>,
+    pub keep_paths: bool,
+    pub mirror_options: MirrorOptions,
+}
+
+/// The user's replacements for NVIDIA's own servers and keys.
+pub struct HostDriverSources {
+    /// This is NVIDIA's `.run` installer.
+    pub run_file: Option<FileOrUrl>,
+    /// This is the CUDA repository, which has Fabric Manager and the container toolkit.
+    pub repository: Option<Url>,
+    /// This file has the public key of that repository.
+    pub key: Option<PathBuf>,
+}
+
+impl Request {
+    /// Returns the lock that `--locked` or `--since` named.
+    pub fn earlier(&self) -> Option<&Lock> {
+        match &self.since {
+            Some(since) => Some(&since.lock),
+            None => self.locked.as_ref(),
+        }
+    }
+}
