@@ -8,6 +8,10 @@ use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 pub const TOKEN: &str = "admin-token";
+// The user agents by which the audit log tells the test from the stand-ins.
+pub const TEST_AGENT: &str = "test";
+pub const OPERATOR_AGENT: &str = "stand-in-operator";
+pub const KUBELET_AGENT: &str = "stand-in-kubelet";
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread()
@@ -20,6 +24,7 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct Client {
     pub server: String,
+    user_agent: &'static str,
     http: reqwest::Client,
 }
 
@@ -34,10 +39,19 @@ impl Client {
             .timeout(Duration::from_secs(30));
         Self {
             server,
+            user_agent: TEST_AGENT,
             http: builder
                 .tls_danger_accept_invalid_certs(true)
                 .build()
                 .unwrap(),
+        }
+    }
+
+    /// Returns the same client under another user agent.
+    pub fn named(&self, user_agent: &'static str) -> Self {
+        Self {
+            user_agent,
+            ..self.clone()
         }
     }
 
@@ -51,6 +65,7 @@ impl Client {
         let mut request = self
             .http
             .request(method, format!("{}{path}", self.server))
+            .header("user-agent", self.user_agent)
             .bearer_auth(TOKEN);
         if let Some(body) = body {
             request = request

@@ -3,6 +3,8 @@
 //! No container runs here. Stand-ins write what a kubelet and the operator would write, so a test of this tier
 //! proves what gpubundle does to a cluster's objects, and never that a pod works.
 
+#[allow(dead_code)]
+pub mod audit;
 pub mod client;
 mod kubelet;
 mod operator;
@@ -19,7 +21,7 @@ use serde_json::{Value, json};
 
 use super::registry::certificate;
 use super::{Folder, Run, Running, command, eventually, gpubundle, text};
-use client::{Client, TOKEN};
+use client::{Client, KUBELET_AGENT, OPERATOR_AGENT, TOKEN};
 
 pub const KERNEL: &str = "6.8.0-40-generic";
 /// The stand-in kubelet leaves alone a pod with this label, or on a node with it. The test then writes its status.
@@ -38,6 +40,14 @@ pub struct Api {
     folder: Folder,
 }
 
+/// How a cluster differs from the usual one.
+#[derive(Default)]
+struct Options {
+    /// The folder of Kubernetes' programs, with its last slash. When it is empty, they come from PATH.
+    programs: String,
+    is_audited: bool,
+}
+
 /// Each cluster has a loopback address of its own, so that no other test takes a port before its server does.
 fn own_address() -> Ipv4Addr {
     static COUNT: AtomicU8 = AtomicU8::new(1);
@@ -48,17 +58,29 @@ fn own_address() -> Ipv4Addr {
 impl Api {
     /// A cluster with no node.
     pub fn start() -> Self {
-        Self::start_from(String::new())
+        Self::start_with(Options::default())
+    }
+
+    /// The same with an audit log, for `mark` and `writes_since`.
+    #[allow(dead_code)]
+    pub fn start_audited() -> Self {
+        Self::start_with(Options {
+            is_audited: true,
+            ..Options::default()
+        })
     }
 
     /// The same on Kubernetes 1.23.
     pub fn start_old() -> Self {
-        Self::start_from(
-            std::env::var("GPUBUNDLE_TEST_OLD_KUBERNETES").expect("`tests/run` provides it") + "/",
-        )
+        let folder =
+            std::env::var("GPUBUNDLE_TEST_OLD_KUBERNETES").expect("`tests/run` provides it");
+        Self::start_with(Options {
+            programs: folder + "/",
+            ..Options::default()
+        })
     }
 
-    fn start_from(programs: String) -> Self {
+    fn start_with(options: Options) -> Self {
         let folder = Folder::new();
         let address = own_address();
         let listeners = [(); 3].map(|()| TcpListener::bind((address, 0)).unwrap());
@@ -96,10 +118,13 @@ impl Api {
             server: None,
             helpers: Vec::new(),
             client,
-            programs,
+            programs: options.programs,
             has_ended,
             folder,
         };
+        if options.is_audited {
+            api.server_flags.extend(audit::configure(&api.folder));
+        }
         let etcd_flags = format!(
             "--data-dir=etcd --unsafe-no-fsync --listen-client-urls=http://{etcd} --advertise-client-urls=http://{etcd} \
              --listen-peer-urls=http://{peer}"
@@ -142,6 +167,8 @@ impl Api {
 
     fn start_stand_ins(&self) {
         let client = self.client.clone();
+        let as_operator = client.named(OPERATOR_AGENT);
+        let as_kubelet = client.named(KUBELET_AGENT);
         let has_ended = self.has_ended.clone();
         std::thread::spawn(move || {
             let mut handled = None;
@@ -150,8 +177,8 @@ impl Api {
                 let revision = client.revision();
                 if revision != handled {
                     // A conflict or an outage ends one round, and the next one starts afresh.
-                    drop(operator::reconcile(&client));
-                    drop(kubelet::run_pods(&client));
+                    drop(operator::reconcile(&as_operator));
+                    drop(kubelet::run_pods(&as_kubelet));
                     handled = revision;
                 }
                 std::thread::sleep(Duration::from_millis(400));
@@ -179,6 +206,18 @@ impl Api {
     /// An outage, until `start_server`.
     pub fn stop_server(&mut self) {
         self.server = None;
+    }
+
+    /// Returns the present end of the audit log.
+    #[allow(dead_code)]
+    pub fn mark(&self) -> audit::Mark {
+        audit::mark(&self.folder)
+    }
+
+    /// Returns everyone's writes since `mark`, in the order in which the server got them.
+    #[allow(dead_code)]
+    pub fn writes_since(&self, mark: audit::Mark) -> Vec<audit::Write> {
+        audit::writes_since(&self.folder, mark)
     }
 
     /// A Ready Ubuntu node that the h20 profile covers.
