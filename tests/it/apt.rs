@@ -8,7 +8,9 @@ use serde_json::Value;
 use crate::support::archive::Archive;
 use crate::support::http::{Response, Server};
 use crate::support::world::{DRIVER, World};
-use crate::support::{Folder, Output, Run, command, eventually, gpubundle, tar_gz, text, yaml};
+use crate::support::{
+    Folder, Output, Run, Running, command, eventually, gpubundle, tar_gz, text, yaml,
+};
 
 const KERNEL: [&str; 2] = ["--kernel", "6.8.0-40-generic"];
 
@@ -333,6 +335,42 @@ fn an_archive_that_cannot_be_trusted_stops_the_pack() {
     assert!(!world.folder.names("").contains(&"bundle.tar".into()));
 }
 
+/// apt takes a newer kernel, and the other packages for a host, from this signed source.
+fn assert_host_packages_install(url: &str, public: &str) {
+    let apt = Apt::new(&[], &format!("deb [signed-by={public}] {url} jammy main\n"));
+    apt.get(&["update"])
+        .exits(0)
+        .hides("Err")
+        .hides("signature");
+    let wanted = [
+        "linux-generic-hwe-22.04",
+        "libx11-dev",
+        "libxext-dev",
+        "linux-headers-generic",
+        "libvulkan1",
+    ];
+    apt.get(&[&["install", "-y", "--download-only"][..], &wanted].concat())
+        .exits(0)
+        .says(&["linux-image-6.8.0-51-generic"]);
+    apt.get(&["download", "linux-modules-6.8.0-40-generic"])
+        .exits(0);
+}
+
+/// Serves the bundle with its index signed by `key`, and returns the URL of the packages.
+fn serve_signed(world: &World, key: &str) -> (Running, String) {
+    let address = world.folder.path("address");
+    let server = gpubundle(&["serve", &world.bundle(), "--listen", "0", "--repo-key", key])
+        .stdout(fs::File::create(&address).unwrap())
+        .stderr(Stdio::null())
+        .start();
+    let url = eventually(|| {
+        text(&address)
+            .strip_suffix('\n')
+            .map(|url| format!("{url}/packages"))
+    });
+    (server, url)
+}
+
 #[test]
 fn a_node_upgrades_its_kernel_from_serve_or_from_the_extracted_folder() {
     let (world, archive) = ubuntu();
@@ -365,7 +403,7 @@ fn a_node_upgrades_its_kernel_from_serve_or_from_the_extracted_folder() {
         .exits(1)
         .says(&["libvulkan, which no source has"]);
 
-    let (key, address) = (world.folder.path("repo.key"), world.folder.path("address"));
+    let key = world.folder.path("repo.key");
     gpubundle(&[
         "extract",
         &world.bundle(),
@@ -396,22 +434,7 @@ fn a_node_upgrades_its_kernel_from_serve_or_from_the_extracted_folder() {
         .ok();
     assert!(!text(world.folder.path("out/manifests/gpubundle.yaml")).contains("Deployment"));
 
-    let _server = gpubundle(&[
-        "serve",
-        &world.bundle(),
-        "--listen",
-        "0",
-        "--repo-key",
-        &key,
-    ])
-    .stdout(fs::File::create(&address).unwrap())
-    .stderr(Stdio::null())
-    .start();
-    let url = eventually(|| {
-        text(&address)
-            .strip_suffix('\n')
-            .map(|url| format!("{url}/packages"))
-    });
+    let (_server, url) = serve_signed(&world, &key);
     assert_eq!(
         command("curl")
             .args(["-fs", &format!("{url}/key.asc")])
@@ -420,23 +443,7 @@ fn a_node_upgrades_its_kernel_from_serve_or_from_the_extracted_folder() {
         text(&public)
     );
     for url in [url, format!("file:{}", world.folder.path("out/packages"))] {
-        let apt = Apt::new(&[], &format!("deb [signed-by={public}] {url} jammy main\n"));
-        apt.get(&["update"])
-            .exits(0)
-            .hides("Err")
-            .hides("signature");
-        let wanted = [
-            "linux-generic-hwe-22.04",
-            "libx11-dev",
-            "libxext-dev",
-            "linux-headers-generic",
-            "libvulkan1",
-        ];
-        apt.get(&[&["install", "-y", "--download-only"][..], &wanted].concat())
-            .exits(0)
-            .says(&["linux-image-6.8.0-51-generic"]);
-        apt.get(&["download", "linux-modules-6.8.0-40-generic"])
-            .exits(0);
+        assert_host_packages_install(&url, &public);
     }
 }
 

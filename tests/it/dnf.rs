@@ -129,9 +129,8 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
             "perl-interpreter 5.40-1.module+el9; Epoch: 4; Provides: perl(strict) = 1.13",
         ],
     );
-    ["baseos", "appstream"]
-        .into_iter()
-        .for_each(|folder| vendor.publish(folder));
+    vendor.publish("baseos");
+    vendor.publish("appstream");
 
     let mut world = World::empty();
     let root = world.folder.path("root");
@@ -166,13 +165,13 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
     world.unset("--apt-source");
 
     // The vendor's server admits only clients with an entitlement.
-    ["server", "entitlement"].into_iter().for_each(|name| {
+    for name in ["server", "entitlement"] {
         certificate(
             &world.folder,
             name,
             &["-addext", "subjectAltName=IP:127.0.0.1"],
-        )
-    });
+        );
+    }
     let file = |name: &str| world.folder.path(name);
     let _cdn = command("openssl")
         .current_dir(vendor.path(""))
@@ -208,16 +207,14 @@ fn root_real_dnf_installs_the_kernel_and_its_gcc_with_the_vendors_signatures() {
         pack.args(selection)
             .args(["--json", "--ca-file", &file("server.crt")])
             .args(["baseos", "appstream"].map(|name| format!("--rpm-repo=https://{cdn}/{name}")));
-        pack.args(
-            [
+        if entitled {
+            pack.args([
                 "--rpm-cert",
                 &file("entitlement.crt"),
                 "--rpm-cert-key",
                 &file("entitlement.key"),
-            ]
-            .iter()
-            .filter(|_| entitled),
-        );
+            ]);
+        }
         pack.run()
     };
     let carried = |output: Value| {

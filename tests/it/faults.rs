@@ -180,13 +180,11 @@ fn a_lasting_fault_ends_with_the_host_and_no_markup() {
 #[test]
 fn paged_tags_are_all_read_and_foreign_layers_refused() {
     let world = World::new();
-    ["rhel9.4", "rhel8.10"].iter().for_each(|os| {
-        drop(
-            world
-                .upstream
-                .put_image(&DRIVER.replace("ubuntu22.04", os), &[b"x"]),
-        )
-    });
+    for os in ["rhel9.4", "rhel8.10"] {
+        world
+            .upstream
+            .put_image(&DRIVER.replace("ubuntu22.04", os), &[b"x"]);
+    }
     let mut manifest = world.upstream.manifest("library/windows", "amd64", &[b"x"]);
     manifest["layers"][0]["urls"] = json!(["http://127.0.0.1:1/layer"]);
     world

@@ -1,4 +1,4 @@
-//! `inspect --format`
+//! The papers that `inspect --format` writes.
 
 use crate::apt::ubuntu;
 use crate::support::{Run, command, gpubundle};

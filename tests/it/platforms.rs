@@ -72,6 +72,17 @@ fn all_platforms_keeps_upstreams_digest() {
     is_made_again(&mut world, &[]);
 }
 
+/// Signs `image` in the older format, or as a referrer, as `format_flag` says.
+fn sign(keys: &Folder, image: &str, format_flag: &str) {
+    cosign(keys, &["sign", "-y", "--key", "cosign.key", image])
+        .args([
+            "--use-signing-config=false",
+            "--tlog-upload=false",
+            format_flag,
+        ])
+        .ok();
+}
+
 #[test]
 fn cosign_verifies_upstreams_signatures_at_the_site_in_both_of_its_formats() {
     let ((mut world, digest), site) = (with_index(), Registry::new());
@@ -91,23 +102,8 @@ fn cosign_verifies_upstreams_signatures_at_the_site_in_both_of_its_formats() {
         ),
     ];
     for (name, _, as_referrer) in &signed {
-        let flags = [
-            "--use-signing-config=false",
-            "--tlog-upload=false",
-            &format!("--new-bundle-format={as_referrer}"),
-        ];
-        cosign(
-            &keys,
-            &[
-                "sign",
-                "-y",
-                "--key",
-                "cosign.key",
-                &format!("{}/{name}", world.upstream.host),
-            ],
-        )
-        .args(flags)
-        .ok();
+        let image = format!("{}/{name}", world.upstream.host);
+        sign(&keys, &image, &format!("--new-bundle-format={as_referrer}"));
     }
     keys.write("sbom.json", "{}");
     let oras = |arguments: &[&str]| {
@@ -166,25 +162,20 @@ fn cosign_verifies_upstreams_signatures_at_the_site_in_both_of_its_formats() {
     assert_eq!(text(world.folder.path("second.tar.lock")), lock);
 }
 
-#[test]
-fn one_bundle_serves_a_cluster_of_two_architectures() {
-    let (mut world, site, archive) = (World::empty(), Registry::new(), Archive::new());
-    for (arch, lines) in [
-        ("amd64", "kernel 6.8.0-40-generic\n"),
+/// Upstream has every image and an archive for amd64 and arm64. Only the arm64 driver image lacks libelf1.
+fn with_two_architectures() -> (World, Archive) {
+    let mut world = World::empty();
+    let archive = Archive::new();
+    for (arch, suite, lines) in [
+        ("amd64", "jammy", "kernel 6.8.0-40-generic\n"),
         (
             "arm64",
+            "jammy-updates",
             "kernel 6.8.0-40-generic\nkernel 6.8.0-41-generic-64k\nlibelf1 0.186\n",
         ),
     ] {
         archive
-            .script(&[
-                "ubuntu",
-                if arch == "amd64" {
-                    "jammy"
-                } else {
-                    "jammy-updates"
-                },
-            ])
+            .script(&["ubuntu", suite])
             .env("ARCHIVE_ARCH", arch)
             .feed(lines)
             .exits(0);
@@ -220,6 +211,42 @@ fn one_bundle_serves_a_cluster_of_two_architectures() {
     world.unset("--apt-source");
     world.set("--apt-mirror", &archive.url());
     world.set("--apt-snapshot", "none");
+    (world, archive)
+}
+
+fn assert_packages_are_served_by_architecture(world: &World) {
+    let (_server, host) = serve(&[&world.bundle()]);
+    for (arch, has_libelf) in [("amd64", 100), ("arm64", 0)] {
+        let apt = Apt::new(
+            &[],
+            &format!("deb [trusted=yes] http://{host}/packages jammy main\n"),
+        );
+        let get = |arguments: &[&str]| {
+            apt.get(
+                &[
+                    &[
+                        "-o",
+                        &format!("APT::Architecture={arch}"),
+                        "-o",
+                        &format!("APT::Architectures={arch}"),
+                    ],
+                    arguments,
+                ]
+                .concat(),
+            )
+        };
+        get(&["update", "-o", "APT::Update::Error-Mode=persistent"]).exits(0);
+        get(&["download", "--print-uris", "linux-headers-6.8.0-40-generic"])
+            .exits(0)
+            .says(&[&format!("_{arch}.deb")]);
+        get(&["download", "libelf1"]).exits(has_libelf);
+    }
+}
+
+#[test]
+fn one_bundle_serves_a_cluster_of_two_architectures() {
+    let (mut world, _archive) = with_two_architectures();
+    let site = Registry::new();
     let flags = [
         "--arch",
         "amd64",
@@ -285,32 +312,7 @@ fn one_bundle_serves_a_cluster_of_two_architectures() {
             ["amd64", "arm64"]
         );
     }
-    let (_server, host) = serve(&[&world.bundle()]);
-    for (arch, has_libelf) in [("amd64", 100), ("arm64", 0)] {
-        let apt = Apt::new(
-            &[],
-            &format!("deb [trusted=yes] http://{host}/packages jammy main\n"),
-        );
-        let get = |arguments: &[&str]| {
-            apt.get(
-                &[
-                    &[
-                        "-o",
-                        &format!("APT::Architecture={arch}"),
-                        "-o",
-                        &format!("APT::Architectures={arch}"),
-                    ],
-                    arguments,
-                ]
-                .concat(),
-            )
-        };
-        get(&["update", "-o", "APT::Update::Error-Mode=persistent"]).exits(0);
-        get(&["download", "--print-uris", "linux-headers-6.8.0-40-generic"])
-            .exits(0)
-            .says(&[&format!("_{arch}.deb")]);
-        get(&["download", "libelf1"]).exits(has_libelf);
-    }
+    assert_packages_are_served_by_architecture(&world);
     world.render().ok();
     is_made_again(&mut world, &installer);
 }

@@ -46,9 +46,9 @@ fn the_commands_in_both_readmes_run() {
     };
     assert_eq!(commands("README.md"), commands("README.zh-CN.md"));
     let mut world = World::new();
-    ["--profile", "-o", "--installer"]
-        .into_iter()
-        .for_each(|flag| world.unset(flag));
+    for flag in ["--profile", "-o", "--installer"] {
+        world.unset(flag);
+    }
     assert!(commands("README.md").len() >= 6);
     for line in commands("README.md") {
         let words: Vec<_> = line.split(' ').collect();

@@ -38,27 +38,50 @@ fn templated(world: &World, helm: &str) -> (Value, String) {
     )
 }
 
+/// Strings that YAML, a template or a shell could take for something else.
+const AWKWARD: [&str; 15] = [
+    "on",
+    "No",
+    "0755",
+    "1e3",
+    "22.04",
+    "~",
+    "a: b # c",
+    "{{ .Values }}",
+    "line\nbreak\n",
+    " 驱动 ",
+    "$(id)",
+    "2026-12-25",
+    "1:30",
+    "0o7",
+    "1_000",
+];
+
+fn assert_points_inside(policy: &Value) {
+    assert_eq!(
+        [&policy["toolkit"]["version"], &policy["driver"]["version"]],
+        ["v1.17.8-ubuntu20.04", "565.57.01"]
+    );
+    assert_eq!(
+        [
+            &policy["driver"]["repository"],
+            &policy["driver"]["repoConfig"]["configMapName"]
+        ],
+        ["nodes.example:5000/gpu", "gpubundle-repo"]
+    );
+    assert_eq!(
+        [
+            &policy["driver"]["imagePullSecrets"],
+            &policy["dcgmExporter"]["enabled"]
+        ],
+        [&json!(["gpubundle-registry"]), &json!(false)]
+    );
+}
+
 #[test]
 fn rendered_values_point_inside_and_keep_the_users_text() {
     let world = World::new();
-    let awkward = [
-        "on",
-        "No",
-        "0755",
-        "1e3",
-        "22.04",
-        "~",
-        "a: b # c",
-        "{{ .Values }}",
-        "line\nbreak\n",
-        " 驱动 ",
-        "$(id)",
-        "2026-12-25",
-        "1:30",
-        "0o7",
-        "1_000",
-    ];
-    let variables: Vec<_> = awkward
+    let variables: Vec<_> = AWKWARD
         .iter()
         .enumerate()
         .map(|(n, value)| json!({"name": format!("V{n}"), "value": value}))
@@ -101,24 +124,7 @@ fn rendered_values_point_inside_and_keep_the_users_text() {
             policy["toolkit"]["env"],
             json!([&variables[..], &[socket]].concat())
         );
-        assert_eq!(
-            [&policy["toolkit"]["version"], &policy["driver"]["version"]],
-            ["v1.17.8-ubuntu20.04", "565.57.01"]
-        );
-        assert_eq!(
-            [
-                &policy["driver"]["repository"],
-                &policy["driver"]["repoConfig"]["configMapName"]
-            ],
-            ["nodes.example:5000/gpu", "gpubundle-repo"]
-        );
-        assert_eq!(
-            [
-                &policy["driver"]["imagePullSecrets"],
-                &policy["dcgmExporter"]["enabled"]
-            ],
-            [&json!(["gpubundle-registry"]), &json!(false)]
-        );
+        assert_points_inside(&policy);
     }
     assert_eq!(
         yaml(world.folder.path("out/test-pod.yaml"))["spec"]["runtimeClassName"],
@@ -242,15 +248,16 @@ fn with_the_config_map_apt_asks_only_the_sites_mirror() {
     gpubundle(&["extract", &world.bundle(), &world.folder.path("out")]).ok();
 
     // The image's files, with the keys mounted over them as the operator does.
-    own.iter()
-        .for_each(|(name, content)| drop(world.folder.write(&format!("image/{name}"), content)));
-    [
+    for (name, content) in own {
+        world.folder.write(&format!("image/{name}"), content);
+    }
+    for name in [
         "var/lib/dpkg/status",
         "var/lib/apt/lists/partial/x",
         "var/cache/apt/archives/partial/x",
-    ]
-    .iter()
-    .for_each(|name| drop(world.folder.write(&format!("image/{name}"), "")));
+    ] {
+        world.folder.write(&format!("image/{name}"), "");
+    }
     let apt = |program: &str, settings: &str, arguments: &[&str]| {
         let config = world.folder.write(
             "apt.conf",

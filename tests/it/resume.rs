@@ -76,9 +76,9 @@ fn what_an_earlier_run_left_is_verified_and_not_trusted() {
         .unwrap();
     drop(stalled_pack(&world, &front, 20 * MIB));
     let file = fs::OpenOptions::new().write(true).open(&partial).unwrap();
-    [0, 600, layer + 5, expected.len() + 9999]
-        .into_iter()
-        .for_each(|place| file.write_all_at(b"rot", place as u64).unwrap());
+    for place in [0, 600, layer + 5, expected.len() + 9999] {
+        file.write_all_at(b"rot", place as u64).unwrap();
+    }
     world.pack().ok();
     assert!(fs::read(world.bundle()).unwrap() == expected);
 

@@ -11,6 +11,48 @@ use crate::support::{Run, command, gpubundle, noise, serve, sha256, tar_gz};
 
 const NAME: &str = "driver:565.57.01-ubuntu22.04";
 
+/// `serve` gives ranges and pages, answers many clients at once, and refuses all else.
+fn assert_registry_protocol(host: &str, layer: &[u8]) {
+    let blob = format!("/v2/driver/blobs/sha256:{}", sha256(layer));
+    let ranged = |range: &str| {
+        Request {
+            headers: [("range".into(), range.into())].into(),
+            ..Request::new("GET", &blob)
+        }
+        .send(host)
+    };
+    assert!(ranged("bytes=5-900000").body == layer[5..=900_000]);
+    assert_eq!(
+        [ranged("bytes=-1").status, ranged("bytes=99999999-").status],
+        [206, 416]
+    );
+    std::thread::scope(|scope| {
+        for _ in 0..50 {
+            scope.spawn(|| assert!(Request::new("GET", &blob).send(host).body == layer));
+        }
+    });
+    let page = Request::new("GET", "/v2/_catalog?n=2&last=cuda-sample").send(host);
+    assert_eq!(
+        serde_json::from_slice::<Value>(&page.body).unwrap(),
+        json!({"repositories": ["dcgm-exporter", "driver"]})
+    );
+    assert!(page.headers["link"].contains("last=driver"));
+    for (method, path, status) in [
+        ("POST", "/v2/driver/blobs/uploads/", 405),
+        ("DELETE", &blob, 405),
+        ("GET", &blob.replace("driver", "dcgm-exporter"), 404),
+        ("GET", "/v2/driver/manifests/latest", 404),
+        ("GET", "/v2/other-driver/tags/list", 404),
+        ("GET", "/packages/key.asc", 404),
+    ] {
+        assert_eq!(
+            Request::new(method, path).send(host).status,
+            status,
+            "{method} {path}"
+        );
+    }
+}
+
 #[test]
 fn real_clients_pull_from_the_archive_under_the_names_that_push_gives() {
     let world = World::new();
@@ -63,44 +105,7 @@ fn real_clients_pull_from_the_archive_under_the_names_that_push_gives() {
         fs::read(&world.chart).unwrap()
     );
 
-    let blob = format!("/v2/driver/blobs/sha256:{}", sha256(&layer));
-    let ranged = |range: &str| {
-        Request {
-            headers: [("range".into(), range.into())].into(),
-            ..Request::new("GET", &blob)
-        }
-        .send(&host)
-    };
-    assert!(ranged("bytes=5-900000").body == layer[5..=900_000]);
-    assert_eq!(
-        [ranged("bytes=-1").status, ranged("bytes=99999999-").status],
-        [206, 416]
-    );
-    std::thread::scope(|scope| {
-        (0..50).for_each(|_| {
-            drop(scope.spawn(|| assert!(Request::new("GET", &blob).send(&host).body == layer)))
-        })
-    });
-    let page = Request::new("GET", "/v2/_catalog?n=2&last=cuda-sample").send(&host);
-    assert_eq!(
-        serde_json::from_slice::<Value>(&page.body).unwrap(),
-        json!({"repositories": ["dcgm-exporter", "driver"]})
-    );
-    assert!(page.headers["link"].contains("last=driver"));
-    for (method, path, status) in [
-        ("POST", "/v2/driver/blobs/uploads/", 405),
-        ("DELETE", &blob, 405),
-        ("GET", &blob.replace("driver", "dcgm-exporter"), 404),
-        ("GET", "/v2/driver/manifests/latest", 404),
-        ("GET", "/v2/other-driver/tags/list", 404),
-        ("GET", "/packages/key.asc", 404),
-    ] {
-        assert_eq!(
-            Request::new(method, path).send(&host).status,
-            status,
-            "{method} {path}"
-        );
-    }
+    assert_registry_protocol(&host, &layer);
 
     certificate(
         &world.folder,

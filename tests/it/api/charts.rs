@@ -36,34 +36,36 @@ const WAYS: [(&str, &str, &[&str]); 4] = [
     ),
 ];
 
+fn apply_crds(api: &Api, chart: &str) {
+    let crds = command("tar")
+        .args([
+            "-xzOf",
+            chart,
+            "--wildcards",
+            "gpu-operator/crds/nvidia.com_*",
+        ])
+        .ok()
+        .stdout;
+    api.kubectl("apply --server-side --force-conflicts -f -")
+        .feed(&crds)
+        .exits(0);
+    api.kubectl("wait crds --all --for=condition=Established")
+        .ok();
+}
+
 #[test]
 #[ignore = "needs NVIDIA's packaged charts"]
 fn packaged_nvidia_charts_take_every_way_of_use() {
-    let (root, api) = (
-        std::env::var("GPUBUNDLE_TEST_CHARTS").unwrap(),
-        Api::start(),
-    );
-    let (mut world, releases) = (World::empty(), releases());
-    ["--profile", "--apt-source"]
-        .into_iter()
-        .for_each(|flag| world.unset(flag));
+    let root = std::env::var("GPUBUNDLE_TEST_CHARTS").unwrap();
+    let api = Api::start();
+    let mut world = World::empty();
+    let releases = releases();
+    world.unset("--profile");
+    world.unset("--apt-source");
     for (position, version) in releases.iter().enumerate() {
         let chart = format!("{root}/gpu-operator-{version}.tgz");
         world.set("--chart", &chart);
-        let crds = command("tar")
-            .args([
-                "-xzOf",
-                &chart,
-                "--wildcards",
-                "gpu-operator/crds/nvidia.com_*",
-            ])
-            .ok()
-            .stdout;
-        api.kubectl("apply --server-side --force-conflicts -f -")
-            .feed(&crds)
-            .exits(0);
-        api.kubectl("wait crds --all --for=condition=Established")
-            .ok();
+        apply_crds(&api, &chart);
         for (flags, _, expected) in WAYS
             .iter()
             .filter(|(_, since, _)| releases[..=position].iter().any(|other| other == since))
@@ -100,12 +102,12 @@ fn packaged_nvidia_charts_take_every_way_of_use() {
             } else {
                 "useOpenKernelModules: true"
             };
-            expected.iter().for_each(|words| {
+            for words in *expected {
                 assert!(
                     rendered.contains(&words.replace("OPEN", open)),
                     "{version} {flags:?}: {words}"
-                )
-            });
+                );
+            }
             let objects: Vec<Value> = serde_saphyr::from_str_multiple(&rendered).unwrap();
             let custom = objects.iter().filter(|object| {
                 object["apiVersion"]

@@ -72,6 +72,7 @@ impl Registry {
     }
 
     /// The same content behind TLS, from a private CA or self-signed. `ca_file` names what to trust.
+    #[expect(clippy::fn_params_excessive_bools)]
     pub fn with_tls(&self, self_signed: bool) -> Self {
         let own = Folder::new();
         let name = ["-addext", "subjectAltName=IP:127.0.0.1"];
