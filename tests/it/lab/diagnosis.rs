@@ -318,7 +318,7 @@ fn check_counts_a_gpu_that_a_ready_plugin_has_dropped(lab: &Lab) {
     lab.on(node, &["sh", "-c", "echo 48 >/run/nvidia/xid-1"])
         .ok();
     wait_until("the node offers the slices of one GPU", || {
-        lab.get(&["node", node])["status"]["allocatable"]["nvidia.com/gpu"] == "2"
+        lab.node(node)["status"]["allocatable"]["nvidia.com/gpu"] == "2"
     });
     assert!(is_ready(
         &lab.pod_on(node, "nvidia-device-plugin-daemonset").unwrap()

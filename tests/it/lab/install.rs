@@ -151,9 +151,7 @@ fn a_rebooted_node_builds_its_driver_again(lab: &Lab) {
 
 fn a_dead_node_is_named_and_comes_back(lab: &Lab) {
     let node = "gpu-node-2";
-    wait_until("the dead node is NotReady", || {
-        !is_ready(&lab.get(&["node", node]))
-    });
+    wait_until("the dead node is NotReady", || !is_ready(&lab.node(node)));
     assert_eq!(
         lab.assert_diagnosis(&["doctor"], "node-not-ready")["node"],
         node

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::archive::Archive;
 use super::world::World;
-use super::{GPUBUNDLE, Output, Run, command, first_finding, gpubundle, which};
+use super::{GPUBUNDLE, Output, Run, command, first_finding, gpubundle, text, which};
 
 const CLUSTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/cluster");
 
@@ -138,15 +138,37 @@ impl Lab {
         serde_json::from_value(self.get(arguments)["items"].take()).unwrap()
     }
 
+    /// Reads a path of the API with curl. Loops use this, as kubectl takes several times the CPU time to start.
+    fn read(&self, path: &str) -> Value {
+        let tokens = text(self.world.folder.path("lab/tokens.csv"));
+        let login = format!(
+            "Authorization: Bearer {}",
+            tokens.split(',').next().unwrap()
+        );
+        self.on(
+            CONTROL,
+            &["curl", "-fsS", "--cacert", "lab/api.crt", "-H", &login],
+        )
+        .arg(format!("https://127.0.0.1:6443{path}"))
+        .ok()
+        .json()
+    }
+
+    pub fn node(&self, name: &str) -> Value {
+        self.read(&format!("/api/v1/nodes/{name}"))
+    }
+
+    /// The pods in the operator's namespace that this query selects.
+    fn pods(&self, query: &str) -> Vec<Value> {
+        let mut list = self.read(&format!("/api/v1/namespaces/gpu-operator/pods?{query}"));
+        serde_json::from_value(list["items"].take()).unwrap()
+    }
+
     /// The pod on a node that has this `app` label and is not being deleted.
     pub fn pod_on(&self, node: &str, app: &str) -> Option<Value> {
-        let pods = self.list(&[
-            "pods",
-            "-l",
-            &format!("app={app}"),
-            "--field-selector",
-            &format!("spec.nodeName={node}"),
-        ]);
+        let pods = self.pods(&format!(
+            "labelSelector=app={app}&fieldSelector=spec.nodeName={node}"
+        ));
         pods.into_iter()
             .find(|pod| pod["metadata"]["deletionTimestamp"].is_null())
     }
@@ -181,14 +203,15 @@ impl Lab {
     #[track_caller]
     pub fn await_gpus(&self, node: &str) {
         wait_until(&format!("{node} offers its GPUs"), || {
-            let state = self.get(&["node", node]);
+            let state = self.node(node);
             let gpus = state["status"]["allocatable"]["nvidia.com/gpu"]
                 .as_str()
                 .unwrap_or("0");
             let upgrade =
                 state["metadata"]["labels"]["nvidia.com/gpu-driver-upgrade-state"].as_str();
-            let running_here = format!("spec.nodeName={node},status.phase!=Succeeded");
-            let pods = self.list(&["pods", "--field-selector", &running_here]);
+            let pods = self.pods(&format!(
+                "fieldSelector=spec.nodeName={node},status.phase!=Succeeded"
+            ));
             gpus != "0"
                 && matches!(upgrade, None | Some("upgrade-done"))
                 && pods.iter().all(is_ready)
@@ -285,7 +308,7 @@ pub fn gpu_pod(name: &str, node: &str, registry: &str) -> Value {
     })
 }
 
-/// Looks every two seconds, because most looks start kubectl. The limit only keeps a broken test from hanging.
+/// Looks every two seconds, because each look starts a program. The limit only keeps a broken test from hanging.
 #[track_caller]
 pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(600);

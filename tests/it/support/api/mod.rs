@@ -6,22 +6,23 @@
 #[allow(dead_code)]
 pub mod audit;
 pub mod client;
+mod etcd;
 mod kubelet;
 mod operator;
+mod server;
 pub mod site;
 
-use std::fs::File;
-use std::net::{Ipv4Addr, TcpListener};
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::registry::certificate;
-use super::{Folder, Run, Running, command, eventually, gpubundle, text};
-use client::{Client, KUBELET_AGENT, OPERATOR_AGENT, TOKEN};
+use super::{Folder, Run, Running, command, eventually, gpubundle};
+use client::{Client, KUBELET_AGENT, OPERATOR_AGENT};
+use server::{Options, Server, logged};
 
 pub const KERNEL: &str = "6.8.0-40-generic";
 /// The stand-in kubelet leaves alone a pod with this label, or on a node with it. The test then writes its status.
@@ -31,118 +32,84 @@ const CONTROLLERS: &str = "namespace,garbagecollector,serviceaccount,root-ca-cer
 pub struct Api {
     pub client: Client,
     pub kubeconfig: String,
-    programs: String,
-    server_flags: Vec<String>,
     kubelet_port: u16,
     has_ended: Arc<AtomicBool>,
-    server: Option<Running>,
-    helpers: Vec<Running>,
-    folder: Folder,
+    // These three are there until `drop` takes them.
+    stand_ins: Option<JoinHandle<()>>,
+    controllers: Option<Running>,
+    server: Option<Server>,
+    /// The home of kubectl and Helm, which keep caches there.
+    home: Folder,
 }
 
-/// How a cluster differs from the usual one.
-#[derive(Default)]
-struct Options {
-    /// The folder of Kubernetes' programs, with its last slash. When it is empty, they come from PATH.
-    programs: String,
-    is_audited: bool,
-}
-
-/// Each cluster has a loopback address of its own, so that no other test takes a port before its server does.
-fn own_address() -> Ipv4Addr {
-    static COUNT: AtomicU8 = AtomicU8::new(1);
-    let [.., high, low] = std::process::id().to_be_bytes();
-    Ipv4Addr::new(127, high | 0x80, low, COUNT.fetch_add(1, Relaxed))
+fn run_stand_ins(client: &Client, has_ended: &AtomicBool) {
+    let as_operator = client.named(OPERATOR_AGENT);
+    let as_kubelet = client.named(KUBELET_AGENT);
+    let mut handled = None;
+    while !has_ended.load(Relaxed) {
+        // A round lists many objects, so it runs only after something has changed.
+        let revision = client.revision();
+        if revision != handled {
+            // A conflict or an outage ends one round, and the next one starts afresh.
+            drop(operator::reconcile(&as_operator));
+            drop(kubelet::run_pods(&as_kubelet));
+            handled = revision;
+        }
+        std::thread::sleep(Duration::from_millis(400));
+    }
 }
 
 impl Api {
     /// A cluster with no node.
     pub fn start() -> Self {
-        Self::start_with(Options::default())
+        Self::on(Server::take())
     }
 
     /// The same with an audit log, for `mark` and `writes_since`.
     #[allow(dead_code)]
     pub fn start_audited() -> Self {
-        Self::start_with(Options {
+        Self::on(Server::new(Options {
             is_audited: true,
             ..Options::default()
-        })
+        }))
     }
 
     /// The same on Kubernetes 1.23.
     pub fn start_old() -> Self {
         let folder =
             std::env::var("GPUBUNDLE_TEST_OLD_KUBERNETES").expect("`tests/run` provides it");
-        Self::start_with(Options {
+        Self::on(Server::new(Options {
             programs: folder + "/",
             ..Options::default()
-        })
+        }))
     }
 
-    fn start_with(options: Options) -> Self {
-        let folder = Folder::new();
-        let address = own_address();
-        let listeners = [(); 3].map(|()| TcpListener::bind((address, 0)).unwrap());
-        let [etcd, peer, server] = listeners.map(|listener| listener.local_addr().unwrap());
-        certificate(
-            &folder,
-            "api",
-            &["-addext", &format!("subjectAltName=IP:{address}")],
-        );
-        folder.write(
-            "tokens.csv",
-            format!("{TOKEN},admin,admin,system:masters\n"),
-        );
-        let kubeconfig = json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": format!("https://{server}"), "certificate-authority": folder.path("api.crt")}}],
-            "users": [{"name": "admin", "user": {"token": TOKEN}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "admin"}}],
-        });
-        let server_flags = format!(
-            "--etcd-servers=http://{etcd} --bind-address={address} --advertise-address={address} --secure-port={} \
-             --endpoint-reconciler-type=none --allow-privileged --tls-cert-file=api.crt --tls-private-key-file=api.key \
-             --token-auth-file=tokens.csv --authorization-mode=RBAC --service-account-issuer=test \
-             --service-account-key-file=api.crt --service-account-signing-key-file=api.key \
-             --service-cluster-ip-range=10.96.0.0/16 --kubelet-preferred-address-types=InternalIP \
-             --disable-admission-plugins=TaintNodesByCondition",
-            server.port()
-        );
-        let client = Client::new(format!("https://{server}"));
+    fn on(server: Server) -> Self {
+        let client = server.client.clone();
         let has_ended = Arc::new(AtomicBool::new(false));
-        let mut api = Self {
-            kubelet_port: kubelet::serve_logs(client.clone(), &folder, has_ended.clone()),
-            kubeconfig: folder.write("kubeconfig", kubeconfig.to_string()),
-            server_flags: server_flags.split(' ').map(String::from).collect(),
-            server: None,
-            helpers: Vec::new(),
-            client,
-            programs: options.programs,
-            has_ended,
-            folder,
-        };
-        if options.is_audited {
-            api.server_flags.extend(audit::configure(&api.folder));
-        }
-        let etcd_flags = format!(
-            "--data-dir=etcd --unsafe-no-fsync --listen-client-urls=http://{etcd} --advertise-client-urls=http://{etcd} \
-             --listen-peer-urls=http://{peer}"
-        );
-        api.helpers
-            .push(api.program("etcd").args(etcd_flags.split(' ')).start());
-        api.start_server();
-        let controller_flags = format!(
+        let flags = format!(
             "--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --root-ca-file=api.crt \
              --controllers={CONTROLLERS} --kube-api-qps=200 --kube-api-burst=400"
         );
-        let controllers = format!("{}kube-controller-manager", api.programs);
-        api.helpers.push(
-            api.program(&controllers)
-                .args(controller_flags.split(' '))
-                .start(),
-        );
-        api.start_stand_ins();
+        let program = format!("{}kube-controller-manager", server.programs);
+        let controllers = logged(&server.folder, &program)
+            .args(flags.split(' '))
+            .start();
+        let stand_ins = std::thread::spawn({
+            let client = client.clone();
+            let has_ended = has_ended.clone();
+            move || run_stand_ins(&client, &has_ended)
+        });
+        let api = Self {
+            kubelet_port: kubelet::serve_logs(client.clone(), &server.folder, has_ended.clone()),
+            kubeconfig: server.folder.path("kubeconfig"),
+            stand_ins: Some(stand_ins),
+            controllers: Some(controllers),
+            server: Some(server),
+            home: Folder::new(),
+            client,
+            has_ended,
+        };
         eventually(|| {
             api.client
                 .get("/api/v1/namespaces/default/serviceaccounts/default")
@@ -151,73 +118,29 @@ impl Api {
         api
     }
 
-    fn program(&self, program: &str) -> Command {
-        let log = File::options()
-            .create(true)
-            .append(true)
-            .open(self.folder.path("log"))
-            .unwrap();
-        let mut command = command(program);
-        command
-            .current_dir(self.folder.path(""))
-            .stdout(log.try_clone().unwrap())
-            .stderr(log);
-        command
-    }
-
-    fn start_stand_ins(&self) {
-        let client = self.client.clone();
-        let as_operator = client.named(OPERATOR_AGENT);
-        let as_kubelet = client.named(KUBELET_AGENT);
-        let has_ended = self.has_ended.clone();
-        std::thread::spawn(move || {
-            let mut handled = None;
-            while !has_ended.load(Relaxed) {
-                // A round lists many objects, so it runs only after something has changed.
-                let revision = client.revision();
-                if revision != handled {
-                    // A conflict or an outage ends one round, and the next one starts afresh.
-                    drop(operator::reconcile(&as_operator));
-                    drop(kubelet::run_pods(&as_kubelet));
-                    handled = revision;
-                }
-                std::thread::sleep(Duration::from_millis(400));
-            }
-        });
+    fn server(&self) -> &Server {
+        self.server.as_ref().unwrap()
     }
 
     pub fn start_server(&mut self) {
-        let mut server = self
-            .program(&format!("{}kube-apiserver", self.programs))
-            .args(&self.server_flags)
-            .start();
-        eventually(|| {
-            assert!(
-                server.0.try_wait().unwrap().is_none(),
-                "{}",
-                text(self.folder.path("log"))
-            );
-            std::thread::sleep(Duration::from_millis(200));
-            self.client.get("/readyz").ok()
-        });
-        self.server = Some(server);
+        self.server.as_mut().unwrap().start();
     }
 
     /// An outage, until `start_server`.
     pub fn stop_server(&mut self) {
-        self.server = None;
+        self.server.as_mut().unwrap().stop();
     }
 
     /// Returns the present end of the audit log.
     #[allow(dead_code)]
     pub fn mark(&self) -> audit::Mark {
-        audit::mark(&self.folder)
+        audit::mark(&self.server().folder)
     }
 
     /// Returns everyone's writes since `mark`, in the order in which the server got them.
     #[allow(dead_code)]
     pub fn writes_since(&self, mark: audit::Mark) -> Vec<audit::Write> {
-        audit::writes_since(&self.folder, mark)
+        audit::writes_since(&self.server().folder, mark)
     }
 
     /// A Ready Ubuntu node that the h20 profile covers.
@@ -271,11 +194,11 @@ impl Api {
 
     /// `arguments` are separated by spaces.
     pub fn kubectl(&self, arguments: &str) -> Command {
-        let mut command = command(format!("{}kubectl", self.programs));
+        let mut command = command(format!("{}kubectl", self.server().programs));
         command
             .args(arguments.split(' '))
             .env("KUBECONFIG", &self.kubeconfig)
-            .env("HOME", self.folder.path(""));
+            .env("HOME", self.home.path(""));
         command
     }
 
@@ -284,7 +207,7 @@ impl Api {
         command
             .args(arguments)
             .env("KUBECONFIG", &self.kubeconfig)
-            .env("HOME", self.folder.path(""));
+            .env("HOME", self.home.path(""));
         command
     }
 
@@ -355,6 +278,10 @@ impl Drop for Api {
                     .run()
                     .stdout
             );
+            return;
         }
+        drop(self.controllers.take());
+        drop(self.stand_ins.take().unwrap().join());
+        self.server.take().unwrap().hand_on();
     }
 }
