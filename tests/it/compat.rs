@@ -76,6 +76,7 @@ fn the_verdict_sets_the_exit_status_and_each_reason_has_a_source() {
     gpubundle(&["compat", "--os", "ubuntu24.04"])
         .ok()
         .says(&["R580"])
+        .snapshot("compat-os")
         .hides("R565");
 }
 

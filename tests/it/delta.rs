@@ -40,6 +40,47 @@ fn pack_as(world: &mut World, name: &str, flags: &[&str]) -> Value {
     world.pack().args(flags).arg("--json").ok().json()["lock"].take()
 }
 
+/// Both kernels are on offer, whether the bundles are served together or extracted one over the other.
+fn assert_both_kernels_are_offered(old_bundle: &str, delta: &str) {
+    let elsewhere = Folder::new();
+    let (_server, host) = serve(&[delta, "--base", old_bundle]);
+    for bundle in [old_bundle, delta] {
+        gpubundle(&["extract", bundle, &elsewhere.path("files")]).ok();
+    }
+    for url in [
+        format!("http://{host}/packages"),
+        format!("file:{}", elsewhere.path("files/packages")),
+    ] {
+        let apt = Apt::new(&[], &format!("deb [trusted=yes] {url} jammy main\n"));
+        apt.get(&["update", "-o", "APT::Update::Error-Mode=persistent"])
+            .exits(0);
+        apt.get(&[
+            "download",
+            &format!("linux-image-{OLD}"),
+            &format!("linux-image-{NEW}"),
+        ])
+        .exits(0);
+    }
+}
+
+fn assert_diff_shows_only_the_new_kernel(old_bundle: &str, old_lock: &str, delta: &str) {
+    let changes = gpubundle(&["diff", "--json", old_lock, delta]).ok().json()["changes"].take();
+    let changed: Vec<_> = changes
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|change| change["kind"] != "package")
+        .map(|change| &change["name"])
+        .collect();
+    assert_eq!(changed, ["Kernels", "gpubundle.invalid/gpubundle-packages"]);
+    gpubundle(&["diff", old_bundle, delta])
+        .ok()
+        .says(&[&format!("+ package    linux-image-{NEW}: ")]);
+    gpubundle(&["diff", old_bundle, old_lock])
+        .ok()
+        .says(&["no difference"]);
+}
+
 #[test]
 fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
     let (mut world, archive) = ubuntu();
@@ -69,21 +110,7 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
             .iter()
             .all(|blob| !blobs(&old_bundle).contains(blob))
     );
-    let changes = gpubundle(&["diff", "--json", &lock, &delta]).ok().json()["changes"].take();
-    let changed: Vec<_> = changes
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|change| change["kind"] != "package")
-        .map(|change| &change["name"])
-        .collect();
-    assert_eq!(changed, ["Kernels", "gpubundle.invalid/gpubundle-packages"]);
-    gpubundle(&["diff", &old_bundle, &delta])
-        .ok()
-        .says(&[&format!("+ package    linux-image-{NEW}: ")]);
-    gpubundle(&["diff", &old_bundle, &lock])
-        .ok()
-        .says(&["no difference"]);
+    assert_diff_shows_only_the_new_kernel(&old_bundle, &lock, &delta);
     assert_eq!(old["helm"], new["helm"]);
     pack_as(
         &mut world,
@@ -131,25 +158,7 @@ fn a_new_kernel_costs_its_packages_and_the_site_must_have_the_rest() {
     ])
     .ok();
 
-    // Both kernels are on offer, whether served together or extracted one over the other.
-    let (_server, host) = serve(&[&delta, "--base", &old_bundle]);
-    for bundle in [&old_bundle, &delta] {
-        gpubundle(&["extract", bundle, &elsewhere.path("files")]).ok();
-    }
-    for url in [
-        format!("http://{host}/packages"),
-        format!("file:{}", elsewhere.path("files/packages")),
-    ] {
-        let apt = Apt::new(&[], &format!("deb [trusted=yes] {url} jammy main\n"));
-        apt.get(&["update", "-o", "APT::Update::Error-Mode=persistent"])
-            .exits(0);
-        apt.get(&[
-            "download",
-            &format!("linux-image-{OLD}"),
-            &format!("linux-image-{NEW}"),
-        ])
-        .exits(0);
-    }
+    assert_both_kernels_are_offered(&old_bundle, &delta);
     let fresh = Registry::new();
     world.push(&fresh).args(["--base", &old_bundle]).ok();
     world.assert_pushed(&fresh);
@@ -194,13 +203,14 @@ fn deltas_chain_and_a_new_driver_gets_what_the_old_kernels_need_in_it() {
         .pack()
         .args(["--since", "a.tar.lock", "--dry-run"])
         .ok()
-        .says(&["left out"]);
+        .says(&["left out"])
+        .snapshot("pack-delta-dry-run");
     world
         .pack()
         .args(["--since", "b.tar"])
         .run()
         .exits(2)
-        .says(&["--chart"]);
+        .snapshot("pack-delta-without-chart");
 
     fs::remove_dir_all(archive.folder.path("ubuntu/pool/jammy-updates")).unwrap();
     archive.add("jammy-updates", "libc6 2.35-3");

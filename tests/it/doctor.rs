@@ -45,7 +45,7 @@ fn pasted_logs_give_their_first_cause_in_either_language() {
     gpubundle(&["doctor", "--from", "-"])
         .feed("the moon is in the wrong phase")
         .exits(0)
-        .says(&["unknown"]);
+        .snapshot("doctor-from-unknown");
     assert_eq!(
         gpubundle(&["doctor", "--from", "-", "--json"])
             .feed("Done, now waiting for signal")
@@ -55,6 +55,6 @@ fn pasted_logs_give_their_first_cause_in_either_language() {
     gpubundle(&["doctor", "--from", "-"])
         .run()
         .exits(2)
-        .says(&["holds no text"]);
+        .snapshot("doctor-from-empty");
     gpubundle(&["explain", "GB999"]).run().exits(2);
 }

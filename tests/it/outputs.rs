@@ -170,7 +170,7 @@ fn doctor_keeps_the_archive_that_it_reads() {
         &["doctor", "--from", "log", "--collect", "support.txt"],
     )
     .run()
-    .says(&["Wrote"]);
+    .snapshot("doctor-collect");
     for name in aliases(&folder, "support.txt") {
         assert_refused(
             &folder,

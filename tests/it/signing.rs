@@ -5,12 +5,29 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::support::registry::Registry;
 use crate::support::world::World;
-use crate::support::{Run, command, cosign, gpubundle, keygen, sha256, text};
+use crate::support::{Folder, Run, command, cosign, gpubundle, keygen, sha256, text};
+
+fn cosign_verifies(folder: &Folder, lock: &str) {
+    cosign(
+        folder,
+        &[
+            "verify-blob",
+            "--key",
+            "ours.pub",
+            "--insecure-ignore-tlog",
+            "--signature",
+            &format!("{lock}.sig"),
+            lock,
+        ],
+    )
+    .ok();
+}
 
 #[test]
 fn openssl_and_cosign_check_our_signatures_and_we_take_their_keys() {
     let world = World::new();
-    let (folder, [private, public]) = (&world.folder, keygen(&world.folder, "ours"));
+    let folder = &world.folder;
+    let [private, public] = keygen(folder, "ours");
     assert_eq!(
         fs::metadata(&private).unwrap().permissions().mode() & 0o777,
         0o600
@@ -39,19 +56,7 @@ fn openssl_and_cosign_check_our_signatures_and_we_take_their_keys() {
             "dgst -sha256 -verify ours.pub -signature {lock}.sig {lock}"
         ))
         .says(&["Verified OK"]);
-        cosign(
-            folder,
-            &[
-                "verify-blob",
-                "--key",
-                "ours.pub",
-                "--insecure-ignore-tlog",
-                "--signature",
-                &format!("{lock}.sig"),
-                lock,
-            ],
-        )
-        .ok();
+        cosign_verifies(folder, lock);
     }
     let pasted = folder.write(
         "pasted.pub",
@@ -93,7 +98,7 @@ fn openssl_and_cosign_check_our_signatures_and_we_take_their_keys() {
         .args(["--sign-key", &public])
         .run()
         .exits(2)
-        .says(&[".key file"]);
+        .snapshot("pack-with-public-key");
 }
 
 #[test]

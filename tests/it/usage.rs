@@ -25,7 +25,7 @@ fn sharing_is_stored_in_the_bundle_and_can_be_changed_inside() {
         .args(["--mig", "1g.12gb,3g.48gb", "--mig-strategy", "single"])
         .run()
         .exits(2)
-        .says(&["mixed"]);
+        .snapshot("pack-mig-strategy-refused");
     world
         .pack()
         .args([

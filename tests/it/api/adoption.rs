@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::support::Run;
 use crate::support::api::site::{NAMESPACE, Site};
+use crate::support::snapshot::both_forms;
 
 const VALUES: [&str; 7] = [
     "get",
@@ -87,19 +88,19 @@ fn rollback_undoes_an_adoption_that_failed() {
         .run()
         .exits(3)
         .says(&["installed by hand", "gpubundle rollback"]);
-    site.gpubundle(&["rollback", "--dry-run"])
-        .ok()
-        .says(&["Secret gpubundle-state"]);
+    both_forms(
+        "rollback-adoption-dry-run",
+        &mut site.gpubundle(&["rollback", "--dry-run"]),
+    )
+    .exits(0);
 
     site.gpubundle(&["rollback"])
         .ok()
-        .says(&["revision 1 again"]);
+        .says(&["revision 1 again"])
+        .snapshot("rollback-adoption");
     assert_eq!(site.api.helm(&VALUES).ok().json(), values);
     assert_eq!(traces(&site), before);
-    site.gpubundle(&["status"])
-        .run()
-        .exits(1)
-        .says(&["has installed nothing"]);
+    both_forms("status-nothing-installed", &mut site.gpubundle(&["status"])).exits(1);
 }
 
 #[test]
@@ -109,6 +110,9 @@ fn an_adoption_that_failed_before_helm_is_undone_with_no_helm() {
     site.install(&["--helm", &site.helm_that_fails()])
         .run()
         .exits(1);
-    site.gpubundle(&["rollback"]).ok().hides("Running Helm");
+    site.gpubundle(&["rollback", "--json"])
+        .ok()
+        .hides("Running Helm")
+        .snapshot_shape("rollback-adoption");
     assert_eq!(traces(&site), before);
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::api::site::Site;
 use crate::support::api::{KERNEL, MANUAL, admission_policy};
+use crate::support::snapshot::both_forms;
 use crate::support::{Run, eventually};
 
 fn pod(name: &str, resources: Value) -> Value {
@@ -42,10 +43,7 @@ fn a_pending_pod_is_explained_by_what_holds_the_gpus_or_by_what_it_asks_for() {
         "--compare",
         "default/on-gpu-1",
     ];
-    site.gpubundle(&compare)
-        .run()
-        .exits(3)
-        .says(&["resources limits.nvidia.com/gpu"]);
+    both_forms("doctor-compare", &mut site.gpubundle(&compare)).exits(3);
     explain_pending(
         &site,
         "greedy",
@@ -131,9 +129,11 @@ fn a_new_node_with_another_kernel_is_named_with_the_delta_that_it_needs() {
     site.api
         .kubectl("label --overwrite node gpu-2 feature.node.kubernetes.io/kernel-version.full=6.8.0-99-generic")
         .ok();
-    site.gpubundle(&["status", "--kernel", KERNEL])
-        .ok()
-        .says(&["Yes: "]);
+    both_forms(
+        "status-kernel",
+        &mut site.gpubundle(&["status", "--kernel", KERNEL]),
+    )
+    .exits(0);
     let finding = site.assert_diagnosis(&["status"], "node-kernel");
     assert_eq!(finding["node"], "gpu-2");
     assert!(

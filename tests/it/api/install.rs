@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::support::api::site::{NAMESPACE, POLICY, Site};
 use crate::support::api::{Api, daemon_set};
+use crate::support::snapshot::both_forms;
 use crate::support::world::{standin_chart_of, standin_chart_with};
 use crate::support::{Run, text};
 
@@ -13,14 +14,13 @@ fn a_dry_run_and_a_refusal_change_nothing() {
     site.gpubundle(&["install"])
         .run()
         .exits(2)
-        .says(&["--registry"]);
-    site.install(&["--dry-run"])
-        .ok()
-        .says(&["Would push 13 images", "DaemonSet gpubundle-dev-links"]);
-    site.install(&["--set", "driver.certConfig.name=absent"])
-        .run()
-        .exits(3)
-        .says(&["GB222"]);
+        .snapshot("install-without-registry");
+    both_forms("install-dry-run", &mut site.install(&["--dry-run"])).exits(0);
+    both_forms(
+        "install-refused",
+        &mut site.install(&["--set", "driver.certConfig.name=absent"]),
+    )
+    .exits(3);
     site.install(&["--no-push"])
         .run()
         .exits(3)
@@ -31,7 +31,8 @@ fn a_dry_run_and_a_refusal_change_nothing() {
 
 #[test]
 fn what_was_deleted_is_restored_and_busy_gpus_are_no_failure() {
-    let site = Site::installed();
+    let site = Site::new();
+    site.install(&[]).ok().snapshot("install");
     site.api
         .kubectl("delete deployment gpu-operator -n gpu-operator")
         .ok();
@@ -41,7 +42,10 @@ fn what_was_deleted_is_restored_and_busy_gpus_are_no_failure() {
     site.install(&[])
         .ok()
         .says(&["revision 2", "not proven: no GPU is free"]);
-    site.gpubundle(&["check"]).run().says(&["no GPU is free"]);
+    site.gpubundle(&["check"])
+        .run()
+        .says(&["no GPU is free"])
+        .snapshot("check-busy");
 }
 
 #[test]
@@ -110,10 +114,13 @@ fn an_upgrade_is_planned_and_a_killed_rollback_is_finished_by_the_next() {
         .run()
         .exits(3)
         .says(&["GB430", "v25.3.4"]);
-    site.install(&["v25.3.0.bundle"]).ok().says(&[
-        "operator: v24.9.0 -> v25.3.0",
-        "driver restarts: gpu-1, gpu-2",
-    ]);
+    site.install(&["v25.3.0.bundle"])
+        .ok()
+        .says(&[
+            "operator: v24.9.0 -> v25.3.0",
+            "driver restarts: gpu-1, gpu-2",
+        ])
+        .snapshot("install-upgrade");
     assert!(
         site.api
             .client
@@ -145,16 +152,24 @@ fn the_plan_shows_no_secret_of_the_old_values_or_the_new() {
     site.install(&["-f", &values("hunter-old")])
         .ok()
         .hides("hunter");
-    for flags in [&["--dry-run"][..], &["--dry-run", "--json"], &["--json"]] {
+    let change = |flags: &[&str]| {
         site.install(&["-f", &values("hunter-new")])
             .args(flags)
             .ok()
             .says(&["UBUNTU_PRO_TOKEN"])
-            .hides("hunter");
-    }
+            .hides("hunter")
+    };
+    change(&["--dry-run"]).snapshot("install-change-dry-run");
+    change(&["--dry-run", "--json"]).snapshot_shape("install-change-dry-run");
+    change(&["--json"]).snapshot_shape("install-change");
+    site.gpubundle(&["rollback", "--dry-run"])
+        .ok()
+        .hides("hunter")
+        .snapshot("rollback-dry-run");
     site.gpubundle(&["rollback", "--dry-run", "--json"])
         .ok()
-        .hides("hunter");
+        .hides("hunter")
+        .snapshot_shape("rollback-dry-run");
     site.gpubundle(&["doctor", "--no-probe", "--collect", "support.txt"])
         .ok();
     assert!(!text(site.world.folder.path("support.txt")).contains("hunter"));

@@ -104,7 +104,7 @@ fn rollback_to_an_earlier_registry_brings_its_login_back() {
     pulling_as(&site, "second", b"two").ok();
     assert_eq!(pull_login(&site), [&site.registry.host, "second", "two"]);
 
-    site.gpubundle(&["rollback"]).ok();
+    site.gpubundle(&["rollback"]).ok().snapshot("rollback");
     assert_eq!(pull_login(&site), [&first.host, USER, PASSWORD]);
     assert_eq!(pull_secrets(&site), json!(["gpubundle-registry"]));
     assert!(

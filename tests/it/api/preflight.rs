@@ -4,18 +4,20 @@ use serde_json::json;
 
 use crate::support::api::site::{NAMESPACE, Site};
 use crate::support::api::{admission_policy, daemon_set};
+use crate::support::snapshot::both_forms;
 use crate::support::{Run, eventually, text};
 
 #[test]
 fn a_good_site_passes_and_keeps_only_the_agents_image() {
     let site = Site::new();
-    site.gpubundle(&["survey"])
-        .ok()
-        .says(&["os = \"ubuntu22.04\"", "# Not seen: the GPU model"])
+    both_forms("survey", &mut site.gpubundle(&["survey"]))
+        .exits(0)
         .hides("gpu-1");
-    site.gpubundle(&["preflight", "--registry", &site.registry_url()])
-        .ok()
-        .says(&["0 failed"]);
+    both_forms(
+        "preflight",
+        &mut site.gpubundle(&["preflight", "--registry", &site.registry_url()]),
+    )
+    .exits(0);
     assert_eq!(site.api.client.list("/api/v1/namespaces").unwrap().len(), 4);
     assert_eq!(site.registry.repositories(), ["gpu/gpubundle-agent"]);
 }

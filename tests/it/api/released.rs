@@ -110,7 +110,7 @@ fn status_and_check_read_what_the_first_release_installed() {
     assert_eq!(status["settled"], true);
     site.gpubundle(&["status", "--kernel", "6.8.0-45-generic"])
         .ok()
-        .says(&["Yes"]);
+        .snapshot("status-kernel-first-release");
 
     let check = site.gpubundle(&["check", "--json"]).run().json();
     let checks = check["checks"].as_array().unwrap();
@@ -138,7 +138,9 @@ fn installing_the_same_bundle_over_the_first_release_runs_no_helm_and_restarts_n
 #[test]
 fn rollback_goes_to_a_bundle_that_the_first_release_installed() {
     let site = Released::new();
-    site.gpubundle(&["rollback"]).ok();
+    site.gpubundle(&["rollback", "--json"])
+        .ok()
+        .snapshot_shape("rollback");
     assert_eq!(site.status()["bundle"]["name"], "bundle.tar");
     let policy = site
         .api

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::api::daemon_set;
 use crate::support::api::site::{NAMESPACE, POLICY, Site};
+use crate::support::snapshot::both_forms;
 use crate::support::{Run, eventually};
 
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
@@ -16,11 +17,20 @@ fn marks(object: &Value) -> [Value; 2] {
 
 #[test]
 fn the_dry_run_changes_nothing_and_lists_all_that_the_real_run_does() {
-    let site = Site::installed();
+    let site = Site::new();
+    site.install(&["--json"]).ok().snapshot_shape("install");
+    site.await_daemon_sets();
+    for command in ["status", "doctor", "check"] {
+        both_forms(command, &mut site.gpubundle(&[command]));
+    }
     let node = site.api.node("gpu-1");
+    site.gpubundle(&["uninstall", "--crds", "--dry-run"])
+        .ok()
+        .snapshot("uninstall-dry-run");
     let planned = site
         .gpubundle(&["uninstall", "--crds", "--dry-run", "--json"])
         .ok()
+        .snapshot_shape("uninstall-dry-run")
         .json();
     assert_eq!(site.api.node("gpu-1"), node);
     assert_eq!(site.status()["ready"], true);
@@ -42,6 +52,7 @@ fn the_dry_run_changes_nothing_and_lists_all_that_the_real_run_does() {
         .gpubundle(&["uninstall", "--crds", "--json"])
         .ok()
         .says(&["restart the container runtime"])
+        .snapshot_shape("uninstall")
         .json();
     for list in ["removed", "restored", "stays"] {
         assert_eq!(done[list], planned[list]);
@@ -75,7 +86,8 @@ fn nodes_end_as_they_were_with_the_labels_that_people_set_before_and_after() {
 
     site.gpubundle(&["uninstall"])
         .ok()
-        .says(&["node gpu-2: set label nvidia.com/mig.config back to all-1g.10gb"]);
+        .says(&["node gpu-2: set label nvidia.com/mig.config back to all-1g.10gb"])
+        .snapshot("uninstall");
     assert_eq!(names.map(|name| marks(&site.api.node(name))), expected);
     assert!(site.api.is_cordoned("control"));
 }
@@ -211,7 +223,8 @@ fn gpu_pods_need_consent_and_a_killed_uninstall_is_finished_by_the_next() {
     site.gpubundle(&["uninstall"])
         .run()
         .exits(3)
-        .says(&["default/train", "--yes"]);
+        .says(&["default/train", "--yes"])
+        .snapshot("uninstall-without-consent");
     assert!(site.api.has(POLICY));
 
     site.api

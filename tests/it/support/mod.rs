@@ -4,6 +4,7 @@ pub mod front;
 pub mod http;
 pub mod lab;
 pub mod registry;
+pub mod snapshot;
 pub mod world;
 
 use std::ffi::OsStr;
@@ -23,6 +24,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         command.env_remove(name).env_remove(name.to_lowercase());
     }
     for name in [
+        "CLICOLOR_FORCE",
+        "COLUMNS",
         "GPUBUNDLE_REGISTRY",
         "REGISTRY_AUTH_FILE",
         "XDG_RUNTIME_DIR",
@@ -38,6 +41,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         .env("SSL_CERT_DIR", "/nonexistent");
     // Most programs here are written in Go. They need much less CPU time when they collect garbage less often.
     command.env("GOGC", "800");
+    // The tests fill all cores as it is, and threads that look for work only take time from them.
+    command.env("GOMAXPROCS", "1");
     command
 }
 

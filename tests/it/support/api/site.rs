@@ -99,6 +99,18 @@ impl Site {
         });
     }
 
+    /// Waits until every DaemonSet counts all its pods as ready, which may be some time after `install` ends.
+    pub fn await_daemon_sets(&self) {
+        eventually(|| {
+            let sets = self.api.client.list("/apis/apps/v1/daemonsets").unwrap();
+            let is_ready = |set: &Value| {
+                set["status"]["observedGeneration"] == set["metadata"]["generation"]
+                    && set["status"]["numberReady"] == set["status"]["desiredNumberScheduled"]
+            };
+            sets.iter().all(is_ready).then_some(())
+        });
+    }
+
     pub fn status(&self) -> Value {
         self.gpubundle(&["status", "--json"]).ok().json()
     }
