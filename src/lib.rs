@@ -23,6 +23,7 @@ mod object;
 mod oci;
 mod ops;
 mod packages;
+mod plan;
 mod registry;
 mod report;
 #[cfg(test)]

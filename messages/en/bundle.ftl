@@ -116,3 +116,6 @@ bundle_kind_part_list = a list of parts
 bundle_kind_lock = a lock
 bundle_kind_signature = a signature
 bundle_kind_file = a file
+bundle_none_here = there is no bundle in this folder
+bundle_several_here = there are several bundles in this folder: { $names }
+bundle_name_one_hint = name one: `gpubundle install BUNDLE`

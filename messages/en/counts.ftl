@@ -12,18 +12,6 @@ count_gpu_nodes =
        *[other] { $count } GPU nodes
     }
 
-count_gpus =
-    { $count ->
-        [one] 1 GPU
-       *[other] { $count } GPUs
-    }
-
-count_pods =
-    { $count ->
-        [one] 1 pod
-       *[other] { $count } pods
-    }
-
 count_gpu_pods =
     { $count ->
         [one] 1 GPU pod
@@ -34,12 +22,6 @@ count_images =
     { $count ->
         [one] 1 image
        *[other] { $count } images
-    }
-
-count_blobs =
-    { $count ->
-        [one] 1 blob
-       *[other] { $count } blobs
     }
 
 count_packages =
@@ -60,26 +42,20 @@ count_objects =
        *[other] { $count } objects
     }
 
-count_kernels =
-    { $count ->
-        [one] 1 kernel
-       *[other] { $count } kernels
-    }
-
 count_parts =
     { $count ->
         [one] 1 part
        *[other] { $count } parts
     }
 
-count_findings =
-    { $count ->
-        [one] 1 finding
-       *[other] { $count } findings
-    }
-
 count_blocking_findings =
     { $count ->
         [one] 1 blocking finding
        *[other] { $count } blocking findings
+    }
+
+count_samples =
+    { $count ->
+        [one] 1 sample
+       *[other] { $count } samples
     }

@@ -1,150 +1,131 @@
-//! `gpubundle check`
+//! `gpubundle check` proves the GPUs with real work, and writes a report to hand in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, object_name, with_scratch};
+use super::access::{ClusterArgs, object_name};
 use super::connection::{duration, parse};
 use crate::diagnose::checklist::{Checklist, Status};
 use crate::error::Result;
-use crate::files::Guard;
-use crate::ops::Policy;
-use crate::ops::check;
-use crate::ops::check::Settings;
-use crate::{files, text, ui};
-
-const TITLE: &str = "GPU acceptance, ";
+use crate::files::{self, Guard};
+use crate::messages::t;
+use crate::ops::{Policy, check};
+use crate::{text, ui};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gpubundle check --expect-gpus 8 --rdma -o acceptance.txt")]
+#[command(after_help = t!(help_check_examples))]
 pub struct Args {
-    /// Only this node (repeatable)
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = t!(help_check_node))]
     node: Vec<String>,
-    /// The cards that each node should have [default: those on its PCI bus]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64), help = t!(help_check_expect_gpus))]
     expect_gpus: Option<u32>,
-    /// Check GPUDirect RDMA too
-    #[arg(long)]
+    #[arg(long, help = t!(help_check_rdma))]
     rdma: bool,
-    /// An image in the site's registry that prints `Test PASSED` [default: the bundle's]
-    #[arg(long, value_name = "REF")]
+    #[arg(long, value_name = "REF", help = t!(help_check_test_image))]
     test_image: Option<String>,
-    /// The test pod's RuntimeClass [default: as for the install]
-    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    #[arg(long, value_name = "NAME", value_parser = object_name, help = t!(help_check_runtime_class))]
     runtime_class: Option<String>,
-    /// How long to wait for each pod
-    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration)]
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration, help = t!(help_check_timeout))]
     timeout: Duration,
-    /// Also write the report to a file, to hand in
-    #[arg(long, short, value_name = "FILE", alias = "report")]
+    #[arg(long, short, value_name = "FILE", alias = "report", help = t!(help_check_output))]
     output: Option<PathBuf>,
     #[command(flatten)]
     cluster: ClusterArgs,
 }
 
-fn tally(list: &Checklist) -> String {
-    let [passed, warned, failed, unchecked] = [
-        Status::Passed,
-        Status::Warning,
-        Status::Failed,
-        Status::NotChecked,
-    ]
-    .map(|status| list.count(status));
-    format!("{passed} passed, {warned} with warnings, {failed} failed, {unchecked} not checked")
+/// Runs `check`.
+pub async fn run(args: Args, policy: Policy) -> Result<()> {
+    if let Some(path) = &args.output {
+        let guard = Guard::new(Vec::from_iter(args.cluster.kubeconfig.clone()));
+        guard.check(path, &t!(check_a_report), is_report)?;
+    }
+    let options = check::Options {
+        cluster: args.cluster.options(),
+        nodes: args.node,
+        cards: args.expect_gpus,
+        rdma: args.rdma,
+        image: parse("--test-image", args.test_image.as_ref())?,
+        runtime_class: args.runtime_class,
+        timeout: args.timeout,
+    };
+    let report = check::run(options).await?;
+    let heading = t!(
+        check_heading,
+        time = humantime::format_rfc3339_seconds(SystemTime::now()),
+        gpubundle = env!("CARGO_PKG_VERSION"),
+        server = report.server,
+        version = report.version
+    );
+    if let Some(path) = &args.output {
+        // The findings quote the logs of pods, which may hold secrets.
+        files::write_from(
+            path,
+            to_hand_in(&report.checks, &heading).as_bytes(),
+            files::PRIVATE,
+        )?;
+    }
+    print(&report.checks, Some(&heading))?;
+    policy.judge(&report.checks.findings)
 }
 
-/// The result of `check` and of `preflight`.
-pub fn report(list: &Checklist, heading: Option<&str>) -> Result<()> {
-    ui::listing(&list.findings)?;
-    let gap = if list.findings.is_empty() { "" } else { "\n" };
-    let heading = heading
-        .map(|heading| format!("{heading}\n\n"))
-        .unwrap_or_default();
-    ui::result(
-        json!({"checks": list.checks}),
-        format!("{gap}{heading}{}\n\n{}", list.text(), tally(list)),
-    )?;
-    ui::judged(&list.findings)
-}
-
-fn is_report(text: &str) -> bool {
+/// Tells a report that an earlier run has written, by its first line.
+fn is_report(path: &Path) -> bool {
+    let text = files::start_text(path);
     text.lines()
         .next()
-        .is_some_and(|line| line.starts_with(TITLE) && line.contains(" by gpubundle "))
+        .is_some_and(|line| line.starts_with("GPU acceptance, ") && line.contains(" by gpubundle "))
 }
 
-pub async fn run(args: Args, _policy: Policy) -> Result<()> {
-    if let Some(path) = &args.output {
-        let guard = Guard::new(Vec::from_iter(args.cluster.access().kubeconfig));
-        guard.check(path, "a report", |path| is_report(&files::start_text(path)))?;
+fn tally(list: &Checklist) -> String {
+    t!(
+        check_tally,
+        passed = list.count(Status::Passed),
+        warned = list.count(Status::Warning),
+        failed = list.count(Status::Failed),
+        unchecked = list.count(Status::NotChecked)
+    )
+}
+
+/// Prints the result of `check` or of `preflight`.
+pub fn print(list: &Checklist, heading: Option<&str>) -> Result<()> {
+    ui::listing(&list.findings)?;
+    let mut text = String::new();
+    if !list.findings.is_empty() {
+        text.push('\n');
     }
-    let Args {
-        node: nodes,
-        expect_gpus: cards,
-        rdma,
-        runtime_class,
-        timeout,
-        ..
-    } = args;
-    let settings = Settings {
-        nodes,
-        cards,
-        rdma,
-        runtime_class,
-        timeout,
-        image: parse("--test-image", args.test_image.as_ref())?,
-    };
-    let cluster = args.cluster.connect().await?;
-    let list = with_scratch(&cluster, async |scratch| {
-        check::run(&cluster.look().await?, scratch, settings).await
-    })
-    .await?;
-    let (now, version) = (
-        humantime::format_rfc3339_seconds(SystemTime::now()),
-        env!("CARGO_PKG_VERSION"),
-    );
-    let heading = format!(
-        "{TITLE}{now}, by gpubundle {version}\nCluster {} ({})",
-        cluster.server, cluster.version
-    );
-    if let Some(path) = &args.output {
-        let rows = list.checks.iter().map(|check| {
-            [
-                text::join(&check.node, ""),
-                check.name.into(),
-                check.status.to_string(),
-                check.detail.clone(),
-            ]
-        });
-        let findings = list
-            .findings
-            .iter()
-            .map(|finding| finding.worded(ui::mode().language));
-        let findings = findings.map(|found| {
-            format!(
-                "\n{} {} {}\n  {}\n  {}\n",
-                found.code,
-                text::join(&found.node, ""),
-                found.evidence,
-                found.cause,
-                found.fix
-            )
-        });
-        let table = text::table(
-            [["NODE", "CHECK", "RESULT", "SEEN"].map(String::from)]
-                .into_iter()
-                .chain(rows),
-        );
-        let content = format!(
-            "{heading}\n\n{table}\n\n{}\n{}\nAccepted by:                          Date:\n",
-            tally(&list),
-            text::join(findings, "")
-        );
-        // The findings quote the logs of pods, which may hold secrets.
-        files::write_from(path, content.as_bytes(), files::PRIVATE)?;
+    if let Some(heading) = heading {
+        text += &format!("{heading}\n\n");
     }
-    report(&list, Some(&heading))
+    text += &format!("{}\n\n{}", list.text(), tally(list));
+    ui::result(json!({"checks": list.checks}), text)
+}
+
+/// Returns the report with a row for each check, and a line to sign.
+fn to_hand_in(list: &Checklist, heading: &str) -> String {
+    let mut rows = vec![[
+        t!(check_column_node),
+        t!(check_column_check),
+        t!(check_column_result),
+        t!(check_column_seen),
+    ]];
+    for check in &list.checks {
+        rows.push([
+            check.node.clone().unwrap_or_default(),
+            check.name.into(),
+            check.status.to_string(),
+            check.detail.clone(),
+        ]);
+    }
+    let mut report = format!("{heading}\n\n{}\n\n{}\n", text::table(rows), tally(list));
+    for finding in &list.findings {
+        let worded = finding.worded(ui::mode().language);
+        let node = worded.node.unwrap_or_default();
+        report += &format!(
+            "\n{} {node} {}\n  {}\n  {}\n",
+            worded.code, worded.evidence, worded.cause, worded.fix
+        );
+    }
+    format!("{report}\n{}\n", t!(check_signature_line))
 }

@@ -8,11 +8,12 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use crate::component;
 use crate::error::{Error, Result};
 use crate::messages::t;
 use crate::net::{Net, Settings};
-use crate::ops::install::logins;
-use crate::ops::install::logins::Given;
+use crate::ops::cluster::logins::Given;
+use crate::ops::install::RegistryOptions;
 use crate::registry::Credentials;
 use crate::{files, text, ui};
 
@@ -112,21 +113,30 @@ pub struct PullLogin {
 }
 
 impl PullLogin {
-    /// Returns the logins that the flags give. `typed` is the one from `--username`.
-    pub fn read(&self, typed: Option<&Credentials>) -> Result<Given> {
+    /// Reads both passwords, and returns all that it takes to reach the site's registry.
+    pub fn registry_options(
+        &self,
+        connection: &Connection,
+        login: &Login,
+    ) -> Result<RegistryOptions> {
+        let login = login.read()?;
         let mut given = Given {
-            typed: typed.and_then(logins::Login::of),
-            ..Given::default()
+            typed: login.as_ref().and_then(component::Login::of),
+            pull: None,
         };
         if let Some(username) = &self.pull_username
             && let Some(path) = &self.pull_password_file
         {
-            given.pull = Some(logins::Login {
+            given.pull = Some(component::Login {
                 username: username.clone(),
                 password: files::parse_unicode(path, one_password)?,
             });
         }
-        Ok(given)
+        Ok(RegistryOptions {
+            net: connection.open()?,
+            login,
+            given,
+        })
     }
 }
 

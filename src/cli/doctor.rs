@@ -1,69 +1,45 @@
-//! `gpubundle doctor`
+//! `gpubundle doctor` names the first broken link between a GPU and a pod.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, with_scratch};
-use crate::diagnose::chain;
+use super::access::ClusterArgs;
 use crate::diagnose::support_bundle::SupportBundle;
 use crate::error::Result;
-use crate::files::Guard;
-use crate::kube::scratch::Scratch;
+use crate::files::{self, Guard};
+use crate::messages::t;
 use crate::ops::Policy;
-use crate::ops::doctor;
-use crate::{files, text, ui};
+use crate::ops::doctor::{self, Options, Report};
+use crate::{text, ui};
 
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  gpubundle doctor --lang zh
-  gpubundle doctor --pod team/train-0 --compare team/train-1
-  kubectl logs -n gpu-operator POD | gpubundle doctor --from -")]
+#[command(after_help = t!(help_doctor_examples))]
 pub struct Args {
-    /// Explain this workload, on its own node
-    #[arg(long, value_name = "NS/NAME")]
+    #[arg(long, value_name = "NS/NAME", help = t!(help_doctor_pod))]
     pod: Option<String>,
-    /// Show how it differs from this one, which works
-    #[arg(long, value_name = "NS/NAME", requires = "pod")]
+    #[arg(long, value_name = "NS/NAME", requires = "pod", help = t!(help_doctor_compare))]
     compare: Option<String>,
-    /// Read logs or a support archive instead of a cluster
-    #[arg(long, value_name = "FILE|DIR|-", conflicts_with = "pod")]
+    #[arg(long, value_name = "FILE|DIR|-", conflicts_with = "pod", help = t!(help_doctor_from))]
     from: Option<PathBuf>,
-    /// Write what was read, redacted, as one plain-text file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = t!(help_doctor_collect))]
     collect: Option<PathBuf>,
-    /// Use the API alone, and start no pod on the broken nodes
-    #[arg(long)]
+    #[arg(long, help = t!(help_doctor_no_probe))]
     no_probe: bool,
     #[command(flatten)]
     cluster: ClusterArgs,
 }
 
-async fn gather(args: &Args) -> Result<(SupportBundle, Vec<[String; 3]>)> {
-    if let Some(path) = &args.from {
-        return Ok((doctor::read(path)?, Vec::new()));
+impl Args {
+    /// Protects every file that the flags name.
+    fn guard(&self) -> Guard {
+        let mut inputs = Vec::from_iter(self.cluster.kubeconfig.clone());
+        match &self.from {
+            Some(from) if from == "-" => inputs.push("/dev/stdin".into()),
+            from => inputs.extend(from.clone()),
+        }
+        Guard::new(inputs)
     }
-    let cluster = args.cluster.connect().await?;
-    let work = async |scratch: &Scratch<'_>| {
-        let found = cluster.look().await?;
-        let dossier = doctor::gather(
-            &found,
-            args.pod.as_deref(),
-            Some(scratch).filter(|_| !args.no_probe),
-        )
-        .await?;
-        let differences = match args.compare.as_ref().zip(dossier.subject.as_ref()) {
-            Some((other, subject)) => subject.differences(
-                &doctor::subject(&cluster, other, &found.snapshot.nodes)
-                    .await?
-                    .0,
-            ),
-            None => Vec::new(),
-        };
-        Ok((dossier, differences))
-    };
-    with_scratch(&cluster, work).await
 }
 
 fn is_support_archive(path: &Path) -> bool {
@@ -74,67 +50,64 @@ fn is_support_archive(path: &Path) -> bool {
     )
 }
 
-pub async fn run(args: Args, _policy: Policy) -> Result<()> {
+/// Runs `doctor`.
+pub async fn run(args: Args, policy: Policy) -> Result<()> {
     if let Some(path) = &args.collect {
-        let mut inputs = Vec::from_iter(args.cluster.access().kubeconfig);
-        match &args.from {
-            Some(from) if from == "-" => inputs.push("/dev/stdin".into()),
-            from => inputs.extend(from.clone()),
-        }
-        Guard::new(inputs).check(path, "a support archive", is_support_archive)?;
+        args.guard()
+            .check(path, &t!(doctor_an_archive), is_support_archive)?;
     }
-    let (mut dossier, differences) = gather(&args).await?;
-    if let Some(path) = &args.collect {
-        let archive = dossier.to_archive()?;
-        files::write_from(path, archive.as_bytes(), files::PRIVATE)?;
-        ui::step(format!(
-            "Wrote {}; read it before it leaves the site",
-            path.display()
-        ));
-        // What is shown here is what its reader will see.
-        dossier = SupportBundle::from_archive(&archive)?.unwrap_or(dossier);
-    }
-    let findings = chain::diagnose(&dossier);
-    ui::listing(&findings)?;
-    let mut text = match (&dossier.snapshot, &dossier.subject) {
-        _ if !findings.is_empty() => "`gpubundle explain CODE` says more.".to_owned(),
-        (None, _) => {
-            "No known failure is in this text. If something has failed, its cause is unknown."
-                .into()
-        }
-        (_, Some(subject)) => format!(
-            "No known fault: pod {} is {}.",
-            subject.pod.name, subject.pod.state
-        ),
-        _ => "No broken link. `gpubundle check` proves the GPUs with real work.".into(),
+    let options = Options {
+        cluster: args.cluster.options(),
+        pod: args.pod,
+        compare: args.compare,
+        from: args.from,
+        collect: args.collect,
+        probes: !args.no_probe,
     };
-    if let Some((ours, theirs)) = args.pod.clone().zip(args.compare.clone()) {
-        let table = text::table(
-            [["DIFFERS IN".into(), ours, theirs]]
-                .into_iter()
-                .chain(differences.clone()),
-        );
-        text = format!(
-            "{text}\n\n{}",
-            if differences.is_empty() {
-                "The two do not differ in anything that bears on GPUs."
-            } else {
-                &table
-            }
-        );
+    let report = doctor::run(&options).await?;
+    let mut text = closing_words(&report);
+    if let (Some(pod), Some(other)) = (&options.pod, &options.compare) {
+        text += &format!("\n\n{}", comparison(pod, other, &report));
     }
-    let differences: Vec<_> = differences
-        .iter()
-        .map(|[key, pod, other]| json!({"key": key, "pod": pod, "other": other}))
-        .collect();
-    let conclusion = match findings.first().map(|finding| finding.name) {
-        None if dossier.snapshot.is_some() => "healthy",
+    let mut differences = Vec::new();
+    for [key, pod, other] in &report.differences {
+        differences.push(json!({"key": key, "pod": pod, "other": other}));
+    }
+    let conclusion = match report.findings.first().map(|finding| finding.name) {
+        None if report.bundle.snapshot.is_some() => "healthy",
         None | Some("failure-unknown") => "unknown",
         Some(_) => "found",
     };
+    ui::listing(&report.findings)?;
     ui::result(
         json!({"conclusion": conclusion, "differences": differences}),
         text,
     )?;
-    ui::judged(&findings)
+    policy.judge(&report.findings)
+}
+
+fn closing_words(report: &Report) -> String {
+    if !report.findings.is_empty() {
+        return t!(doctor_explain_says_more);
+    }
+    if report.bundle.snapshot.is_none() {
+        return t!(doctor_nothing_in_text);
+    }
+    match &report.bundle.subject {
+        Some(subject) => t!(
+            doctor_pod_has_no_fault,
+            pod = subject.pod.name,
+            state = subject.pod.state
+        ),
+        None => t!(doctor_no_broken_link),
+    }
+}
+
+fn comparison(pod: &str, other: &str, report: &Report) -> String {
+    if report.differences.is_empty() {
+        return t!(doctor_no_difference);
+    }
+    let mut rows = vec![[t!(doctor_column_differs), pod.into(), other.into()]];
+    rows.extend(report.differences.iter().cloned());
+    text::table(rows)
 }

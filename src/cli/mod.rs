@@ -15,6 +15,7 @@ mod extract;
 mod images;
 mod inspect;
 mod install;
+mod install_report;
 mod manual;
 mod node_config;
 mod pack;
@@ -146,18 +147,15 @@ enum Command {
 /// Runs the command that the process's arguments name. The caller prints an error, with `ui::error`.
 pub fn run() -> Result<()> {
     let cli = Cli::try_parse().unwrap_or_else(|error| ui::exit_with_usage(&error));
-    let ignored = ignored_codes(&cli.ignore);
     // The mode and the log come first, so that even a wrong code is reported in JSON, and is logged.
     ui::init(ui::Mode {
         json: cli.json,
         verbose: cli.verbose,
         language: cli.lang,
-        yes: cli.yes,
-        ignored: ignored.clone().unwrap_or_default(),
     });
     ui::log::start(cli.log.as_deref())?;
     let policy = Policy {
-        ignored: ignored?,
+        ignored: ignored_codes(&cli.ignore)?,
         force: false,
         yes: cli.yes,
     };
@@ -206,7 +204,7 @@ async fn dispatch(command: Command, policy: Policy) -> Result<()> {
         Command::Install(args) => install::run(*args, policy).await,
         Command::Preflight(args) => install::preflight(*args, policy).await,
         Command::Compat(args) => compat::run(args, policy).await,
-        Command::Survey(args) => survey::run(args, policy).await,
+        Command::Survey(args) => survey::run(args).await,
         Command::Check(args) => check::run(args, policy).await,
         Command::Doctor(args) => doctor::run(args, policy).await,
         Command::Explain(args) => explain::run(&args),

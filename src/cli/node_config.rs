@@ -6,12 +6,12 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::connection::{parse, parse_all};
-use super::push::registry_location;
 use crate::bundle::signature::pem;
 use crate::error::Result;
 use crate::messages::t;
 use crate::net::tls;
 use crate::oci::Host;
+use crate::ops::push::registry_location;
 use crate::registry::trust;
 use crate::registry::trust::{Setting, Trust};
 use crate::ui;

@@ -1,5 +1,6 @@
 //! The flags about OS packages: where `pack` gets them, and the key that signs our own index.
 
+use crate::ops::repo_key;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::messages::t;
 use crate::ops::pack::package_sources::Sources;
 use crate::packages::openpgp::SigningKey;
-use crate::{files, net, ui};
+use crate::{files, net};
 
 /// Returns the heading of the flags below. clap takes only a `'static` one.
 fn heading() -> &'static str {
@@ -82,11 +83,6 @@ pub struct RepoKey {
 }
 
 impl RepoKey {
-    /// Tells whether the user named a key file.
-    pub fn is_given(&self) -> bool {
-        self.repo_key.is_some()
-    }
-
     /// Returns the key file, which may not exist yet.
     pub fn path(&self) -> Option<&Path> {
         self.repo_key.as_deref()
@@ -113,9 +109,6 @@ impl RepoKey {
         if path.exists() {
             return Ok(());
         }
-        files::require_free(path)?;
-        files::write_from(path, key.secret()?.as_bytes(), files::PRIVATE)?;
-        ui::detail(t!(packages_repo_key_made, path = path.display()));
-        Ok(())
+        repo_key::save_new(path, &key.secret()?)
     }
 }

@@ -9,9 +9,8 @@ use super::bundle_args::BundleArgs;
 use super::connection::{Connection, Login};
 use crate::error::Result;
 use crate::messages::t;
-use crate::oci::Location;
 use crate::oci::naming::Naming;
-use crate::ops::push;
+use crate::ops::push::{self, registry_location};
 use crate::registry::Registry;
 use crate::ui;
 
@@ -61,17 +60,6 @@ impl PushArgs {
     }
 }
 
-/// Parses the value of a flag that names a registry and a folder in it.
-pub fn registry_location(flag: &str, typed: &str) -> Result<Location> {
-    parse_location(typed).map_err(|error| error.context(format!("`{flag}`")))
-}
-
-fn parse_location(typed: &str) -> Result<Location> {
-    let location: Location = typed.parse()?;
-    location.require_valid_path()?;
-    Ok(location)
-}
-
 /// Runs `push`.
 pub async fn run(args: Args) -> Result<()> {
     let flags = &args.pushing;
@@ -85,7 +73,7 @@ pub async fn run(args: Args) -> Result<()> {
         keep_paths: flags.keep_paths || bundle.lock.keep_paths,
     };
     // The plan comes first: a wrong password should not cost the reading of a whole disk.
-    let mut push = push::survey(&bundle, &registry, &naming, flags.permissions()).await?;
+    let mut push = push::plan(&bundle, &registry, &naming, flags.permissions()).await?;
     bundle.verify()?;
     if args.dry_run {
         ui::step(t!(push_dry_run, summary = push.summary()));

@@ -5,8 +5,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use serde_json::Value;
-
 use super::connection::{parse, parse_all};
 use super::usage::GpuFeatureArgs;
 use crate::catalog::releases;
@@ -19,7 +17,7 @@ use crate::format::site;
 use crate::messages::t;
 use crate::oci::image_list;
 use crate::ops::pack::locked;
-use crate::values::set::Assignments;
+use crate::values::Overrides;
 use crate::{files, ui, values};
 
 /// clap needs a heading that lives as long as the program.
@@ -74,19 +72,18 @@ impl ValuesArgs {
         self.files.clone()
     }
 
-    /// Overrides `tree` as Helm would: with the files in order, and then with `--set`.
-    pub fn apply(&self, tree: &mut Value) -> Result<()> {
+    /// Reads the files, and parses the assignments.
+    pub fn read(&self) -> Result<Overrides> {
+        let mut overrides = Overrides::default();
         for path in &self.files {
             let file = files::parse(path, values::parse)?;
             if file == serde_json::json!({}) {
                 ui::warn(t!(selection_values_file_empty, path = path.display()));
             }
-            values::merge(tree, &file);
+            overrides.files.push(file);
         }
-        for assignments in parse_all::<Assignments>("--set", &self.set)? {
-            assignments.apply(tree);
-        }
-        Ok(())
+        overrides.assignments = parse_all("--set", &self.set)?;
+        Ok(overrides)
     }
 }
 
@@ -160,7 +157,7 @@ impl SelectionArgs {
             layers.site = Some(files::parse(path, site::parse)?);
         }
         let mut selection = layers.select()?;
-        self.values.apply(&mut selection.values)?;
+        self.values.read()?.apply(&mut selection.values);
         Ok(selection)
     }
 

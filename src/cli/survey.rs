@@ -1,47 +1,34 @@
-//! `gpubundle survey`
+//! `gpubundle survey` describes a site's GPU nodes as a site file, for `pack --site`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::access::{ClusterArgs, with_scratch};
-use super::push::{PushArgs, registry_location};
-use crate::diagnose::survey;
+use super::access::ClusterArgs;
+use super::push::PushArgs;
+use crate::diagnose;
 use crate::error::Result;
-use crate::facts;
-use crate::facts::Node;
-use crate::files::Guard;
-use crate::format::lock::Role;
+use crate::files::{self, Guard};
 use crate::format::site;
-use crate::kube::scratch::Scratch;
-use crate::object::own;
+use crate::messages::t;
 use crate::oci::naming::Naming;
-use crate::ops::Policy;
-use crate::ops::install::found::Found;
-use crate::ops::install::job::Job;
-use crate::ops::install::probe::Probe;
-use crate::ops::{agent, push};
-use crate::registry::{Credentials, Registry};
-use crate::{files, ui};
+use crate::ops::push::registry_location;
+use crate::ops::survey::{self, Agent, BundledAgent};
+use crate::registry::Registry;
+use crate::ui;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  gpubundle survey -o site.toml\n  gpubundle survey --local")]
+#[command(after_help = t!(help_survey_examples))]
 pub struct Args {
-    /// Any bundle, whose agent then looks at the nodes [default: the installed one, if any]
-    #[arg(requires = "registry")]
+    #[arg(requires = "registry", help = t!(help_survey_bundle))]
     bundle: Option<PathBuf>,
-    /// The registry for that agent
-    #[arg(long, value_name = "HOST[/PATH]", requires = "bundle")]
+    #[arg(long, value_name = "HOST[/PATH]", requires = "bundle", help = t!(help_survey_registry))]
     registry: Option<String>,
-    /// The site file to write [default: stdout]
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", help = t!(help_survey_output))]
     output: Option<PathBuf>,
-    /// Describe this host instead of a cluster
-    #[arg(long, conflicts_with = "bundle")]
+    #[arg(long, conflicts_with = "bundle", help = t!(help_survey_local))]
     local: bool,
-    /// Use the API alone, and start no pod
-    #[arg(long, conflicts_with = "bundle")]
+    #[arg(long, conflicts_with = "bundle", help = t!(help_survey_no_probe))]
     no_probe: bool,
     #[command(flatten)]
     cluster: ClusterArgs,
@@ -49,81 +36,42 @@ pub struct Args {
     pushing: PushArgs,
 }
 
-async fn probe<'a>(
-    args: &Args,
-    found: &Found<'_>,
-    scratch: &'a Scratch<'a>,
-) -> Result<Option<Probe<'a>>> {
-    let Some((path, typed)) = args.bundle.as_ref().zip(args.registry.as_ref()) else {
-        let Some(design) = Job::installed(found).await? else {
-            return Ok(None);
-        };
-        return Probe::open(&design, found.cluster, scratch).await.map(Some);
-    };
-    let (bundle, location) = (
-        args.pushing.opening.open(path)?,
-        registry_location("--registry", typed)?,
-    );
-    bundle.verify()?;
-    let registry = Registry::new(
-        &args.pushing.connection.open()?,
-        &location,
-        args.pushing.login.read()?,
-    )?;
-    let naming = Naming {
-        location,
-        keep_paths: args.pushing.keep_paths || bundle.lock.keep_paths,
-    };
-    push::survey(&bundle, &registry, &naming, args.pushing.permissions())
-        .await?
-        .run_agent()
-        .await?;
-    let logins = match &registry.credentials {
-        Some(Credentials::Password { username, password }) => {
-            vec![own::docker_config(&registry.host, username, password)]
+impl Args {
+    fn agent(&self) -> Result<Agent> {
+        if self.no_probe {
+            return Ok(Agent::None);
         }
-        _ => Vec::new(),
-    };
-    let agent = naming.destination(&bundle.lock.own_image(Role::Agent)?.reference);
-    Ok(Some(Probe {
-        scratch,
-        pods: scratch.open(&logins).await?,
-        agent,
-        arches: bundle.lock.arches(),
-    }))
-}
-
-async fn nodes(args: &Args) -> Result<Vec<Node>> {
-    if args.local {
-        let host = agent::probe::look(Path::new("/"));
-        let mut nodes = vec![Node {
-            kernel: host.kernel.clone(),
-            arch: std::env::consts::ARCH.into(),
-            ..Node::default()
-        }];
-        facts::add_hosts(&mut nodes, BTreeMap::from([(String::new(), host)]));
-        return Ok(nodes);
+        let (Some(path), Some(typed)) = (&self.bundle, &self.registry) else {
+            return Ok(Agent::Installed);
+        };
+        let flags = &self.pushing;
+        let bundle = flags.opening.open(path)?;
+        let location = registry_location("--registry", typed)?;
+        let login = flags.login.read()?;
+        let registry = Registry::new(&flags.connection.open()?, &location, login)?;
+        let naming = Naming {
+            location,
+            keep_paths: flags.keep_paths || bundle.lock.keep_paths,
+        };
+        Ok(Agent::Bundled(Box::new(BundledAgent {
+            bundle,
+            registry,
+            naming,
+            permissions: flags.permissions(),
+        })))
     }
-    let cluster = args.cluster.connect().await?;
-    let work = async |scratch: &Scratch<'_>| {
-        let found = cluster.look().await?;
-        let mut nodes = found.snapshot.nodes.clone();
-        let probe = if args.no_probe {
-            None
-        } else {
-            probe(args, &found, scratch).await?
-        };
-        if let Some(probe) = probe {
-            let probed = probe.run(&nodes.iter().collect::<Vec<_>>()).await?;
-            ui::findings(&probed.list.findings, true)?;
-            facts::add_hosts(&mut nodes, probed.hosts);
-        }
-        Ok(nodes)
-    };
-    with_scratch(&cluster, work).await
+
+    /// Protects every file that the flags name.
+    fn guard(&self) -> Result<Guard> {
+        let mut inputs = self.pushing.opening.inputs();
+        inputs.extend(self.pushing.connection.settings()?.ca_files);
+        inputs.extend(self.cluster.kubeconfig.clone());
+        inputs.extend(self.bundle.clone());
+        Ok(Guard::new(inputs))
+    }
 }
 
-/// Whether each line is as `survey` writes it. A profile has other keys, and notes added by hand would be lost.
+/// Tells whether each line is as `survey` writes it. A profile has other keys, and notes added by hand would be lost.
 fn is_surveyed(path: &Path) -> bool {
     const STARTS: [&str; 7] = [
         "os = ",
@@ -142,27 +90,33 @@ fn is_surveyed(path: &Path) -> bool {
         && lines.all(|line| STARTS.iter().any(|start| line.starts_with(start)))
 }
 
-pub async fn run(args: Args, _policy: Policy) -> Result<()> {
+/// Runs `survey`.
+pub async fn run(args: Args) -> Result<()> {
     if let Some(path) = &args.output {
-        let mut inputs = args.pushing.opening.inputs();
-        inputs.extend(args.pushing.connection.settings()?.ca_files);
-        inputs.extend(args.cluster.access().kubeconfig);
-        inputs.extend(args.bundle.clone());
-        Guard::new(inputs).check(path, "a site file", is_surveyed)?;
+        args.guard()?
+            .check(path, &t!(survey_a_site_file), is_surveyed)?;
     }
-    let (site, unseen) = survey::describe(&nodes(&args).await?);
+    let nodes = if args.local {
+        survey::this_host()
+    } else {
+        survey::cluster_nodes(args.cluster.options(), args.agent()?).await?
+    };
+    let (site, unseen) = diagnose::survey::describe(&nodes);
     let text = site::write(&site, &unseen);
     if !unseen.is_empty() && !args.local {
-        ui::detail(
-            "to see more, give a bundle and `--registry`, or run `gpubundle survey --local` on a GPU node",
-        );
+        ui::detail(t!(survey_see_more));
     }
     if let Some(path) = &args.output {
         files::write(path, &text)?;
     }
     let document = json!({
-        "os": site.os, "kernels": site.kernels, "arch": site.arch, "gpus": site.usage.gpus, "kubernetes": site.kubernetes,
-        "runtimes": site.runtimes, "not_seen": unseen,
+        "os": site.os,
+        "kernels": site.kernels,
+        "arch": site.arch,
+        "gpus": site.usage.gpus,
+        "kubernetes": site.kubernetes,
+        "runtimes": site.runtimes,
+        "not_seen": unseen,
     });
     ui::result(document, text)
 }

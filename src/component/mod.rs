@@ -1,3 +1,178 @@
-//! What a bundle can hold. Each component decides from facts, and does no I/O.
+//! What a bundle can hold. A component decides from facts what to install, and when it is ready. No I/O.
+//!
+//! Every component is a Helm release (`release`) with more or less around it. `chart` is nothing more, and
+//! `gpu_operator` is much more. To add a kind, write its module and name it in [`KINDS`].
 
+pub mod chart;
 pub mod gpu_operator;
+mod inputs;
+pub mod release;
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::facts::cluster::{ClusterFacts, LiveFacts};
+use crate::facts::{Node, NotReady, Pod, Snapshot};
+use crate::finding::Finding;
+use crate::format::lock::LockedComponent;
+use crate::format::state::Direction;
+use crate::messages::t;
+use crate::object::{Object, ObjectRef};
+use crate::plan::{NodeStep, Step};
+use crate::text::excerpt;
+use gpu_operator::GpuOperator;
+pub use inputs::{Inputs, Login, StoredBundle};
+use release::HelmRelease;
+
+type Constructor = fn(&LockedComponent, &Inputs) -> Result<Box<dyn Component>>;
+
+/// The kinds that a lock may name beside the GPU Operator.
+const KINDS: &[(&str, Constructor)] = &[("chart", chart::component)];
+
+/// One thing that an install puts in a cluster. All methods are pure.
+pub trait Component {
+    fn release(&self) -> &HelmRelease;
+
+    /// Returns the name under which the lock and the state know it.
+    fn name(&self) -> &str {
+        &self.release().component
+    }
+
+    /// Returns the chart's CRDs. With None, Helm is asked for them.
+    fn crds(&self) -> Result<Option<Vec<Value>>> {
+        Ok(None)
+    }
+
+    /// Returns other values with which the chart must be rendered too.
+    fn variants(&self) -> Vec<&Value> {
+        Vec::new()
+    }
+
+    /// Takes what Helm has made of the chart.
+    fn set_rendered(&mut self, rendered: Rendered) -> Result<()>;
+
+    /// Returns the objects that it applies beside its release.
+    fn objects(&self) -> Result<Vec<Object>> {
+        Ok(Vec::new())
+    }
+
+    /// Tells whether an object of its old inventory must stay, although it is not among `objects`.
+    fn retains(&self, _object: &ObjectRef) -> bool {
+        false
+    }
+
+    /// Returns the steps that install it, or bring it up to date.
+    fn steps(&self, context: &Context<'_>) -> Result<Steps>;
+
+    /// Puts a Service's address into an object of `Step::ApplyWithAddress`.
+    fn with_address(&self, object: &Object, _address: IpAddr) -> Result<Object> {
+        Ok(object.clone())
+    }
+
+    /// Names the nodes whose GPU pods `progress` must know about.
+    fn nodes_to_clear(&self, _snapshot: &Snapshot) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Judges one round of waiting: whether it is ready, and what it needs from us now.
+    fn progress(&self, round: &Round<'_>) -> Result<Progress>;
+}
+
+/// What Helm makes of a component's chart.
+pub struct Rendered {
+    pub manifests: Vec<Value>,
+    pub crds: Vec<Object>,
+    /// The manifests for each of `Component::variants`.
+    pub variants: Vec<Vec<Value>>,
+}
+
+/// What a component's steps are decided from.
+pub struct Context<'a> {
+    pub facts: &'a ClusterFacts,
+    pub live: &'a LiveFacts,
+    pub direction: Direction,
+    pub timeout: std::time::Duration,
+    /// The nodes from which GPU pods may be evicted.
+    pub agreed: &'a BTreeSet<String>,
+    /// Its old inventory less the new. The component chooses when these go.
+    pub stale: Vec<ObjectRef>,
+}
+
+/// A component's steps. The state is saved between the two parts, so the first must make the namespace.
+#[derive(Default)]
+pub struct Steps {
+    pub prepare: Vec<Step>,
+    pub install: Vec<Step>,
+}
+
+/// What one round of waiting has seen.
+pub struct Round<'a> {
+    pub snapshot: &'a Snapshot,
+    /// The pods that hold a GPU on the nodes of `Component::nodes_to_clear`.
+    pub gpu_pods: &'a [Pod],
+    pub agreed: &'a BTreeSet<String>,
+    /// The last round's `Progress::clearing`.
+    pub clearing: &'a BTreeSet<String>,
+}
+
+/// What a component makes of one round.
+#[derive(Default)]
+pub struct Progress {
+    /// It is None once the component is ready.
+    pub not_ready: Option<NotReady>,
+    /// The stage of each node, by its name.
+    pub stages: Vec<(String, String)>,
+    pub findings: Vec<Finding>,
+    /// The steps to run now.
+    pub steps: Vec<NodeStep>,
+    /// What is in the way, and only the user can remove.
+    pub obstacles: Vec<String>,
+    /// The nodes that are being cleared of GPU pods, and are to try again once they are empty.
+    pub clearing: BTreeSet<String>,
+}
+
+/// The components of one bundle, for one site.
+pub struct Components {
+    pub gpu_operator: GpuOperator,
+    pub others: Vec<Box<dyn Component>>,
+}
+
+impl Components {
+    /// Fails for a kind that this binary does not know, so that a bundle is never installed in part.
+    pub fn new(inputs: &Inputs, nodes: &[Node]) -> Result<Self> {
+        let mut others = Vec::new();
+        for locked in &inputs.bundle.lock.others {
+            let Some((_, construct)) = KINDS.iter().find(|(kind, _)| *kind == locked.kind) else {
+                let message = t!(
+                    component_kind_unknown,
+                    name = locked.name,
+                    kind = excerpt(&locked.kind)
+                );
+                return Err(Error::failed(message).hint(t!(component_kind_unknown_hint)));
+            };
+            others.push(construct(locked, inputs).map_err(|error| error.context(&locked.name))?);
+        }
+        Ok(Self {
+            gpu_operator: GpuOperator::new(inputs, nodes)?,
+            others,
+        })
+    }
+
+    /// Returns all components, in the order in which they are installed.
+    pub fn all(&self) -> Vec<&dyn Component> {
+        let mut all: Vec<&dyn Component> = vec![&self.gpu_operator];
+        all.extend(self.others.iter().map(Box::as_ref));
+        all
+    }
+
+    pub fn all_mut(&mut self) -> Vec<&mut dyn Component> {
+        let mut all: Vec<&mut dyn Component> = vec![&mut self.gpu_operator];
+        for other in &mut self.others {
+            all.push(other.as_mut());
+        }
+        all
+    }
+}

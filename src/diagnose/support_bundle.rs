@@ -44,6 +44,18 @@ pub struct Text {
 }
 
 impl Text {
+    /// Returns None if the body is blank.
+    pub fn new(about: &str, source: String, body: String) -> Option<Self> {
+        if body.trim().is_empty() {
+            return None;
+        }
+        Some(Self {
+            about: about.into(),
+            source,
+            body,
+        })
+    }
+
     /// Returns the name of the container whose log this is.
     pub fn container(&self) -> Option<&str> {
         let (_, pod_and_container) = self.source.split_once("log of ")?;

@@ -13,7 +13,7 @@ mod pod;
 mod snapshot;
 mod workload;
 
-pub use maps::{Labels, Resources, list_resources};
+pub use maps::{Resources, list_resources};
 pub use node::{Node, Taint, UPGRADE_LABEL, add_hosts};
 pub use not_ready::NotReady;
 pub use pod::Pod;

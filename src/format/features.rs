@@ -102,7 +102,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::format::state::State;
+    use crate::format::state::SiteSettings;
 
     #[test]
     fn a_stored_gpu_that_the_table_lacks_opens_and_is_written_back_unchanged() {
@@ -122,7 +122,7 @@ mod tests {
         let sample = std::fs::read("tests/data/formats/state-1.json").unwrap();
         let mut stored: Value = serde_json::from_slice(&sample).unwrap();
         stored["site"]["usage"]["gpus"] = json!(["Z9000 Ultra"]);
-        let state: State = serde_json::from_value(stored.clone()).unwrap();
-        assert_eq!(serde_json::to_value(state).unwrap(), stored);
+        let site: SiteSettings = serde_json::from_value(stored["site"].clone()).unwrap();
+        assert_eq!(serde_json::to_value(site).unwrap(), stored["site"]);
     }
 }

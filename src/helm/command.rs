@@ -1,9 +1,11 @@
 //! Runs Helm, 3 or 4. Values reach it on stdin, never on its command line or in a file.
+//!
+//! The program owns no chart and no release: each call names its own.
 
-use std::ffi::OsStr;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
@@ -13,11 +15,12 @@ use super::folder::HelmFolder;
 use super::history::REVISION_LABEL;
 use crate::catalog::Version;
 use crate::error::{Error, Result};
-use crate::files;
-use crate::files::layers;
 use crate::files::range::FileRange;
+use crate::files::{self, layers};
 use crate::kube::Access;
-use crate::text::{excerpt, join, yaml};
+use crate::messages::t;
+use crate::object::ReleaseRef;
+use crate::text::{excerpt, yaml};
 use crate::values::secrets;
 
 const OUTAGE_WORDS: [&str; 6] = [
@@ -28,47 +31,87 @@ const OUTAGE_WORDS: [&str; 6] = [
     "unexpected EOF",
     "connection lost",
 ];
-
 /// The first Helm that can put a label on its record.
 const LABELS_SINCE: Version = Version(3, 13, 0);
+const LINES_SHOWN: usize = 8;
 
+/// Where the Helm program comes from.
+pub enum Program<'a> {
+    /// The user gave it with `--helm`.
+    File(&'a Path),
+    /// It is the bundle's own, in an image layer.
+    Layer(FileRange),
+}
+
+/// A chart, its values, and the release that they are for.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub release: &'a ReleaseRef,
+    /// The chart's archive.
+    pub chart: &'a [u8],
+    pub values: &'a Value,
+}
+
+/// What Helm said when it failed, redacted. Helm has no exit codes, so its words are all that tell causes apart.
+#[derive(Debug)]
+pub struct HelmError {
+    stderr: String,
+}
+
+impl HelmError {
+    pub fn is_about_hook(&self) -> bool {
+        self.stderr.contains("hook")
+    }
+
+    fn is_outage(&self) -> bool {
+        OUTAGE_WORDS.iter().any(|words| self.stderr.contains(words))
+    }
+}
+
+impl fmt::Display for HelmError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<_> = self
+            .stderr
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(excerpt)
+            .collect();
+        f.write_str(&lines[lines.len().saturating_sub(LINES_SHOWN)..].join("\n  "))
+    }
+}
+
+impl std::error::Error for HelmError {}
+
+/// A Helm program, with a private folder for its settings and for charts.
 pub struct Helm {
     folder: HelmFolder,
     program: PathBuf,
-    chart: PathBuf,
     access: Access,
     pub version: String,
 }
 
+fn in_temporary_folder(error: Error) -> Error {
+    error.hint(t!(helm_temporary_hint))
+}
+
 impl Helm {
-    /// `program` replaces the bundle's own Helm, which is in `layer`.
-    pub async fn unpack(
-        chart: &[u8],
-        layer: impl FnOnce() -> Result<FileRange>,
-        program: Option<&Path>,
-        access: &Access,
-    ) -> Result<Self> {
-        let in_temporary = |error: Error| {
-            error
-                .hint("Helm is unpacked to a temporary folder: set TMPDIR to one with 200 MiB free")
+    /// Unpacks the program if need be, and checks its version.
+    pub async fn unpack(program: Program<'_>, access: &Access) -> Result<Self> {
+        let folder = HelmFolder::new().map_err(in_temporary_folder)?;
+        let program = match program {
+            Program::File(path) => path.to_owned(),
+            Program::Layer(layer) => {
+                let path = folder.path().join("helm");
+                layers::with_program(layer, "helm", |content| {
+                    files::write_from(&path, content, files::PROGRAM)
+                })
+                .map_err(in_temporary_folder)?;
+                path
+            }
         };
-        let folder = HelmFolder::new().map_err(in_temporary)?;
-        let (chart_file, own) = (
-            folder.path().join("gpu-operator.tgz"),
-            folder.path().join("helm"),
-        );
-        files::write(&chart_file, chart).map_err(in_temporary)?;
-        if program.is_none() {
-            layers::with_program(layer()?, "helm", |content| {
-                files::write_from(&own, content, 0o755)
-            })
-            .map_err(in_temporary)?;
-        }
-        let program = program.map_or(own, Path::to_owned);
         let mut helm = Self {
             folder,
             program,
-            chart: chart_file,
             access: access.clone(),
             version: String::new(),
         };
@@ -77,160 +120,152 @@ impl Helm {
             .await?
             .trim()
             .to_owned();
-        if !["v3.", "v4."]
-            .iter()
-            .any(|major| helm.version.starts_with(major))
-        {
-            return Err(Error::failed(format!(
-                "{} is not Helm 3 or 4: it says `{}`",
-                helm.program.display(),
-                excerpt(&helm.version)
-            ))
-            .hint("give another with `--helm FILE`"));
+        if !helm.version.starts_with("v3.") && !helm.version.starts_with("v4.") {
+            let message = t!(
+                helm_wrong_version,
+                program = helm.program.display(),
+                version = excerpt(&helm.version)
+            );
+            return Err(Error::failed(message).hint(t!(helm_wrong_version_hint)));
         }
         Ok(helm)
     }
 
-    /// With `values`, the release's name, the chart and those values follow `arguments`.
-    async fn run(&self, arguments: &[&str], values: Option<&Value>) -> Result<String> {
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         // A Helm that outlived a killed gpubundle would go on changing the release, with no Lease.
         if ["upgrade", "rollback"].contains(&arguments[0]) {
             command = Command::new("/proc/self/exe");
-            command
-                .args([
-                    "agent",
-                    "exec",
-                    "--parent",
-                    &std::process::id().to_string(),
-                    "--",
-                ])
-                .arg(&self.program);
+            command.args([
+                "agent",
+                "exec",
+                "--parent",
+                &std::process::id().to_string(),
+                "--",
+            ]);
+            command.arg(&self.program);
         }
-        command
-            .args(arguments)
-            .args(["--namespace", &self.access.namespace]);
-        if values.is_some() {
-            command
-                .arg(&self.access.release)
-                .arg(&self.chart)
-                .args(["--values", "-"]);
+        command.args(arguments);
+        if let Some(path) = &self.access.kubeconfig {
+            command.arg("--kubeconfig").arg(path);
         }
-        command.args(
-            self.access
-                .kubeconfig
-                .iter()
-                .flat_map(|path| [OsStr::new("--kubeconfig"), path.as_os_str()]),
-        );
-        command.args(
-            self.access
-                .context
-                .iter()
-                .flat_map(|context| ["--kube-context", context]),
-        );
+        if let Some(context) = &self.access.context {
+            command.args(["--kube-context", context]);
+        }
         // The user's Helm settings could point it at another cluster than ours, or load plug-ins.
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HELM_"))
-        {
-            command.env_remove(name);
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().starts_with("HELM_") {
+                command.env_remove(name);
+            }
         }
-        command.envs(
-            [
-                "HELM_CACHE_HOME",
-                "HELM_CONFIG_HOME",
-                "HELM_DATA_HOME",
-                "KUBECACHEDIR",
-            ]
-            .map(|name| (name, self.folder.path())),
-        );
+        for name in [
+            "HELM_CACHE_HOME",
+            "HELM_CONFIG_HOME",
+            "HELM_DATA_HOME",
+            "KUBECACHEDIR",
+        ] {
+            command.env(name, self.folder.path());
+        }
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
-        let mut child = command.spawn().map_err(|error| {
-            Error::failed(format!("cannot run Helm ({}): {error}", self.program.display()))
-                .hint("give a Helm for this machine with `--helm FILE`; if the folder is mounted noexec, set TMPDIR to another")
-        })?;
-        let (stdin, input) = (
-            child.stdin.take(),
-            values.map(yaml::write).transpose()?.unwrap_or_default(),
-        );
-        // If Helm does not read it all, its exit status says why.
-        let feed = async move { stdin?.write_all(input.as_bytes()).await.ok() };
-        let output = tokio::join!(feed, child.wait_with_output()).1?;
-        if output.status.success() {
-            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+            .stderr(Stdio::piped());
+        command.kill_on_drop(true);
+        command
+    }
+
+    /// Runs one Helm command, and returns its stdout.
+    async fn run(&self, arguments: &[&str], input: Option<Input<'_>>) -> Result<String> {
+        let mut command = self.command(arguments);
+        let mut values = &Value::Null;
+        let mut stdin_text = String::new();
+        if let Some(input) = input {
+            let chart = self.folder.path().join("chart.tgz");
+            files::write(&chart, input.chart).map_err(in_temporary_folder)?;
+            command.args(["--namespace", &input.release.namespace, &input.release.name]);
+            command.arg(chart).args(["--values", "-"]);
+            values = input.values;
+            stdin_text = yaml::write(values)?;
         }
-        let complaint = secrets::redact(
-            &String::from_utf8_lossy(&output.stderr),
-            values.unwrap_or(&Value::Null),
+        tracing::debug!(
+            "helm: running {:?}",
+            command.as_std().get_args().collect::<Vec<_>>()
         );
-        let lines: Vec<_> = complaint
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .map(excerpt)
-            .collect();
-        let message = format!(
-            "`helm {}` failed:\n  {}",
-            arguments[0],
-            join(&lines[lines.len().saturating_sub(8)..], "\n  ")
-        );
-        let error = if OUTAGE_WORDS.iter().any(|word| complaint.contains(word)) {
+        let started = Instant::now();
+        let mut child = command.spawn().map_err(|error| {
+            Error::failed(t!(helm_cannot_run, program = self.program.display(), error))
+                .hint(t!(helm_cannot_run_hint))
+                .because(error)
+        })?;
+        let stdin = child.stdin.take();
+        // If Helm does not read it all, its exit status says why.
+        let feed = async move { stdin?.write_all(stdin_text.as_bytes()).await.ok() };
+        let (_, output) = tokio::join!(feed, child.wait_with_output());
+        let output = output?;
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        let stderr = secrets::redact(&String::from_utf8_lossy(&output.stderr), values);
+        log_output(arguments[0], &stdout, &stderr, values);
+        tracing::debug!("helm: {} after {:.2?}", output.status, started.elapsed());
+        if output.status.success() {
+            return Ok(stdout);
+        }
+        let failure = HelmError { stderr };
+        let message = t!(helm_failed, command = arguments[0], failure);
+        let error = if failure.is_outage() {
             Error::transient(message)
         } else {
             Error::failed(message)
         };
-        Err(error.hint("mend what Helm names, then run the same command again"))
+        Err(error.hint(t!(helm_failed_hint)).because(failure))
     }
 
-    /// The objects of the release, hooks included. It needs no cluster.
-    pub async fn render(&self, values: &Value) -> Result<Vec<Value>> {
-        // The chart refuses DRA unless this API is served; `upgrade` asks the real cluster.
-        yaml::parse_all(
-            &self
-                .run(
-                    &[
-                        "template",
-                        "--skip-tests",
-                        "--api-versions",
-                        "resource.k8s.io/v1/DeviceClass",
-                    ],
-                    Some(values),
-                )
-                .await?,
-        )
+    /// Renders the objects of a release, hooks included. It needs no cluster.
+    pub async fn render(&self, input: Input<'_>) -> Result<Vec<Value>> {
+        self.template(input, &[]).await
     }
 
+    /// Works like `render`, and adds what is in the `crds/` folders of the chart and of its enabled subcharts.
+    pub async fn render_with_crds(&self, input: Input<'_>) -> Result<Vec<Value>> {
+        self.template(input, &["--include-crds"]).await
+    }
+
+    async fn template(&self, input: Input<'_>, more: &[&str]) -> Result<Vec<Value>> {
+        // The GPU Operator's chart refuses DRA unless this API is served; `upgrade` asks the real cluster.
+        let mut arguments = vec![
+            "template",
+            "--skip-tests",
+            "--api-versions",
+            "resource.k8s.io/v1/DeviceClass",
+        ];
+        arguments.extend(more);
+        yaml::parse_all(&self.run(&arguments, Some(input)).await?)
+    }
+
+    /// Returns a release to an earlier revision.
+    ///
     /// It runs no hook: those of the older chart would pull images, and one replaces the CRDs with older ones.
-    pub async fn roll_back(&self, revision: u32) -> Result<()> {
-        self.run(
-            &[
-                "rollback",
-                &self.access.release,
-                &revision.to_string(),
-                "--no-hooks",
-            ],
-            None,
-        )
-        .await
-        .map(drop)
+    pub async fn roll_back(&self, release: &ReleaseRef, revision: u32) -> Result<()> {
+        let revision = revision.to_string();
+        let arguments = [
+            "rollback",
+            &release.name,
+            &revision,
+            "--no-hooks",
+            "--namespace",
+            &release.namespace,
+        ];
+        self.run(&arguments, None).await?;
+        Ok(())
     }
 
     /// Makes the revision with this number. It waits for hooks only: Helm cannot tell when the operands are ready.
-    pub async fn upgrade(&self, values: &Value, revision: u32, timeout: Duration) -> Result<()> {
+    pub async fn upgrade(&self, input: Input<'_>, revision: u32, timeout: Duration) -> Result<()> {
         let label = format!("{REVISION_LABEL}={revision}");
         let timeout = format!("{}s", timeout.as_secs().clamp(1, 300));
+        let mut arguments = vec!["upgrade", "--install", "--reset-values", "--skip-crds"];
         // The CRDs were applied a moment ago, and the API server publishes their schemas late.
-        let mut arguments = vec![
-            "upgrade",
-            "--install",
-            "--reset-values",
-            "--skip-crds",
-            "--disable-openapi-validation",
-            "--timeout",
-            &timeout,
-        ];
+        arguments.push("--disable-openapi-validation");
+        arguments.extend(["--timeout", &timeout]);
         if self.version.starts_with("v4.") {
             // Server-side apply rejects chart v25.3.4, and any ClusterPolicy that was edited by hand.
             arguments.push("--server-side=false");
@@ -238,6 +273,24 @@ impl Helm {
         if Version::leading(&self.version).is_some_and(|version| version >= LABELS_SINCE) {
             arguments.extend(["--labels", &label]);
         }
-        self.run(&arguments, Some(values)).await.map(drop)
+        self.run(&arguments, Some(input)).await?;
+        Ok(())
+    }
+}
+
+fn log_output(command: &str, stdout: &str, stderr: &str, values: &Value) {
+    if !tracing::enabled!(tracing::Level::DEBUG) {
+        return;
+    }
+    // Rendered manifests hold the values in any encoding that the chart likes, so they cannot be redacted for sure.
+    if command == "template" {
+        tracing::debug!("helm: rendered {} bytes", stdout.len());
+    } else {
+        for line in secrets::redact(stdout, values).lines() {
+            tracing::debug!("helm: {line}");
+        }
+    }
+    for line in stderr.lines() {
+        tracing::debug!("helm: {line}");
     }
 }

@@ -8,26 +8,25 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
+use super::Cluster;
 use super::lease::{RENEWAL, SILENCE};
-use super::{Cluster, describe, named};
 use crate::error::Result;
-use crate::object::own::OURS;
+use crate::messages::t;
+use crate::object::own::{OURS, RUN_LABEL};
+use crate::object::{Object, ObjectRef, kinds};
 use crate::ui;
-
-/// Its value tells one run's objects from another's.
-pub const RUN_LABEL: &str = "gpubundle-run";
 
 /// Shows that a run is alive, until it is dropped.
 pub struct Heartbeat(JoinHandle<()>);
 
 impl Heartbeat {
-    pub fn start(cluster: Cluster, config_map: Value) -> Self {
+    pub fn start(cluster: Cluster, config_map: ObjectRef) -> Self {
         Self(tokio::spawn(async move {
             loop {
                 tokio::time::sleep(RENEWAL).await;
-                let change = json!({"data": {"heartbeat": rand::random::<u32>().to_string()}});
+                let patch = json!({"data": {"heartbeat": rand::random::<u32>().to_string()}});
                 drop(
-                    tokio::time::timeout(RENEWAL * 2, cluster.merge_once(&config_map, &change))
+                    tokio::time::timeout(RENEWAL * 2, cluster.patch_once(&config_map, &patch))
                         .await,
                 );
             }
@@ -41,54 +40,51 @@ impl Drop for Heartbeat {
     }
 }
 
-fn run_of(object: &Value) -> String {
-    object["metadata"]["labels"][RUN_LABEL]
-        .as_str()
-        .unwrap_or_default()
-        .into()
+fn run_of(object: &Object) -> &str {
+    object.label(RUN_LABEL).unwrap_or_default()
 }
 
 impl Cluster {
-    /// The short-lived objects with these labels, in our namespace or in one of their own.
-    pub(super) async fn short_lived(&self, labels: &str) -> Result<Vec<Value>> {
+    /// Lists the short-lived objects that match `selector`, in `namespace` or in one of their own.
+    pub(super) async fn short_lived(&self, namespace: &str, selector: &str) -> Result<Vec<Object>> {
         let mut objects = Vec::new();
-        for kind in ["Pod", "Secret", "ConfigMap"] {
-            objects.extend(
-                self.find_all(&named("v1", kind, Some(self.namespace()), ""), labels)
-                    .await?,
-            );
+        for kind in [
+            kinds::POD,
+            kinds::SECRET,
+            kinds::CONFIG_MAP,
+            kinds::NAMESPACE,
+        ] {
+            objects.extend(self.list(&kind, Some(namespace), selector).await?);
         }
-        objects.extend(
-            self.find_all(&named("v1", "Namespace", None, ""), labels)
-                .await?,
-        );
         Ok(objects)
     }
 
-    async fn heartbeats(&self, labels: &str) -> Result<BTreeMap<String, Value>> {
-        let config_maps = self
-            .find_all(&named("v1", "ConfigMap", None, ""), labels)
-            .await?;
-        Ok(config_maps
-            .iter()
-            .map(|config_map| (run_of(config_map), config_map["data"].clone()))
-            .collect())
+    /// Returns the last heartbeat of each run.
+    async fn heartbeats(&self, selector: &str) -> Result<BTreeMap<String, Value>> {
+        let mut heartbeats = BTreeMap::new();
+        for config_map in self.list(&kinds::CONFIG_MAP, None, selector).await? {
+            heartbeats.insert(
+                run_of(&config_map).to_owned(),
+                config_map.body["data"].clone(),
+            );
+        }
+        Ok(heartbeats)
     }
 
-    /// It takes no time unless another run has objects here.
-    pub async fn abandoned(&self) -> Result<Vec<Value>> {
-        let labels = format!("{}={},{RUN_LABEL}", OURS.0, OURS.1);
-        let mut silent = self.short_lived(&labels).await?;
-        silent.retain(|object| object["metadata"]["deletionTimestamp"].is_null());
+    /// Lists what killed runs have left. It takes no time unless another run has objects here.
+    pub async fn abandoned(&self, namespace: &str) -> Result<Vec<Object>> {
+        let selector = format!("{}={},{RUN_LABEL}", OURS.0, OURS.1);
+        let mut silent = self.short_lived(namespace, &selector).await?;
+        silent.retain(|object| !object.is_terminating());
         if silent.is_empty() {
             return Ok(silent);
         }
-        ui::detail("another run has short-lived objects here: waiting to see whether it is alive");
-        let before = self.heartbeats(&labels).await?;
+        ui::detail(t!(kube_other_run));
+        let before = self.heartbeats(&selector).await?;
         for _ in 0..SILENCE.as_secs() {
             tokio::time::sleep(Duration::from_secs(1)).await;
-            let now = self.heartbeats(&labels).await?;
-            silent.retain(|object| now.get(&run_of(object)) == before.get(&run_of(object)));
+            let now = self.heartbeats(&selector).await?;
+            silent.retain(|object| now.get(run_of(object)) == before.get(run_of(object)));
             if silent.is_empty() {
                 break;
             }
@@ -96,23 +92,22 @@ impl Cluster {
         Ok(silent)
     }
 
-    /// The command has other work to do, so a failure here only warns.
-    pub async fn sweep_abandoned(&self) {
-        let sweep = async || -> Result<()> {
-            for object in self.abandoned().await? {
-                ui::detail(format!(
-                    "removing {}, which a killed run left",
-                    describe(&object)
-                ));
-                self.delete(&object).await?;
+    /// Works like `abandoned`, for a command that has other work to do. A failure only warns.
+    pub async fn abandoned_or_warn(&self, namespace: &str) -> Vec<ObjectRef> {
+        match self.abandoned(namespace).await {
+            Ok(objects) => objects.iter().map(Object::reference).collect(),
+            Err(error) => {
+                ui::warn(t!(kube_cannot_sweep, reason = error.message));
+                Vec::new()
             }
-            Ok(())
-        };
-        if let Err(error) = sweep().await {
-            ui::warn(format!(
-                "cannot remove what a killed run may have left: {}",
-                error.message
-            ));
+        }
+    }
+
+    /// Deletes an object that a killed run has left. A failure only warns.
+    pub async fn sweep(&self, object: &ObjectRef) {
+        ui::detail(t!(kube_sweeping, object));
+        if let Err(error) = self.delete(object).await {
+            ui::warn(t!(kube_cannot_sweep, reason = error.message));
         }
     }
 }

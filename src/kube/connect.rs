@@ -1,7 +1,7 @@
 //! A client for the cluster that a kubeconfig names.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hyper_rustls::builderstates::WantsProtocols2;
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
@@ -18,13 +18,14 @@ use tower::{BoxError, ServiceBuilder};
 use crate::error::{Error, Result, root_cause};
 use crate::net::{dns, tls};
 
+/// The API server's audit log shows it.
+const USER_AGENT: &str = concat!("gpubundle/", env!("CARGO_PKG_VERSION"));
+
+/// Which cluster to reach. Helm gets the same.
 #[derive(Debug, Clone)]
 pub struct Access {
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
-    pub namespace: String,
-    /// The Helm release's name. One that was installed by hand keeps its own.
-    pub release: String,
 }
 
 pub async fn config(access: &Access) -> Result<Config> {
@@ -144,13 +145,39 @@ fn over(
     connector: impl Connect + Clone + Send + Sync + 'static,
     config: &Config,
 ) -> kube::Result<Client> {
+    let client = hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector);
+    let logged = tower::service_fn(move |mut request: http::Request<kube::client::Body>| {
+        request.headers_mut().insert(
+            http::header::USER_AGENT,
+            http::HeaderValue::from_static(USER_AGENT),
+        );
+        let method = request.method().clone();
+        let uri = request.uri().clone();
+        let response = client.request(request);
+        async move {
+            let started = Instant::now();
+            let response = response.await;
+            let path = uri.path_and_query().map_or("/", |path| path.as_str());
+            match &response {
+                Ok(response) => tracing::debug!(
+                    "kube: {method} {path}: {} after {:.2?}",
+                    response.status(),
+                    started.elapsed()
+                ),
+                Err(error) => tracing::debug!(
+                    "kube: {method} {path}: {} after {:.2?}",
+                    root_cause(error),
+                    started.elapsed()
+                ),
+            }
+            response
+        }
+    });
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(
-            hyper_util::client::legacy::Client::builder(TokioExecutor::new()).build(connector),
-        );
+        .service(logged);
     Ok(Client::new(service, &config.default_namespace))
 }

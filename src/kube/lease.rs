@@ -3,13 +3,13 @@
 use std::task::Poll;
 use std::time::{Duration, Instant, SystemTime};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use super::{Cluster, named};
+use super::{Cluster, Creation};
 use crate::error::{Error, Kind, Result};
-use crate::object::own::mark_ours;
+use crate::object::{Object, ObjectRef, own};
 use crate::ui;
 use crate::values::text;
 
@@ -26,18 +26,12 @@ pub struct Lease {
     holder: String,
 }
 
-/// A cluster has one operator, whatever its namespace; and this namespace exists before ours and after it.
-fn handle() -> Value {
-    named(
-        "coordination.k8s.io/v1",
-        "Lease",
-        Some("kube-system"),
-        "gpubundle",
-    )
+fn handle() -> ObjectRef {
+    own::lease()
 }
 
-fn holder(lease: &Value) -> &str {
-    text(lease, "spec.holderIdentity")
+fn holder(lease: &Object) -> &str {
+    text(&lease.body, "spec.holderIdentity")
 }
 
 fn lost(how: String) -> Error {
@@ -64,14 +58,14 @@ impl Lease {
                 rand::random::<u16>()
             ),
         };
-        let busy = |other: &Value| {
+        let busy = |other: &Object| {
             Error::failed(format!(
                 "another gpubundle is changing this cluster: {}",
                 holder(other)
             ))
             .hint("wait for it to finish, then run the same command again")
         };
-        if let Some(seen) = cluster.find(&handle()).await? {
+        if let Some(seen) = cluster.get(&handle()).await? {
             ui::detail(format!(
                 "{} holds the cluster: waiting to see whether it is alive",
                 holder(&seen)
@@ -79,7 +73,7 @@ impl Lease {
             let mut now = Some(seen.clone());
             for _ in 0..SILENCE.as_secs() {
                 tokio::time::sleep(Duration::from_secs(1)).await;
-                now = cluster.find(&handle()).await?;
+                now = cluster.get(&handle()).await?;
                 match &now {
                     Some(other) if *other != seen => return Err(busy(other)),
                     Some(_) => {}
@@ -90,14 +84,17 @@ impl Lease {
                 return lease.renew(&dead).await.map(|()| lease);
             }
         }
-        let mut object = handle();
-        mark_ours(&mut object);
-        object["spec"] =
+        let spec =
             json!({"holderIdentity": lease.holder, "leaseDurationSeconds": SILENCE.as_secs()});
-        match (
-            cluster.create(&object, false).await,
-            cluster.find(&handle()).await?,
-        ) {
+        let metadata = json!({"name": handle().name, "namespace": handle().namespace});
+        let mut object = Object {
+            kind: handle().kind,
+            metadata: serde_json::from_value(metadata)?,
+            body: json!({"spec": spec}),
+        };
+        own::mark_ours(&mut object);
+        let created = cluster.create(&object, Creation::Real).await;
+        match (created, cluster.get(&handle()).await?) {
             (_, Some(now)) if holder(&now) == lease.holder => Ok(lease),
             (_, Some(other)) => Err(busy(&other)),
             (created, None) => created.map(|_| lease),
@@ -105,13 +102,13 @@ impl Lease {
     }
 
     /// Fails if the lease has changed since it was `seen`.
-    async fn renew(&self, seen: &Value) -> Result<()> {
+    async fn renew(&self, seen: &Object) -> Result<()> {
         let beat = rand::random::<u32>().to_string();
         let change = json!({
-            "metadata": {"resourceVersion": seen["metadata"]["resourceVersion"], "annotations": {"heartbeat": beat}},
+            "metadata": {"resourceVersion": seen.metadata.resource_version, "annotations": {"heartbeat": beat}},
             "spec": {"holderIdentity": self.holder},
         });
-        self.cluster.merge_once(&handle(), &change).await
+        self.cluster.patch_once(&handle(), &change).await
     }
 
     /// Runs `work` only while the lease is known to be ours. The work pauses through an outage of the API server of
@@ -187,7 +184,7 @@ impl Lease {
 
     /// The error is `Blocked` if the lease is no longer ours.
     async fn renew_if_ours(&self) -> Result<()> {
-        match self.cluster.find_once(&handle()).await? {
+        match self.cluster.get_once(&handle()).await? {
             Some(lease) if holder(&lease) == self.holder => self.renew(&lease).await,
             Some(lease) => Err(Error::new(
                 Kind::Blocked,
@@ -201,8 +198,8 @@ impl Lease {
     }
 
     pub async fn give_up(self) -> Result<()> {
-        match self.cluster.find_once(&handle()).await? {
-            Some(now) if holder(&now) == self.holder => self.cluster.delete(&now).await,
+        match self.cluster.get_once(&handle()).await? {
+            Some(now) if holder(&now) == self.holder => self.cluster.delete(&handle()).await,
             _ => Ok(()),
         }
     }

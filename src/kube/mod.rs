@@ -1,164 +1,119 @@
-//! The Kubernetes API and Helm.
+//! The client for the Kubernetes API. It owns no namespace and no release: each call names its own.
+//!
+//! `objects` reaches objects of any kind through discovery. `observe` reduces nodes, pods and workloads to facts.
 
 pub mod abandoned;
-pub mod adoption;
 mod connect;
+mod discovery;
 pub mod lease;
 mod objects;
 mod observe;
-pub mod original;
 pub mod scratch;
-mod state;
 mod summarize;
 
-use std::fmt::Debug;
 use std::time::Duration;
 
-use k8s_openapi::NamespaceResourceScope;
-use kube::api::ListParams;
-use kube::{Api, Client, Resource};
-use serde::de::DeserializeOwned;
+use kube::Client;
+use kube::core::Status;
 
 use crate::error::{Error, Kind, Result, root_cause};
+use crate::messages::t;
+use crate::net;
 use crate::net::Backoff;
+use crate::text::excerpt;
 pub use connect::Access;
-pub use objects::{Eviction, crd, describe, locate, named, uid};
+pub use objects::{Creation, Eviction};
+pub use observe::LogPart;
 
-/// Requests at a time, where there is one for each node.
+/// The number of requests at a time, where there is one for each node.
 pub const AT_ONCE: usize = 16;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 /// About a minute of pauses: enough for a runtime to restart under the API server.
 const RETRIES: u32 = 8;
 
+/// A connection to one cluster. Clones share it.
 #[derive(Clone)]
 pub struct Cluster {
     pub access: Access,
+    /// The API server's URL, with no login.
     pub server: String,
     pub version: String,
     client: Client,
+    resources: discovery::Resources,
 }
 
 impl Cluster {
     pub async fn connect(access: Access) -> Result<Self> {
         let config = connect::config(&access).await?;
-        let server = crate::net::parse_url(&config.cluster_url.to_string())
-            .map(|url| crate::net::public(&url))?
-            .trim_end_matches('/')
-            .to_owned();
+        let url = net::parse_url(&config.cluster_url.to_string())?;
         let mut cluster = Self {
             access,
-            server,
+            server: net::public(&url).trim_end_matches('/').to_owned(),
             version: String::new(),
             client: connect::client(&config)?,
+            resources: discovery::Resources::default(),
         };
+        let action = t!(kube_action_version);
         cluster.version = cluster
-            .once("read its version", cluster.client.apiserver_version())
+            .once(&action, cluster.client.apiserver_version())
             .await?
             .git_version;
-        cluster.access.release = cluster.release_name().await;
         Ok(cluster)
     }
 
-    pub fn namespace(&self) -> &str {
-        &self.access.namespace
-    }
-
-    pub fn within(&self, namespace: &str) -> Self {
-        Self {
-            access: Access {
-                namespace: namespace.into(),
-                ..self.access.clone()
-            },
-            ..self.clone()
-        }
-    }
-
-    pub fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
-        Api::namespaced(self.client.clone(), self.namespace())
-    }
-
-    /// One request. `action` completes "cannot ...".
+    /// Sends one request. `action` completes "refused to ...".
     async fn once<T>(
         &self,
         action: &str,
         request: impl Future<Output = kube::Result<T>>,
     ) -> Result<T> {
-        let unreachable = |cause: String| {
-            let hint = if cause.contains("certificate") {
-                "check the kubeconfig's CA and server name, and this machine's clock"
-            } else {
-                "check that it is running, and `--kubeconfig` and `--context`"
-            };
-            Error::transient(format!(
-                "cannot reach the cluster at {}: {cause}",
-                self.server
-            ))
-            .hint(hint)
-        };
         match tokio::time::timeout(REQUEST_TIMEOUT, request).await {
             Ok(Ok(value)) => Ok(value),
-            Ok(Err(kube::Error::Api(status))) => {
-                let (kind, hint) = match status.code {
-                    401 => (
-                        Kind::Denied,
-                        "the kubeconfig's login is wrong or has expired: get a new one",
-                    ),
-                    403 => (
-                        Kind::Denied,
-                        "installing takes cluster-admin rights, and an admission policy that allows it",
-                    ),
-                    404 => (Kind::NotFound, "run the same command again"),
-                    409 | 429 | 500.. => (
-                        Kind::Transient(None),
-                        "check the API server's health, then run the same command again",
-                    ),
-                    _ => (Kind::Failed, "check the values that you gave"),
-                };
-                Err(Error::new(
-                    kind,
-                    format!(
-                        "the cluster at {} refused to {action}: {}",
-                        self.server,
-                        crate::text::excerpt(&status.message)
-                    ),
-                )
-                .hint(hint))
+            Ok(Err(kube::Error::Api(status))) => Err(self.status_error(action, *status)),
+            Ok(Err(error)) => {
+                let mut unreachable = self.unreachable(&root_cause(&error));
+                if net::is_certificate_error(&error) {
+                    unreachable = unreachable.hint(t!(kube_certificate_hint));
+                }
+                Err(unreachable.because(error))
             }
-            Ok(Err(error)) => Err(unreachable(root_cause(&error))),
-            Err(_) => Err(unreachable("no answer".into())),
+            Err(elapsed) => Err(self.unreachable(&t!(kube_no_answer)).because(elapsed)),
         }
     }
 
-    /// A request that is repeated through a short outage. A longer one still gives a transient error, so that
-    /// those who wait can go on until their own deadline.
-    pub async fn call<T>(
-        &self,
-        action: &str,
-        request: impl AsyncFn() -> kube::Result<T>,
-    ) -> Result<T> {
-        let mut backoff = Backoff::new(RETRIES);
-        loop {
-            let error = match self.once(action, request()).await {
-                Ok(value) => return Ok(value),
-                Err(error) => error,
-            };
-            let kind = error.kind;
-            backoff
-                .after(error)
-                .await
-                .map_err(|last| Error { kind, ..last })?;
-        }
+    fn unreachable(&self, cause: &str) -> Error {
+        Error::transient(t!(kube_unreachable, server = self.server, cause))
+            .hint(t!(kube_unreachable_hint))
     }
 
-    async fn list<K: Clone + DeserializeOwned + Debug>(
-        &self,
-        what: &str,
-        api: Api<K>,
-        filter: ListParams,
-    ) -> Result<Vec<K>> {
-        Ok(self
-            .once(&format!("list {what}"), api.list(&filter))
-            .await?
-            .items)
+    fn status_error(&self, action: &str, status: Status) -> Error {
+        let (kind, hint) = match status.code {
+            401 => (Kind::Denied, t!(kube_unauthorized_hint)),
+            403 => (Kind::Denied, t!(kube_forbidden_hint)),
+            404 => (Kind::NotFound, t!(kube_again_hint)),
+            409 | 429 | 500.. => (Kind::Transient(None), t!(kube_unhealthy_hint)),
+            _ => (Kind::Failed, t!(kube_invalid_hint)),
+        };
+        let reason = excerpt(&status.message);
+        let message = t!(kube_refused, server = self.server, action, reason);
+        Error::new(kind, message).hint(hint).because(status)
+    }
+}
+
+/// Repeats a call through a short outage.
+///
+/// A longer one still gives a transient error, so that those who wait can go on until their own deadline.
+async fn repeat<T>(call: impl AsyncFn() -> Result<T>) -> Result<T> {
+    let mut backoff = Backoff::new(RETRIES);
+    loop {
+        let error = match call().await {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        let kind = error.kind;
+        backoff
+            .after(error)
+            .await
+            .map_err(|last| Error { kind, ..last })?;
     }
 }

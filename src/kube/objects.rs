@@ -1,242 +1,248 @@
-//! Objects of any kind, as JSON. Each call is repeated through a short outage.
+//! Reads and writes objects of any kind. A call is repeated through a short outage, unless it says otherwise.
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::core::v1::Secret;
-use kube::Api;
-use kube::api::{
-    ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams,
-    PostParams,
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
 };
-use kube::discovery::{Discovery, Scope, verbs};
+use k8s_openapi::api::core::v1::{Pod, Secret};
+use kube::Api;
+use kube::api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams};
 use serde_json::Value;
 
-use super::Cluster;
-use crate::error::{Result, or_none};
+use super::discovery::typed;
+use super::{Cluster, repeat};
+use crate::error::{Error, Kind, Result, or_none};
+use crate::messages::t;
+use crate::object::{Object, ObjectKind, ObjectRef};
 use crate::values::text;
 
+/// What came of asking for a pod's eviction.
 pub enum Eviction {
     Done,
-    /// By a disruption budget, for now.
+    /// A disruption budget forbids it, for now.
     Forbidden,
     HadGone,
 }
 
+/// Whether a new object is really stored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Creation {
+    Real,
+    /// Only admission has its say.
+    DryRun,
+}
+
 impl Cluster {
-    pub(super) fn api_of(&self, object: &Value) -> Api<DynamicObject> {
-        let (group, version) = text(object, "apiVersion")
-            .rsplit_once('/')
-            .unwrap_or(("", text(object, "apiVersion")));
-        let resource =
-            ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, text(object, "kind")));
-        match text(object, "metadata.namespace") {
-            "" => Api::all_with(self.client.clone(), &resource),
-            namespace => Api::namespaced_with(self.client.clone(), namespace, &resource),
-        }
+    async fn api_of(&self, object: &ObjectRef) -> Result<Option<Api<DynamicObject>>> {
+        self.api(&object.kind, object.namespace.as_deref()).await
     }
 
-    /// Server-side apply, which is safe to repeat and leaves other people's fields alone.
-    pub async fn apply(&self, object: &Value) -> Result<Value> {
-        let (api, name) = (self.api_of(object), text(object, "metadata.name"));
-        let (params, patch) = (
-            PatchParams::apply("gpubundle").force(),
-            Patch::Apply(object),
-        );
-        let applied = self
-            .call(&format!("apply {}", describe(object)), async || {
-                api.patch(name, &params, &patch).await
-            })
-            .await?;
-        Ok(serde_json::to_value(applied)?)
+    /// Returns the API for a write. A new CRD reaches discovery a moment after it is established.
+    async fn api_to_write(&self, object: &ObjectRef, absent: Kind) -> Result<Api<DynamicObject>> {
+        self.api_of(object).await?.ok_or_else(|| {
+            let message = t!(
+                kube_kind_not_served,
+                server = self.server,
+                kind = object.kind.name,
+                version = object.kind.api_version
+            );
+            Error::new(absent, message).hint(t!(kube_kind_not_served_hint))
+        })
     }
 
-    /// The live object with the kind, namespace and name of `object`.
-    pub async fn find(&self, object: &Value) -> Result<Option<Value>> {
-        let api = self.api_of(object);
-        let found = self
-            .call(&format!("read {}", describe(object)), async || {
-                api.get_opt(text(object, "metadata.name")).await
-            })
-            .await?;
-        Ok(found.map(serde_json::to_value).transpose()?)
+    pub async fn get(&self, object: &ObjectRef) -> Result<Option<Object>> {
+        repeat(async || self.get_once(object).await).await
     }
 
-    /// As `find`, but it tries once.
-    pub(super) async fn find_once(&self, object: &Value) -> Result<Option<Value>> {
-        let api = self.api_of(object);
-        let found = self
-            .once(
-                &format!("read {}", describe(object)),
-                api.get_opt(text(object, "metadata.name")),
-            )
-            .await?;
-        Ok(found.map(serde_json::to_value).transpose()?)
-    }
-
-    pub async fn delete(&self, object: &Value) -> Result<()> {
-        let (api, params) = (self.api_of(object), DeleteParams::background());
-        let request = async || api.delete(text(object, "metadata.name"), &params).await;
-        or_none(
-            self.call(&format!("delete {}", describe(object)), request)
-                .await,
-        )
-        .map(drop)
-    }
-
-    pub async fn secret_entries(&self, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>> {
-        let request = async || self.api::<Secret>().get_opt(name).await;
-        let Some(secret) = self.call(&format!("read Secret {name}"), request).await? else {
+    /// Works like `get`, but tries once.
+    pub(super) async fn get_once(&self, object: &ObjectRef) -> Result<Option<Object>> {
+        let Some(api) = self.api_of(object).await? else {
             return Ok(None);
         };
+        let found = or_none(
+            self.once(&t!(kube_action_get, object), api.get(&object.name))
+                .await,
+        )?;
+        Ok(found.map(|found| typed(&object.kind, found)))
+    }
+
+    /// Lists the objects that match a label selector, in one namespace or in all. A kind that is not served has none.
+    pub async fn list(
+        &self,
+        kind: &ObjectKind,
+        namespace: Option<&str>,
+        selector: &str,
+    ) -> Result<Vec<Object>> {
+        repeat(async || self.list_once(kind, namespace, selector).await).await
+    }
+
+    /// Works like `list`, but tries once.
+    pub(super) async fn list_once(
+        &self,
+        kind: &ObjectKind,
+        namespace: Option<&str>,
+        selector: &str,
+    ) -> Result<Vec<Object>> {
+        let Some(api) = self.api(kind, namespace).await? else {
+            return Ok(Vec::new());
+        };
+        let action = t!(kube_action_list_each, kind = kind.name);
+        let listed = or_none(
+            self.once(&action, api.list(&ListParams::default().labels(selector)))
+                .await,
+        )?;
+        let items = listed.map(|list| list.items).unwrap_or_default();
+        Ok(items
+            .into_iter()
+            .map(|object| typed(kind, object))
+            .collect())
+    }
+
+    /// Works like `list`, but fetches only each object's metadata.
+    pub async fn list_metadata(
+        &self,
+        kind: &ObjectKind,
+        namespace: &str,
+        selector: &str,
+    ) -> Result<Vec<Object>> {
+        let action = t!(kube_action_list_each, kind = kind.name);
+        let filter = ListParams::default().labels(selector);
+        repeat(async || {
+            let mut objects = Vec::new();
+            if let Some(api) = self.api(kind, Some(namespace)).await? {
+                for partial in self.once(&action, api.list_metadata(&filter)).await? {
+                    objects.push(Object {
+                        kind: kind.clone(),
+                        metadata: partial.metadata,
+                        body: serde_json::json!({}),
+                    });
+                }
+            }
+            Ok(objects)
+        })
+        .await
+    }
+
+    /// Lists the objects of the kind that this CRD defines, in every namespace.
+    pub async fn list_custom_resources(&self, crd: &Object) -> Result<Vec<Object>> {
+        let spec = &crd.body["spec"];
+        let versions = spec["versions"]
+            .as_array()
+            .map(Vec::as_slice)
+            .unwrap_or_default();
+        let Some(served) = versions.iter().find(|version| version["served"] == true) else {
+            return Ok(Vec::new());
+        };
+        let api_version = format!("{}/{}", text(spec, "group"), text(served, "name"));
+        self.list(
+            &ObjectKind::of(&api_version, text(spec, "names.kind")),
+            None,
+            "",
+        )
+        .await
+    }
+
+    /// Returns the decoded entries of a Secret.
+    pub async fn secret_entries(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<BTreeMap<String, Vec<u8>>>> {
+        let api: Api<Secret> = Api::namespaced(self.client.clone(), namespace);
+        let action = t!(kube_action_get, object = format!("Secret {name}"));
+        let Some(secret) = repeat(async || self.once(&action, api.get_opt(name)).await).await?
+        else {
+            return Ok(None);
+        };
+        let data = secret.data.unwrap_or_default();
         Ok(Some(
-            secret
-                .data
-                .into_iter()
-                .flatten()
+            data.into_iter()
                 .map(|(key, content)| (key, content.0))
                 .collect(),
         ))
     }
 
-    pub async fn secret(&self, name: &str, key: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self
-            .secret_entries(name)
-            .await?
-            .and_then(|mut entries| entries.remove(key)))
+    /// Returns one decoded entry of a Secret.
+    pub async fn secret(&self, namespace: &str, name: &str, key: &str) -> Result<Option<Vec<u8>>> {
+        let entries = self.secret_entries(namespace, name).await?;
+        Ok(entries.and_then(|mut entries| entries.remove(key)))
     }
 
-    /// Tries once. With `dry_run`, only admission has its say.
-    pub async fn create(&self, object: &Value, dry_run: bool) -> Result<Value> {
-        let (params, typed) = (
-            PostParams {
-                dry_run,
-                ..Default::default()
-            },
-            serde_json::from_value(object.clone())?,
-        );
-        let created = self
-            .once(
-                &format!("create {}", describe(object)),
-                self.api_of(object).create(&params, &typed),
+    /// Applies on the server's side, which is safe to repeat and leaves other people's fields alone.
+    pub async fn apply(&self, object: &Object) -> Result<()> {
+        let action = t!(kube_action_apply, object);
+        let params = PatchParams::apply("gpubundle").force();
+        repeat(async || {
+            let api = self
+                .api_to_write(&object.reference(), Kind::Transient(None))
+                .await?;
+            self.once(
+                &action,
+                api.patch(object.name(), &params, &Patch::Apply(object)),
             )
             .await?;
-        Ok(serde_json::to_value(created)?)
+            Ok(())
+        })
+        .await
     }
 
-    /// A null in `change` removes a key.
-    pub async fn merge(&self, object: &Value, change: &Value) -> Result<()> {
-        let (api, params, patch) = (
-            self.api_of(object),
-            PatchParams::default(),
-            Patch::Merge(change),
-        );
-        let request = async || {
-            api.patch(text(object, "metadata.name"), &params, &patch)
-                .await
-        };
-        self.call(&format!("change {}", describe(object)), request)
-            .await
-            .map(drop)
-    }
-
-    /// As `merge`, but it tries once.
-    pub(super) async fn merge_once(&self, object: &Value, change: &Value) -> Result<()> {
-        let api = self.api_of(object);
-        let (params, patch) = (PatchParams::default(), Patch::Merge(change));
-        let request = api.patch(text(object, "metadata.name"), &params, &patch);
-        self.once(&format!("change {}", describe(object)), request)
-            .await
-            .map(drop)
-    }
-
-    /// Those of the kind and namespace of `like` that have these labels. A kind that is not served has none.
-    pub async fn find_all(&self, like: &Value, labels: &str) -> Result<Vec<Value>> {
-        let (api, filter) = (self.api_of(like), ListParams::default().labels(labels));
-        let listed = or_none(
-            self.call(&format!("list each {}", text(like, "kind")), async || {
-                api.list(&filter).await
-            })
-            .await,
-        )?;
-        let typed = |object: DynamicObject| {
-            let mut object = serde_json::to_value(object)?;
-            (object["apiVersion"], object["kind"]) =
-                (like["apiVersion"].clone(), like["kind"].clone());
-            Ok(object)
-        };
-        listed.into_iter().flatten().map(typed).collect()
-    }
-
-    /// A rendered object that names no namespace is in ours, or in none.
-    pub async fn find_rendered(&self, object: &Value) -> Result<Option<Value>> {
-        let place = |namespace| {
-            named(
-                text(object, "apiVersion"),
-                text(object, "kind"),
-                namespace,
-                text(object, "metadata.name"),
-            )
-        };
-        match self
-            .find(&place(
-                object["metadata"]["namespace"]
-                    .as_str()
-                    .or(Some(self.namespace())),
-            ))
-            .await?
-        {
-            None => self.find(&place(None)).await,
-            found => Ok(found),
-        }
-    }
-
-    /// The objects of the kind that this CRD defines, in every namespace.
-    pub async fn custom_resources(&self, crd: &Value) -> Result<Vec<Value>> {
-        let mut versions = crd["spec"]["versions"].as_array().into_iter().flatten();
-        let Some(served) = versions.find(|version| version["served"] == true) else {
-            return Ok(Vec::new());
-        };
-        let kind = GroupVersionKind::gvk(
-            text(crd, "spec.group"),
-            text(served, "name"),
-            text(crd, "spec.names.kind"),
-        );
-        let resource = ApiResource::from_gvk_with_plural(&kind, text(crd, "spec.names.plural"));
-        let api: Api<DynamicObject> = Api::all_with(self.client.clone(), &resource);
-        let listed = or_none(
-            self.list(&resource.plural, api, ListParams::default())
-                .await,
-        )?;
-        let summary = |object: DynamicObject| serde_json::json!({"kind": kind.kind, "metadata": object.metadata});
-        Ok(listed.into_iter().flatten().map(summary).collect())
-    }
-
-    /// Every object in our namespace, of whatever kind.
-    pub async fn everything(&self) -> Result<Vec<Value>> {
-        let discovery = self
-            .once("list its kinds", Discovery::new(self.client.clone()).run())
+    /// Creates an object. It tries once.
+    pub async fn create(&self, object: &Object, creation: Creation) -> Result<()> {
+        let api = self
+            .api_to_write(&object.reference(), Kind::NotFound)
             .await?;
-        let mut objects = Vec::new();
-        for (kind, abilities) in discovery
-            .groups()
-            .flat_map(|group| group.resources_by_stability())
-        {
-            if abilities.scope == Scope::Namespaced
-                && abilities.supports_operation(verbs::DELETE)
-                && abilities.supports_operation(verbs::LIST)
-            {
-                let api: Api<DynamicObject> =
-                    Api::namespaced_with(self.client.clone(), self.namespace(), &kind);
-                for object in self.list(&kind.plural, api, ListParams::default()).await? {
-                    objects.push(serde_json::json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": object.metadata}));
-                }
+        let params = PostParams {
+            dry_run: creation == Creation::DryRun,
+            ..Default::default()
+        };
+        let dynamic = serde_json::from_value(serde_json::to_value(object)?)?;
+        self.once(
+            &t!(kube_action_create, object),
+            api.create(&params, &dynamic),
+        )
+        .await?;
+        Ok(())
+    }
+
+    /// Sends a merge patch, in which a null removes a key.
+    pub async fn patch(&self, object: &ObjectRef, patch: &Value) -> Result<()> {
+        repeat(async || self.patch_once(object, patch).await).await
+    }
+
+    /// Works like `patch`, but tries once.
+    pub(super) async fn patch_once(&self, object: &ObjectRef, patch: &Value) -> Result<()> {
+        let api = self.api_to_write(object, Kind::NotFound).await?;
+        let action = t!(kube_action_patch, object);
+        self.once(
+            &action,
+            api.patch(&object.name, &PatchParams::default(), &Patch::Merge(patch)),
+        )
+        .await?;
+        Ok(())
+    }
+
+    /// Deletes an object if it is there, and does not wait for it to go.
+    pub async fn delete(&self, object: &ObjectRef) -> Result<()> {
+        let action = t!(kube_action_delete, object);
+        repeat(async || {
+            if let Some(api) = self.api_of(object).await? {
+                or_none(
+                    self.once(
+                        &action,
+                        api.delete(&object.name, &DeleteParams::background()),
+                    )
+                    .await,
+                )?;
             }
-        }
-        Ok(objects)
+            Ok(())
+        })
+        .await
     }
 
-    pub async fn evict(&self, pod: &str) -> Result<Eviction> {
-        let pods = self.api::<k8s_openapi::api::core::v1::Pod>();
+    /// Asks for a pod's eviction, which respects disruption budgets. It tries once.
+    pub async fn evict(&self, namespace: &str, pod: &str) -> Result<Eviction> {
+        let pods: Api<Pod> = Api::namespaced(self.client.clone(), namespace);
         let request = async {
             match pods.evict(pod, &Default::default()).await {
                 Err(kube::Error::Api(status)) if status.code == 404 => Ok(Eviction::HadGone),
@@ -244,53 +250,29 @@ impl Cluster {
                 outcome => outcome.map(|_| Eviction::Done),
             }
         };
-        self.once(&format!("evict {pod}"), request).await
+        self.once(&t!(kube_action_evict, pod), request).await
     }
 
-    /// Whether this login may do `verb` to all such resources, in every namespace.
-    pub async fn may(&self, verb: &str, group: &str, resource: &str) -> Result<bool> {
-        let mut review = named(
-            "authorization.k8s.io/v1",
-            "SelfSubjectAccessReview",
-            None,
-            "",
-        );
-        review["spec"]["resourceAttributes"] =
-            serde_json::json!({"verb": verb, "group": group, "resource": resource});
-        Ok(self.create(&review, false).await?["status"]["allowed"] == true)
-    }
-}
-
-/// Enough of an object to find or delete it.
-pub fn named(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Value {
-    serde_json::json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": name}})
-}
-
-pub fn describe(object: &Value) -> String {
-    format!("{} {}", text(object, "kind"), text(object, "metadata.name"))
-}
-
-pub fn crd(name: &str) -> Value {
-    named(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        None,
-        name,
-    )
-}
-
-pub fn uid(object: &Value) -> String {
-    text(object, "metadata.uid").into()
-}
-
-/// As `describe`, with its namespace, if it has one.
-pub fn locate(object: &Value) -> String {
-    match text(object, "metadata.namespace") {
-        "" => describe(object),
-        namespace => format!(
-            "{} {namespace}/{}",
-            text(object, "kind"),
-            text(object, "metadata.name")
-        ),
+    /// Tells whether this login may do `verb` to all such resources, in every namespace. It tries once.
+    pub async fn can_i(&self, verb: &str, group: &str, resource: &str) -> Result<bool> {
+        let attributes = ResourceAttributes {
+            verb: Some(verb.into()),
+            group: Some(group.into()),
+            resource: Some(resource.into()),
+            ..Default::default()
+        };
+        let review = SelfSubjectAccessReview {
+            spec: SelfSubjectAccessReviewSpec {
+                resource_attributes: Some(attributes),
+                ..Default::default()
+            },
+            ..Default::default()
+        };
+        let api = Api::all(self.client.clone());
+        let action = t!(kube_action_create, object = "SelfSubjectAccessReview");
+        let answer = self
+            .once(&action, api.create(&PostParams::default(), &review))
+            .await?;
+        Ok(answer.status.is_some_and(|status| status.allowed))
     }
 }

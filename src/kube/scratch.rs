@@ -1,77 +1,101 @@
-//! A place for pods that live for one command.
+//! A place for pods that live for one command, and their removal when it ends.
 
 use std::cell::{Cell, OnceCell};
 use std::time::Duration;
 
-use serde_json::Value;
+use kube::core::Status;
 
-use super::abandoned::{Heartbeat, RUN_LABEL};
-use super::{Cluster, named};
+use super::abandoned::Heartbeat;
+use super::{AT_ONCE, Cluster, Creation};
 use crate::error::{Error, Kind, Result};
-use crate::object::own;
-use crate::object::own::{ENFORCE, Pods};
-use crate::values::text;
+use crate::messages::t;
+use crate::object::own::{self, ENFORCE, Pods, RUN_LABEL};
+use crate::object::{Object, kinds};
+use crate::util::concurrent::each;
 
 const PAUSE: Duration = Duration::from_millis(500);
 const MOST_PAUSES: u32 = 120;
 
+/// The short-lived objects of one run.
 pub struct Scratch<'a> {
-    cluster: &'a Cluster,
+    pub cluster: &'a Cluster,
+    /// The operator's namespace.
+    home: String,
     run: String,
-    place: OnceCell<Cluster>,
+    /// The namespace that `open` has chosen.
+    namespace: OnceCell<String>,
     heartbeat: Cell<Option<Heartbeat>>,
 }
 
+/// A new namespace refuses pods until it has its service account. Only the API server's words tell that apart.
+fn lacks_service_account(error: &Error) -> bool {
+    error
+        .cause::<Status>()
+        .is_some_and(|status| status.message.contains("service account"))
+}
+
 impl<'a> Scratch<'a> {
-    pub fn new(cluster: &'a Cluster) -> Self {
-        let run = format!("{:06x}", rand::random::<u32>() >> 8);
+    pub fn new(cluster: &'a Cluster, home: &str) -> Self {
         Self {
             cluster,
-            run,
-            place: OnceCell::new(),
+            home: home.into(),
+            run: format!("{:06x}", rand::random::<u32>() >> 8),
+            namespace: OnceCell::new(),
             heartbeat: Cell::new(None),
         }
     }
 
+    /// Returns a name that no other run uses.
     pub fn name(&self, what: impl std::fmt::Display) -> String {
         format!("gpubundle-{}-{what}", self.run)
     }
 
-    pub fn labels(&self) -> String {
+    /// Returns the label selector of this run's objects.
+    pub fn selector(&self) -> String {
         format!("{RUN_LABEL}={}", self.run)
     }
 
-    pub fn place(&self) -> &Cluster {
-        self.place.get().unwrap_or(self.cluster)
+    pub fn namespace(&self) -> &str {
+        self.namespace.get().unwrap_or(&self.home)
     }
 
-    /// The operator's namespace if that admits such pods already, and otherwise one of our own. `logins` are Docker configs.
+    /// Takes the operator's namespace if that admits privileged pods already, and otherwise makes one.
+    ///
+    /// `logins` are Docker configs, which become the pods' pull secrets.
     pub async fn open(&self, logins: &[Vec<u8>]) -> Result<Pods> {
-        if self.place.get().is_none() {
-            self.cluster.sweep_abandoned().await;
+        if self.namespace.get().is_none() {
+            for object in self.cluster.abandoned_or_warn(&self.home).await {
+                self.cluster.sweep(&object).await;
+            }
         }
         let home = self
             .cluster
-            .find(&named("v1", "Namespace", None, self.cluster.namespace()))
+            .get(&kinds::NAMESPACE.named(&self.home))
             .await?;
         let admits = home.is_some_and(|home| {
-            home["metadata"]["labels"][ENFORCE] == "privileged"
-                && home["status"]["phase"] == "Active"
+            home.label(ENFORCE) == Some("privileged") && !home.is_terminating()
         });
         let namespace = if admits {
-            self.cluster.namespace().into()
+            self.home.clone()
         } else {
             self.name("probe")
         };
-        self.place.get_or_init(|| self.cluster.within(&namespace));
+        self.namespace.get_or_init(|| namespace.clone());
         if !admits {
-            self.create(own::namespace(&namespace)?, false).await?;
+            self.create(Object::parse(own::namespace(&namespace)?)?, Creation::Real)
+                .await?;
         }
-        let alive = own::config_map(Some(&namespace), &self.name("alive"), &Default::default())?;
+        let alive = Object::parse(own::config_map(
+            Some(&namespace),
+            &self.name("alive"),
+            &Default::default(),
+        )?)?;
         // A login that may start pods, but make no ConfigMap, can still check the nodes.
-        if self.create(alive.clone(), false).await.is_ok() {
-            self.heartbeat
-                .set(Some(Heartbeat::start(self.cluster.clone(), alive)));
+        if self.create(alive.clone(), Creation::Real).await.is_ok() {
+            self.heartbeat.set(Some(Heartbeat::start(
+                self.cluster.clone(),
+                alive.reference(),
+            )));
         }
         let mut pods = Pods {
             namespace,
@@ -81,7 +105,7 @@ impl<'a> Scratch<'a> {
             let name = self.name(format!("login-{number}"));
             self.create(
                 own::pull_secret(&pods.namespace, &name, login.clone())?,
-                false,
+                Creation::Real,
             )
             .await?;
             pods.pull_secrets.push(name);
@@ -89,59 +113,55 @@ impl<'a> Scratch<'a> {
         Ok(pods)
     }
 
-    pub fn label(&self, object: &mut Value) {
-        own::mark_ours(object);
-        object["metadata"]["labels"][RUN_LABEL] = self.run.as_str().into();
-    }
-
-    /// A new namespace refuses pods until it has its service account.
-    pub async fn create(&self, mut object: Value, dry_run: bool) -> Result<()> {
-        self.label(&mut object);
+    /// Creates an object with this run's label.
+    pub async fn create(&self, mut object: Object, creation: Creation) -> Result<()> {
+        own::mark_ours(&mut object);
+        object.set_label(RUN_LABEL, &self.run);
         let mut pauses = 0;
         loop {
-            match self.cluster.create(&object, dry_run).await {
-                Err(error) if error.message.contains("already exists") => return Ok(()),
-                Err(error)
-                    if pauses < MOST_PAUSES / 4
-                        && (error.message.contains("service account")
-                            || error.kind == Kind::Transient(None)) =>
-                {
-                    pauses += 1
-                }
-                outcome => return outcome.map(drop),
+            let Err(error) = self.cluster.create(&object, creation).await else {
+                return Ok(());
+            };
+            if error
+                .cause::<Status>()
+                .is_some_and(Status::is_already_exists)
+            {
+                return Ok(());
             }
+            let may_pass = lacks_service_account(&error) || error.kind == Kind::Transient(None);
+            if !may_pass || pauses >= MOST_PAUSES / 4 {
+                return Err(error);
+            }
+            pauses += 1;
             tokio::time::sleep(PAUSE).await;
         }
     }
 
-    /// Deletes all that this run made, and gives what is still on its way out.
-    pub async fn sweep(&self) -> Result<Vec<Value>> {
-        let Some(place) = self.place.get() else {
+    /// Deletes all that this run made, and returns what is still on its way out.
+    pub async fn sweep(&self) -> Result<Vec<Object>> {
+        let Some(namespace) = self.namespace.get() else {
             return Ok(Vec::new());
         };
         self.heartbeat.take();
-        let left = place.short_lived(&self.labels()).await?;
-        let fresh = left
-            .iter()
-            .filter(|object| object["metadata"]["deletionTimestamp"].is_null());
-        crate::util::concurrent::each(super::AT_ONCE, fresh, async |object| {
-            self.cluster.delete(object).await
+        let left = self
+            .cluster
+            .short_lived(namespace, &self.selector())
+            .await?;
+        let fresh = left.iter().filter(|object| !object.is_terminating());
+        each(AT_ONCE, fresh, async |object| {
+            self.cluster.delete(&object.reference()).await
         })
         .await?;
         Ok(left)
     }
 
+    /// Deletes all that this run made, and waits until it has gone.
     pub async fn clean(&self) -> Result<()> {
         let mut pauses = 0;
         while let Some(object) = self.sweep().await?.first() {
             pauses += 1;
             if pauses > MOST_PAUSES {
-                return Err(Error::failed(format!(
-                    "{} {} has not gone yet",
-                    text(object, "kind"),
-                    text(object, "metadata.name")
-                ))
-                .hint("it will when its node answers"));
+                return Err(Error::failed(t!(kube_not_gone, object)).hint(t!(kube_not_gone_hint)));
             }
             tokio::time::sleep(PAUSE).await;
         }

@@ -1,3 +1,10 @@
-//! Kubernetes objects as data. No I/O.
+//! Kubernetes objects as data: their kinds, references to them, and the objects that gpubundle makes. No I/O.
 
+pub mod kinds;
+pub mod original;
 pub mod own;
+mod reference;
+mod typed;
+
+pub use reference::{ObjectKind, ObjectRef, ReleaseRef};
+pub use typed::{Labels, Object};

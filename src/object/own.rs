@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use super::{Object, ObjectRef, kinds};
 use crate::catalog::Arch;
 use crate::error::Result;
 use crate::oci::{Host, Reference};
@@ -15,6 +16,8 @@ pub const RELEASE: &str = "gpu-operator";
 pub const OURS: (&str, &str) = ("app.kubernetes.io/managed-by", "gpubundle");
 /// A namespace's Pod Security level.
 pub const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
+/// The value of this label tells the short-lived objects of one run from those of another.
+pub const RUN_LABEL: &str = "gpubundle-run";
 pub const PULL_SECRET: &str = "gpubundle-registry";
 /// A Secret holds at most 1 MiB.
 pub const MAX_SECRET_BYTES: usize = 1000 << 10;
@@ -24,6 +27,13 @@ pub const PACKAGES: &str = "gpubundle-packages";
 pub const REPO_KEY_SECRET: &str = "gpubundle-repo-key";
 pub const REPO_KEY_ENTRY: &str = "secret-key.asc";
 pub const TEST_POD: &str = "gpubundle-test";
+
+/// Refers to the Lease that a run holds while it changes the cluster.
+///
+/// A cluster has one operator, whatever its namespace; and kube-system exists before ours and after it.
+pub fn lease() -> ObjectRef {
+    kinds::LEASE.named_in("kube-system", "gpubundle")
+}
 
 pub fn namespace(name: &str) -> Result<Value> {
     fill(
@@ -48,15 +58,15 @@ pub fn secret<'a>(
     name: &str,
     kind: &str,
     entries: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
-) -> Result<Value> {
+) -> Result<Object> {
     let data: BTreeMap<_, _> = entries
         .into_iter()
         .map(|(key, content)| (key, BASE64_STANDARD.encode(content)))
         .collect();
-    fill(
+    Object::parse(fill(
         include_str!("../../templates/secret.yaml"),
         &json!({"name": name, "namespace": namespace, "type": kind, "data": data}),
-    )
+    )?)
 }
 
 pub fn docker_config(host: &Host, username: &str, password: &str) -> Vec<u8> {
@@ -66,7 +76,7 @@ pub fn docker_config(host: &Host, username: &str, password: &str) -> Vec<u8> {
         .into()
 }
 
-pub fn pull_secret(namespace: &str, name: &str, config: Vec<u8>) -> Result<Value> {
+pub fn pull_secret(namespace: &str, name: &str, config: Vec<u8>) -> Result<Object> {
     secret(
         namespace,
         name,
@@ -75,12 +85,12 @@ pub fn pull_secret(namespace: &str, name: &str, config: Vec<u8>) -> Result<Value
     )
 }
 
-pub fn mark_ours(object: &mut Value) {
-    object["metadata"]["labels"][OURS.0] = OURS.1.into();
+pub fn mark_ours(object: &mut Object) {
+    object.set_label(OURS.0, OURS.1);
 }
 
-pub fn is_ours(object: &Value) -> bool {
-    object["metadata"]["labels"][OURS.0] == OURS.1
+pub fn is_ours(object: &Object) -> bool {
+    object.label(OURS.0) == Some(OURS.1)
 }
 
 /// What all of our pods have in common.
@@ -107,7 +117,7 @@ impl Pods {
         name: &str,
         image: &Reference,
         mut arguments: Value,
-    ) -> Result<Value> {
+    ) -> Result<Object> {
         let secrets: Vec<_> = self
             .pull_secrets
             .iter()
@@ -118,10 +128,10 @@ impl Pods {
             "pullSecrets": Some(secrets).filter(|secrets| !secrets.is_empty()),
         });
         crate::values::merge(&mut arguments, &common);
-        fill(template, &arguments)
+        Object::parse(fill(template, &arguments)?)
     }
 
-    pub fn dev_links(&self, agent: &Reference) -> Result<Value> {
+    pub fn dev_links(&self, agent: &Reference) -> Result<Object> {
         self.fill(
             include_str!("../../templates/dev-links.yaml"),
             DEV_LINKS,
@@ -136,7 +146,7 @@ impl Pods {
         image: &Reference,
         index: &BTreeMap<String, Vec<u8>>,
         placement: &Placement<'_>,
-    ) -> Result<[Value; 3]> {
+    ) -> Result<[Object; 3]> {
         let key = |path: &str| path.replace('/', "_");
         let keys: Vec<String> = index.keys().map(|path| key(path)).collect();
         let items: Vec<_> = index
@@ -152,7 +162,7 @@ impl Pods {
             arguments.clone(),
         )?;
         if let Some(tolerations) =
-            deployment["spec"]["template"]["spec"]["tolerations"].as_array_mut()
+            deployment.body["spec"]["template"]["spec"]["tolerations"].as_array_mut()
         {
             tolerations.extend(self.tolerations.iter().cloned());
         }
@@ -173,7 +183,7 @@ impl Pods {
         ])
     }
 
-    pub fn probe(&self, name: &str, agent: &Reference, node: &str) -> Result<Value> {
+    pub fn probe(&self, name: &str, agent: &Reference, node: &str) -> Result<Object> {
         self.fill(
             include_str!("../../templates/probe-pod.yaml"),
             name,
@@ -189,7 +199,7 @@ impl Pods {
         resource: &str,
         runtime_class: Option<&str>,
         node: Option<&str>,
-    ) -> Result<Value> {
+    ) -> Result<Object> {
         let affinity = node.map(|node| {
             let terms = json!([{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]);
             json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}})

@@ -1,263 +1,303 @@
-//! Acceptance: real work on each GPU node. It evicts nothing.
+//! The workflow of `check`: real work on each GPU node. It evicts nothing.
 
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::install::found::Found;
-use super::install::gpu_test;
-use super::install::gpu_test::PASSED;
-use super::install::job::Job;
-use super::install::probe::Probe;
-use super::install::wait::Waiter;
+use super::cluster::probe::Probe;
+use super::cluster::test_pod::{self, PASSED};
+use super::cluster::wait::{Deadline, Waiter};
+use super::cluster::{ClusterOptions, facts, installed, session};
 use crate::component::gpu_operator::readiness::{gpu_nodes, is_operand};
-use crate::diagnose::acceptance;
 use crate::diagnose::checklist::Checklist;
-use crate::diagnose::signatures;
-use crate::error::Result;
-use crate::facts;
-use crate::facts::Node;
-use crate::facts::NotReady;
-use crate::finding::Finding;
+use crate::diagnose::{acceptance, signatures};
+use crate::error::{Error, Result};
+use crate::facts::{Node, NotReady, Snapshot, add_hosts, list_resources};
+use crate::finding::{Finding, finding};
 use crate::format::features::GpuFeatures;
-use crate::kube::AT_ONCE;
 use crate::kube::scratch::Scratch;
+use crate::kube::{AT_ONCE, Cluster, Creation, LogPart};
+use crate::messages::t;
+use crate::object::Object;
 use crate::object::own::Pods;
 use crate::oci::Reference;
-use crate::text::{count, excerpt, join};
-use crate::ui;
+use crate::text::excerpt;
 use crate::util::concurrent::each;
+use crate::{ui, values};
 
 const EXPORTER_PORT: u16 = 9400;
-const POD_CHECKS: [&str; 3] = ["GPU pod", "one GPU seen", "GPU returned"];
+/// These are the names of the checks that need a pod.
+const POD_RAN: &str = "GPU pod";
+const ONE_GPU_SEEN: &str = "one GPU seen";
+const GPU_RETURNED: &str = "GPU returned";
+/// This init container of the test pod prints what it sees around it.
+const LOOK: LogPart<'static> = LogPart {
+    container: Some("look"),
+    previous: false,
+    lines: 200,
+};
 
-pub struct Settings {
+/// The options of `check`.
+pub struct Options {
+    pub cluster: ClusterOptions,
+    /// The nodes to check. With none, all GPU nodes are.
     pub nodes: Vec<String>,
+    /// The number of cards that each node should have.
     pub cards: Option<u32>,
     pub rdma: bool,
     pub image: Option<Reference>,
     pub runtime_class: Option<String>,
+    /// How long to wait for each pod.
     pub timeout: Duration,
 }
 
-struct Run<'a> {
-    settings: Settings,
-    found: &'a Found<'a>,
-    scratch: &'a Scratch<'a>,
-    pods: Pods,
-    usage: GpuFeatures,
+/// The checks, and the cluster on which they were made.
+pub struct Report {
+    pub server: String,
+    pub version: String,
+    pub checks: Checklist,
 }
 
-pub async fn run<'a>(
-    found: &'a Found<'a>,
-    scratch: &'a Scratch<'a>,
-    mut settings: Settings,
-) -> Result<Checklist> {
-    let is_chosen = |node: &&Node| settings.nodes.is_empty() || settings.nodes.contains(&node.name);
-    let mut nodes: Vec<Node> = gpu_nodes(&found.snapshot.nodes)
-        .filter(is_chosen)
-        .cloned()
-        .collect();
-    if let Some(name) = settings
-        .nodes
-        .iter()
-        .find(|name| !nodes.iter().any(|node| node.name == **name))
-    {
-        return Err(
-            crate::error::Error::usage(format!("`{name}` is not a GPU node"))
-                .hint("`gpubundle status` lists them"),
-        );
+/// Checks the GPU nodes.
+pub async fn run(options: Options) -> Result<Report> {
+    let ClusterOptions { access, namespace } = options.cluster.clone();
+    let cluster = Cluster::connect(access).await?;
+    let checks = session::with_scratch(&cluster, &namespace, async |scratch| {
+        check(scratch, options).await
+    })
+    .await?;
+    Ok(Report {
+        server: cluster.server,
+        version: cluster.version,
+        checks,
+    })
+}
+
+fn chosen_nodes(all: &[Node], names: &[String]) -> Result<Vec<Node>> {
+    let mut nodes: Vec<Node> = gpu_nodes(all).cloned().collect();
+    for name in names {
+        if !nodes.iter().any(|node| node.name == *name) {
+            return Err(
+                Error::usage(t!(check_not_a_gpu_node, name)).hint(t!(check_not_a_gpu_node_hint))
+            );
+        }
     }
+    if !names.is_empty() {
+        nodes.retain(|node| names.contains(&node.name));
+    }
+    Ok(nodes)
+}
+
+async fn check(scratch: &Scratch<'_>, mut options: Options) -> Result<Checklist> {
+    let facts = facts::read(scratch.cluster, &options.cluster.namespace).await?;
+    let mut nodes = chosen_nodes(&facts.snapshot.nodes, &options.nodes)?;
     let mut list = Checklist::default();
     list.add(
         "GPU nodes",
         None,
         nodes.len(),
-        nodes.is_empty().then(|| Finding::of("no-gpu-nodes")),
+        nodes.is_empty().then(|| finding!(no_gpu_nodes)),
     );
     if nodes.is_empty() {
         return Ok(list);
     }
-    let (pods, usage) = match Job::installed(found).await? {
-        Some(design) => {
-            let probe = Probe::open(&design, found.cluster, scratch).await?;
-            let hosts = probe.run(&nodes.iter().collect::<Vec<_>>()).await?.hosts;
-            facts::add_hosts(&mut nodes, hosts);
-            settings.image = settings.image.or(design.test_image);
-            settings.runtime_class = settings.runtime_class.or(design.needed_class);
-            (probe.pods, design.usage)
+    let mut features = GpuFeatures::default();
+    let pods = match installed::operator(scratch.cluster, &facts).await? {
+        Some(operator) => {
+            let probe = Probe::open(&operator, scratch).await?;
+            let probed = probe.run(&nodes).await?;
+            add_hosts(&mut nodes, probed.hosts);
+            options.image = options.image.or(operator.test_image);
+            options.runtime_class = options.runtime_class.or(operator.runtime_class);
+            features = operator.features;
+            probe.pods
         }
-        None => (scratch.open(&[]).await?, GpuFeatures::default()),
+        None => scratch.open(&[]).await?,
     };
-    ui::step(format!("Checking {}", count(nodes.len(), "GPU node")));
-    let run = Run {
-        settings,
-        found,
+    ui::step(t!(
+        check_step,
+        nodes = t!(count_gpu_nodes, count = nodes.len())
+    ));
+    let checker = Checker {
+        options,
+        snapshot: &facts.snapshot,
         scratch,
         pods,
-        usage,
+        features,
     };
-    each(AT_ONCE, nodes.iter().enumerate(), async |(number, node)| {
-        run.node(number, node).await
+    for part in each(AT_ONCE, nodes.iter().enumerate(), async |(number, node)| {
+        checker.check_node(number, node).await
     })
     .await?
-    .into_iter()
-    .for_each(|part| list.append(part));
+    {
+        list.append(part);
+    }
     Ok(list)
 }
 
-impl Run<'_> {
-    async fn node(&self, number: usize, node: &Node) -> Result<Checklist> {
+/// What the checks of all nodes share.
+struct Checker<'a> {
+    options: Options,
+    snapshot: &'a Snapshot,
+    scratch: &'a Scratch<'a>,
+    pods: Pods,
+    features: GpuFeatures,
+}
+
+fn skip_pod_checks(list: &mut Checklist, node: &Node, reason: &str) {
+    for check in [POD_RAN, ONE_GPU_SEEN, GPU_RETURNED] {
+        list.skip(check, Some(&node.name), reason);
+    }
+}
+
+/// Returns the known causes in the story of a pod that failed. One of the findings always blocks.
+fn causes(story: &str) -> Vec<Finding> {
+    let mut findings = signatures::ranked(signatures::in_text(story));
+    if !findings.iter().any(Finding::blocks) {
+        findings.insert(0, finding!(failure_unknown, line = excerpt(story)));
+    }
+    findings
+}
+
+impl Checker<'_> {
+    async fn check_node(&self, number: usize, node: &Node) -> Result<Checklist> {
         let mut list = Checklist::default();
-        acceptance::allocatable(&mut list, node, &self.usage, self.settings.cards);
-        let mut inside = None;
+        acceptance::allocatable(&mut list, node, &self.features, self.options.cards);
+        let mut surroundings = None;
         match (
-            &self.settings.image,
-            gpu_test::free_resource(self.found.cluster, node).await?,
+            &self.options.image,
+            test_pod::free_resource(self.scratch.cluster, node).await?,
         ) {
             (Some(image), Some(resource)) => {
-                inside = self
-                    .pod(
-                        &self.scratch.name(format!("check-{number}")),
-                        image,
-                        &resource,
-                        node,
-                        &mut list,
-                    )
-                    .await?
+                let pod = self.test_pod(number, image, &resource, node)?;
+                surroundings = self.run_pod(pod, &resource, node, &mut list).await?;
             }
-            (None, _) => POD_CHECKS.iter().for_each(|check| {
-                list.skip(
-                    check,
-                    Some(&node.name),
-                    "there is no test image: give --test-image",
-                )
-            }),
-            (_, None) => POD_CHECKS.iter().for_each(|check| {
-                list.skip(
-                    check,
-                    Some(&node.name),
-                    "no GPU is free, and nothing is evicted",
-                )
-            }),
+            (None, _) => skip_pod_checks(&mut list, node, &t!(check_no_image)),
+            (_, None) => skip_pod_checks(&mut list, node, &t!(check_no_free_gpu)),
         }
-        self.metrics(node, &mut list).await;
-        if self.settings.rdma {
-            acceptance::rdma(&mut list, node, inside.as_deref());
+        self.check_metrics(node, &mut list).await;
+        if self.options.rdma {
+            acceptance::rdma(&mut list, node, surroundings.as_deref());
         }
         Ok(list)
     }
 
-    /// Gives what the pod saw around it.
-    async fn pod(
+    fn test_pod(
         &self,
-        name: &str,
+        number: usize,
         image: &Reference,
+        resource: &str,
+        node: &Node,
+    ) -> Result<Object> {
+        let mut pod = self.pods.test(
+            image,
+            resource,
+            self.options.runtime_class.as_deref(),
+            Some(&node.name),
+        )?;
+        pod.metadata.name = Some(self.scratch.name(format!("check-{number}")));
+        let spec = &mut pod.body["spec"];
+        if self.options.rdma
+            && let Some(card) = acceptance::rdma_resource(node)
+        {
+            spec["containers"][0]["resources"]["limits"][card] = 1.into();
+        }
+        let look =
+            json!({"name": LOOK.container, "command": ["sh", "-c", acceptance::LOOK_AROUND]});
+        spec["initContainers"] = json!([values::merged(&spec["containers"][0], &look)]);
+        Ok(pod)
+    }
+
+    fn waiter(&self) -> Waiter<'_> {
+        Waiter {
+            cluster: self.scratch.cluster,
+            namespace: self.scratch.namespace(),
+            deadline: Deadline::after(self.options.timeout),
+        }
+    }
+
+    /// Runs the pod, and adds its three checks. It returns what the pod saw around it.
+    async fn run_pod(
+        &self,
+        pod: Object,
         resource: &str,
         node: &Node,
         list: &mut Checklist,
     ) -> Result<Option<String>> {
-        let (place, on, [ran, saw_one, returned]) =
-            (self.scratch.place(), Some(node.name.as_str()), POD_CHECKS);
-        let mut object =
-            self.pods
-                .test(image, resource, self.settings.runtime_class.as_deref(), on)?;
-        object["metadata"]["name"] = name.into();
-        if let Some(card) = acceptance::rdma_resource(node).filter(|_| self.settings.rdma) {
-            object["spec"]["containers"][0]["resources"]["limits"][card] = 1.into();
-        }
-        let look = json!({"name": "look", "command": ["sh", "-c", acceptance::LOOK_AROUND]});
-        object["spec"]["initContainers"] = json!([crate::values::merged(
-            &object["spec"]["containers"][0],
-            &look
-        )]);
-        self.scratch.create(object, false).await?;
-
-        let waiter = Waiter::new(place, self.settings.timeout);
-        let failure = match gpu_test::await_end(name, &waiter).await {
-            Ok((pod, log)) if gpu_test::has_passed(&pod, &log) => None,
-            Ok((pod, _)) => Some(waiter.explain(&NotReady::on_pod(&pod)).await.message),
-            Err(error) => Some(error.message),
-        };
-        match failure {
-            None => list.add(ran, on, format!("1 {resource}: {PASSED}"), []),
-            Some(story) => {
-                let known = signatures::ranked(signatures::in_text(&story));
-                let unknown = (!known.iter().any(Finding::blocks))
-                    .then(|| Finding::of("failure-unknown").with("line", excerpt(&story)));
-                list.add(ran, on, "", unknown.into_iter().chain(known));
+        let cluster = self.scratch.cluster;
+        let on_node = Some(node.name.as_str());
+        let name = pod.name().to_owned();
+        self.scratch.create(pod, Creation::Real).await?;
+        let waiter = self.waiter();
+        match test_pod::await_end(&name, &waiter).await {
+            Ok(ended) if ended.has_passed() => {
+                list.pass(POD_RAN, on_node, format!("1 {resource}: {PASSED}"))
             }
-        }
-        let inside = place
-            .log_of(name, Some("look"), false, 200)
-            .await
-            .ok()
-            .filter(|log| log.contains("memlock"));
-        match inside.as_deref().and_then(acceptance::devices_listed) {
-            Some(seen) => list.add(
-                saw_one,
-                on,
-                seen,
-                (seen != 1).then(|| {
-                    Finding::of("too-many-devices")
-                        .with("seen", seen)
-                        .with("asked", 1)
-                }),
-            ),
-            None => list.skip(saw_one, on, "nvidia-smi listed no GPU in the pod"),
+            Ok(ended) => {
+                let story = waiter.explain(&NotReady::on_pod(&ended.pod)).await;
+                list.add(POD_RAN, on_node, "", causes(&story.message));
+            }
+            Err(story) => list.add(POD_RAN, on_node, "", causes(&story.message)),
         }
 
-        gpu_test::remove(name, &Waiter::new(place, self.settings.timeout)).await?;
-        let now = place.node(&node.name).await?.gpus;
-        let [found, expected] = [&now, &node.gpus].map(|gpus| {
-            join(
-                gpus.iter().map(|(name, count)| format!("{count} {name}")),
-                ", ",
-            )
-        });
-        list.add(
-            returned,
-            on,
-            "",
-            (now != node.gpus).then(|| {
-                Finding::of("allocation-lost")
-                    .with("found", found)
-                    .with("expected", expected)
-            }),
-        );
-        Ok(inside)
+        let log = cluster.raw_log(waiter.namespace, &name, LOOK).await.ok();
+        let surroundings = log.filter(|log| log.contains("memlock"));
+        match surroundings.as_deref().and_then(acceptance::devices_listed) {
+            Some(1) => list.pass(ONE_GPU_SEEN, on_node, 1),
+            Some(seen) => list.add(
+                ONE_GPU_SEEN,
+                on_node,
+                seen,
+                [finding!(too_many_devices, seen, asked = 1)],
+            ),
+            None => list.skip(ONE_GPU_SEEN, on_node, t!(check_no_gpu_listed)),
+        }
+
+        test_pod::remove(&name, &self.waiter()).await?;
+        let now = cluster.node(&node.name).await?.gpus;
+        if now == node.gpus {
+            list.pass(GPU_RETURNED, on_node, "");
+        } else {
+            let lost = finding!(
+                allocation_lost,
+                found = list_resources(&now),
+                expected = list_resources(&node.gpus)
+            );
+            list.add(GPU_RETURNED, on_node, "", [lost]);
+        }
+        Ok(surroundings)
     }
 
-    async fn metrics(&self, node: &Node, list: &mut Checklist) {
-        let (snapshot, on) = (&self.found.snapshot, Some(node.name.as_str()));
-        if snapshot
+    async fn check_metrics(&self, node: &Node, list: &mut Checklist) {
+        let on_node = Some(node.name.as_str());
+        if !self
+            .snapshot
             .policy
             .as_ref()
-            .is_none_or(|policy| policy.disabled.iter().any(|key| key == "dcgmExporter"))
+            .is_some_and(|policy| policy.enables("dcgmExporter"))
         {
-            return list.skip("metrics", on, "the DCGM exporter is off");
+            return list.skip("metrics", on_node, t!(check_exporter_off));
         }
-        let exporter = snapshot.pods.iter().find(|pod| {
-            pod.node.as_deref() == on && !pod.terminating && is_operand(pod, "nvidia-dcgm-exporter")
+        let mut pods = self.snapshot.pods.iter();
+        let exporter = pods.find(|pod| {
+            pod.node.as_deref() == on_node
+                && !pod.terminating
+                && is_operand(pod, "nvidia-dcgm-exporter")
         });
         let answer = match exporter {
             Some(pod) => self
-                .found
+                .scratch
                 .cluster
-                .metrics(&pod.name, EXPORTER_PORT)
+                .metrics(pod, EXPORTER_PORT)
                 .await
                 .unwrap_or_else(|error| error.message),
-            None => "it has no pod".into(),
+            None => t!(check_exporter_has_no_pod),
         };
-        let series = answer
+        let count = answer
             .lines()
             .filter(|line| line.starts_with("DCGM_FI_"))
             .count();
-        list.add(
-            "metrics",
-            on,
-            count(series, "sample"),
-            (series == 0).then(|| Finding::of("metrics-silent").with("line", excerpt(&answer))),
-        );
+        let silence = (count == 0).then(|| finding!(metrics_silent, line = excerpt(&answer)));
+        list.add("metrics", on_node, t!(count_samples, count), silence);
     }
 }

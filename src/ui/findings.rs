@@ -7,11 +7,11 @@ use console::{Alignment, Color, Term, pad_str};
 use itertools::Itertools;
 
 use super::layout::{fit, labelled};
-use super::{mode, print_to_stderr as log, print_to_stdout};
-use crate::error::{Error, Kind, Result};
+use super::{mode, print_to_stdout};
+use crate::error::Result;
 use crate::finding::{Finding, Language, Severity, Worded};
 use crate::messages::t;
-use crate::text::{count, join, redact, unique};
+use crate::text::redact;
 
 const NODES_SHOWN: usize = 8;
 const LABEL_COLUMNS: usize = 8;
@@ -171,41 +171,6 @@ impl Labels {
             },
         }
     }
-}
-
-/// Fails, with exit status 3, if one of them blocks.
-pub fn judged(findings: &[Finding]) -> Result<()> {
-    let codes = unique(
-        findings
-            .iter()
-            .filter(|finding| finding.blocks())
-            .map(Finding::code)
-            .filter(|code| !mode().ignored.contains(code)),
-    );
-    let message = format!(
-        "{}: {}",
-        count(codes.len(), "blocking finding"),
-        join(&codes, ", ")
-    );
-    if codes.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::new(Kind::Blocked, message))
-    }
-}
-
-/// Findings on the way to something else, on stderr. Fails if one blocks and `force` is off.
-pub fn findings(findings: &[Finding], force: bool) -> Result<()> {
-    report(findings, &Term::stderr())
-        .iter()
-        .for_each(|paragraph| log(paragraph));
-    judged(if force { &[] } else { findings }).map_err(|error| {
-        Error::new(
-            Kind::Blocked,
-            format!("stopped by {}; nothing was changed", error.message),
-        )
-        .hint("follow the fix above, or go on regardless with `--ignore CODE` or `--force`")
-    })
 }
 
 /// Prints findings that came up on the way to something else, on stderr.

@@ -20,16 +20,13 @@ use crate::error::{Error, Result};
 use crate::finding::Language;
 use crate::messages::t;
 use crate::text::redact;
-pub use findings::{findings, judged, listing, show};
+pub use findings::{listing, show};
 use layout::{fit_lines, labelled, printable};
 pub use progress::{Progress, Row};
 
 /// The mode holds the global flags that say how to print.
 #[derive(Debug, Default)]
 pub struct Mode {
-    pub yes: bool,
-    /// The codes of findings that are not to block.
-    pub ignored: Vec<&'static str>,
     pub json: bool,
     /// The log goes to stderr.
     pub verbose: bool,
@@ -149,7 +146,7 @@ pub fn exit_with_usage(error: &clap::Error) -> ! {
 
 /// Returns the user's answer, or None when nobody is there. It waits on another thread, so that Ctrl-C still works.
 pub async fn ask(question: &str) -> Option<String> {
-    if mode().yes || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return None;
     }
     write!(io::stderr(), "{question} ").ok()?;
@@ -158,23 +155,6 @@ pub async fn ask(question: &str) -> Option<String> {
         Ok(Some(Ok(answer))) => Some(answer.trim().to_owned()),
         _ => None,
     }
-}
-
-/// Fails unless `--yes` was given, or someone agrees to `consequence`. The hint offers `other_way` too.
-pub async fn confirm(consequence: String, other_way: &str) -> Result<()> {
-    let agrees = |answer: String| ["y", "yes", "是"].contains(&answer.to_lowercase().as_str());
-    if mode().yes
-        || ask(&format!("{consequence}. Go on? [y/N]"))
-            .await
-            .is_some_and(agrees)
-    {
-        return Ok(());
-    }
-    Err(Error::new(
-        crate::error::Kind::Blocked,
-        format!("{consequence}, so nothing was changed"),
-    )
-    .hint(format!("{other_way}, or add `--yes`")))
 }
 
 /// Reads a line from the terminal without showing it.

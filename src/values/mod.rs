@@ -1,6 +1,7 @@
 //! Holds Helm values as a JSON tree, and looks up, sets and merges them as Helm does.
 
 mod chart;
+mod overrides;
 pub mod secrets;
 pub mod set;
 
@@ -12,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::messages::t;
 use crate::text::{blame_lookalike, yaml};
 pub use chart::Chart;
+pub use overrides::Overrides;
 
 /// One step down the tree: into a map by name, or into a list by index.
 #[derive(Debug, Clone, PartialEq)]

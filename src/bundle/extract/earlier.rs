@@ -52,9 +52,10 @@ pub fn holds_our_objects(path: &Path) -> bool {
         return false;
     };
     !found.is_empty()
-        && found
-            .iter()
-            .all(|object| own::is_ours(object) || object["kind"] == "Namespace")
+        && found.iter().all(|object| {
+            object["metadata"]["labels"][own::OURS.0] == own::OURS.1
+                || object["kind"] == "Namespace"
+        })
 }
 
 /// Tells whether `path` is an older copy of the index file `new`, in the repository at `root`.

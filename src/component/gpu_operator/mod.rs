@@ -1,4 +1,4 @@
-//! NVIDIA's GPU Operator: its images and values, its checks, its install and its readiness.
+//! NVIDIA's GPU Operator: its images and values, its checks, its install, its readiness and its removal.
 
 pub mod checks;
 pub mod features;
@@ -9,3 +9,6 @@ pub mod repo_config;
 pub mod resolve;
 pub mod runtime;
 pub mod selection;
+pub mod uninstall;
+
+pub use install::GpuOperator;

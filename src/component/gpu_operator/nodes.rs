@@ -137,7 +137,7 @@ fn mismatches(node: &Node, coverage: &Coverage) -> Vec<Finding> {
 
 fn gets_driver(node: &Node, chart: &ResolvedChart) -> bool {
     let label = node.deploy_label("driver");
-    chart.active("driver").is_some() && label.is_none_or(|label| label == "true")
+    chart.manages_driver() && label.is_none_or(|label| label == "true")
 }
 
 fn os_mismatch(node: &Node, chart: &ResolvedChart, coverage: &Coverage) -> Option<Finding> {

@@ -44,7 +44,7 @@ fn is_containerd(runtime: &Runtime) -> bool {
 
 /// With NRI the toolkit leaves the runtime's configuration alone.
 fn uses_nri(chart: &ResolvedChart) -> bool {
-    chart.is_on("cdi.nriPluginEnabled")
+    chart.uses_nri_plugin()
 }
 
 /// Returns the value that the chart gives to one of the toolkit's environment variables.
@@ -71,7 +71,7 @@ pub fn detect(
     let preferred = found.values().max_by_key(|runtime| is_containerd(runtime));
     let runtime = chosen.or(preferred.copied());
 
-    if chart.active("toolkit").is_none() || uses_nri(chart) {
+    if !chart.manages_toolkit() || uses_nri(chart) {
         return (runtime, Vec::new());
     }
     let Some(runtime) = runtime else {
@@ -93,7 +93,7 @@ pub fn detect(
 }
 
 fn toolkit_version(chart: &ResolvedChart) -> Option<Version> {
-    let tag = chart.active("toolkit")?.named.tag.as_deref()?;
+    let tag = chart.toolkit_slot()?.named.tag.as_deref()?;
     Version::leading(tag)
 }
 
@@ -146,10 +146,10 @@ fn fault_finding(fault: &'static ToolkitFault, toolkit: Version, runtime: &str) 
 
 /// Returns the name of the RuntimeClass that the operator creates, unless it works without one.
 pub fn runtime_class(chart: &ResolvedChart) -> Option<&str> {
-    if uses_nri(chart) || chart.is_on("gpuCluster.deployCR") {
+    if uses_nri(chart) || chart.deploys_gpu_cluster() {
         return None;
     }
-    match chart.text("operator.runtimeClass") {
+    match chart.runtime_class_name() {
         "" => Some("nvidia"),
         name => Some(name),
     }
@@ -168,7 +168,7 @@ pub fn pods_need_class(chart: &ResolvedChart, runtime: Option<&Runtime>) -> bool
         return true;
     }
     // CDI gives a pod its GPU whichever handler runs it.
-    if chart.is_on("cdi.enabled") {
+    if chart.uses_cdi() {
         return false;
     }
     !toolkit_sets_default_handler(chart)
@@ -178,7 +178,7 @@ fn toolkit_sets_default_handler(chart: &ResolvedChart) -> bool {
     let is_switched_off = ["CONTAINERD_SET_AS_DEFAULT", "NVIDIA_RUNTIME_SET_AS_DEFAULT"]
         .iter()
         .any(|name| toolkit_variable(chart, name) == Some("false"));
-    chart.active("toolkit").is_some() && !is_switched_off
+    chart.manages_toolkit() && !is_switched_off
 }
 
 #[cfg(test)]

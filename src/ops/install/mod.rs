@@ -1,18 +1,192 @@
-//! Installs a bundle. `Design::new` decides everything and does nothing, so that `--dry-run` and
-//! `--render` show exactly what `apply` carries out.
+//! The one path that changes a cluster: options, facts, a plan of steps, the executor, a report.
+//!
+//! `install`, an upgrade, `rollback` and `uninstall` differ only in their [`Goal`]. A dry run takes the same path, and
+//! stops before the executor.
 
-pub mod apply;
-pub mod found;
-pub mod gpu_test;
-pub mod job;
-pub mod logins;
-pub mod materials;
-pub mod nudge;
-pub mod ownership;
+mod adoption;
+mod live;
+mod options;
+mod plan;
 pub mod preflight;
-pub mod probe;
+mod proof;
 pub mod render;
 pub mod report;
-pub mod upgrade;
-pub mod wait;
-mod workarounds;
+mod review;
+mod run;
+mod settings;
+mod source;
+#[cfg(test)]
+mod tests;
+mod uninstall;
+
+use itertools::Itertools;
+
+use super::Policy;
+use super::cluster::{facts, session};
+use super::execute::Tools;
+use super::push::Push;
+use crate::component::gpu_operator::GpuOperator;
+use crate::component::gpu_operator::install::diff::ReleaseDiff;
+use crate::diagnose::checklist::Status;
+use crate::error::Result;
+use crate::facts::cluster::LiveFacts;
+use crate::format::state::Direction;
+use crate::helm::history;
+use crate::kube::Cluster;
+use crate::kube::scratch::Scratch;
+use crate::messages::t;
+use crate::plan::listing;
+use crate::ui;
+pub use options::{
+    Checks, Goal, InstallOptions, KeyFile, Mode, Options, RegistryOptions, RollbackOptions,
+    SiteChoices, UninstallOptions,
+};
+use report::{Installation, Preview, Report};
+use review::Review;
+use run::Run;
+use source::{Destination, Source};
+
+/// Brings a cluster to the goal that the options name.
+pub async fn run(options: Options, policy: &Policy) -> Result<Report> {
+    let Options {
+        cluster: place,
+        goal,
+        mode,
+        timeout,
+    } = options;
+    let cluster = Cluster::connect(place.access).await;
+    // A damaged bundle is reported even where there is no cluster to reach.
+    if let Goal::Install(install) = &goal {
+        install.bundle.verify()?;
+    }
+    let cluster = &cluster?;
+    let work = async |scratch: &Scratch<'_>| {
+        let facts = &facts::read(cluster, &place.namespace).await?;
+        let run = Run {
+            cluster,
+            scratch,
+            facts,
+            policy,
+            mode,
+            timeout,
+        };
+        match (goal, &facts.adoption) {
+            (Goal::Install(install), _) => {
+                let destination = Destination::Known(cluster, facts);
+                run.deploy(Source::from_bundle(*install, destination, policy).await?)
+                    .await
+            }
+            (Goal::Rollback(rollback), None) => {
+                run.deploy(Source::from_history(*rollback, cluster, facts).await?)
+                    .await
+            }
+            (Goal::Rollback(rollback), Some(adoption)) => {
+                adoption::undo(&run, adoption, *rollback).await
+            }
+            (Goal::Uninstall(uninstall), _) => uninstall::remove(&run, &uninstall).await,
+        }
+    };
+    match mode {
+        Mode::DryRun => session::with_scratch(cluster, &place.namespace, work).await,
+        Mode::Real => session::with_lease(cluster, &place.namespace, timeout, work).await,
+    }
+}
+
+impl Run<'_> {
+    /// Installs the components of one bundle, whether that is a first install, an upgrade or a rollback.
+    async fn deploy(&self, source: Source) -> Result<Report> {
+        let Self {
+            cluster,
+            facts,
+            policy,
+            ..
+        } = *self;
+        let mut review = review::of_cluster(&source, cluster, facts, &facts.snapshot.nodes).await?;
+        policy.enforce(&review.checks.findings)?;
+        if self.mode == Mode::Real {
+            history::require_no_other_helm(cluster, &facts.release).await?;
+        }
+        let mut push = source.plan_push().await?;
+        if source.checks == Checks::All && self.mode == Mode::Real {
+            review = review::with_probe(&source, push.as_mut(), self.scratch, facts).await?;
+            policy.enforce_after(&review.checks.findings, &t!(install_nothing_installed))?;
+        }
+        if source.direction == Direction::Forward {
+            show_review(&review);
+        }
+
+        let components = &review.components;
+        let operator = &components.gpu_operator;
+        let live = live::read(cluster, facts, components).await?;
+        let diff = self.show_diff(operator, &live)?;
+        let intent = plan::Intent {
+            inputs: &source.inputs,
+            components,
+            logins: &source.logins,
+            direction: source.direction,
+            probes: source.checks == Checks::All,
+            new_key: source.new_key.as_deref(),
+            push: push.as_ref().map(Push::destinations),
+            diff: diff.as_ref(),
+            agrees_in_advance: policy.yes,
+            timeout: self.timeout,
+        };
+        let plan = plan::install(&intent, facts, &live)?;
+        if self.mode == Mode::DryRun {
+            let steps = listing::entries(&plan);
+            return Ok(match source.direction {
+                Direction::Forward => Report::WouldInstall(Preview::new(
+                    components,
+                    &live,
+                    push.as_ref(),
+                    diff,
+                    steps,
+                )?),
+                Direction::Rollback => Report::WouldRollBack { diff, steps },
+            });
+        }
+
+        let tools = Tools {
+            helm: Some(&source.helm),
+            push,
+            components: Some(components),
+        };
+        let outcome = self.execute(plan, tools).await?;
+        let proofs = proof::gather(cluster, operator, &live, &outcome).await;
+        let installation = Installation::new(components, &outcome, proofs, diff);
+        Ok(match source.direction {
+            Direction::Forward => Report::Installed(installation),
+            Direction::Rollback => Report::RolledBack(installation),
+        })
+    }
+
+    /// Shows what would change, if there is a release already.
+    fn show_diff(&self, operator: &GpuOperator, live: &LiveFacts) -> Result<Option<ReleaseDiff>> {
+        let Some(deployed) = &self.facts.deployed else {
+            return Ok(None);
+        };
+        let diff = ReleaseDiff::new(deployed, operator, &self.facts.snapshot, live)?;
+        if self.facts.state.is_some() {
+            ui::step(t!(install_plan));
+        } else {
+            ui::step(t!(install_plan_adopting, release = self.facts.release.name));
+        }
+        ui::detail(diff.text());
+        Ok(Some(diff))
+    }
+}
+
+fn show_review(review: &Review) {
+    let unchecked = review
+        .checks
+        .checks
+        .iter()
+        .filter(|check| check.status == Status::NotChecked);
+    let checks = unchecked.map(|check| check.name).unique().join(", ");
+    if !checks.is_empty() {
+        ui::detail(t!(install_not_checked, checks));
+    }
+    if let Some(runtime) = review.components.gpu_operator.runtime {
+        ui::detail(t!(install_runtime, name = runtime.name));
+    }
+}

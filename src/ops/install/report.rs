@@ -1,109 +1,185 @@
-//! What an install did, and what of it was seen to work.
+//! What a run did, or would do. The fields that are serialized are those of `--json`, and a public contract.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::proof::Proofs;
+use crate::catalog::Version;
+use crate::component::gpu_operator::install::diff::ReleaseDiff;
+use crate::component::gpu_operator::install::workarounds::{Proof, Workarounds};
 use crate::component::gpu_operator::readiness::gpu_nodes;
-use crate::facts::Node;
-use crate::text::join;
+use crate::component::{Component, Components};
+use crate::error::Result;
+use crate::facts::Resources;
+use crate::facts::cluster::LiveFacts;
+use crate::object::{Object, ReleaseRef};
+use crate::oci::Reference;
+use crate::ops::execute::Outcome;
+use crate::ops::push::Push;
+use crate::plan::listing::Entry;
 
-#[derive(Debug, Serialize)]
-pub struct Outcome {
-    pub name: &'static str,
-    pub applied: bool,
-    pub proven: bool,
-    /// What was done, and why.
-    pub action: String,
-    /// What was seen, or why nothing could be.
-    pub evidence: String,
+/// The result of `install`, `rollback` or `uninstall`.
+pub enum Report {
+    Installed(Installation),
+    WouldInstall(Preview),
+    RolledBack(Installation),
+    WouldRollBack {
+        diff: Option<ReleaseDiff>,
+        steps: Vec<Entry>,
+    },
+    AdoptionUndone(UndoneAdoption),
+    Uninstalled(Uninstallation),
 }
 
-impl Outcome {
-    pub fn new(name: &'static str, applied: bool, action: impl Into<String>) -> Self {
-        Self {
-            name,
-            applied,
-            proven: false,
-            action: action.into(),
-            evidence: String::new(),
-        }
-    }
-
-    pub fn seen(self, proven: bool, evidence: impl Into<String>) -> Self {
-        Self {
-            proven,
-            evidence: evidence.into(),
-            ..self
-        }
-    }
-
-    pub fn text(&self) -> String {
-        let verdict = match (self.evidence.is_empty(), self.proven) {
-            (true, _) => String::new(),
-            (false, true) => format!("\n    proven: {}", self.evidence),
-            (false, false) => format!("\n    not proven: {}", self.evidence),
-        };
-        format!("  {}: {}{verdict}", self.name, self.action)
-    }
-}
-
+/// What an install did, and what of it was seen to work.
 #[derive(Serialize)]
-pub struct Report {
+pub struct Installation {
     pub release: String,
     pub namespace: String,
     pub revision: u32,
-    pub operator: String,
+    pub operator: Version,
     pub nodes: Vec<NodeReport>,
-    pub workarounds: Vec<Outcome>,
-    pub test: Outcome,
+    pub workarounds: Vec<Proof>,
+    pub test: Proof,
     /// What GPU pods must give as `runtimeClassName`.
     pub runtime_class: Option<String>,
-    /// None for a first install.
-    pub plan: Option<super::upgrade::ReleaseDiff>,
+    /// It is None for a first install.
+    #[serde(rename = "plan")]
+    pub diff: Option<ReleaseDiff>,
+    /// The releases of the bundle's other components. Each was seen to be ready.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub components: Vec<ReleaseRef>,
 }
 
+/// A GPU node, with what it offers to pods.
 #[derive(Serialize)]
 pub struct NodeReport {
     pub name: String,
-    pub allocatable: std::collections::BTreeMap<String, u64>,
+    pub allocatable: Resources,
 }
 
-pub fn nodes(nodes: &[Node]) -> Vec<NodeReport> {
-    gpu_nodes(nodes)
-        .map(|node| NodeReport {
-            name: node.name.clone(),
-            allocatable: node.gpus.clone(),
-        })
+/// What an install would do. The values are left out, since they may hold secrets.
+#[derive(Serialize)]
+pub struct Preview {
+    pub dry_run: bool,
+    pub objects: Vec<String>,
+    pub operator: Version,
+    pub runtime: Option<String>,
+    pub images: Vec<Reference>,
+    pub workarounds: Vec<Proof>,
+    pub test_image: Option<Reference>,
+    pub reused_nfd: Option<String>,
+    /// Each image of the bundle, and what the push does with it.
+    pub push: Value,
+    #[serde(skip)]
+    pub push_summary: Option<String>,
+    #[serde(rename = "plan")]
+    pub diff: Option<ReleaseDiff>,
+    /// The releases of the bundle's other components.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub components: Vec<ReleaseRef>,
+    pub steps: Vec<Entry>,
+}
+
+/// The return to a release as it was installed by hand.
+#[derive(Serialize)]
+pub struct UndoneAdoption {
+    pub dry_run: bool,
+    pub release: String,
+    pub namespace: String,
+    pub adopted_revision: u32,
+    pub removed: Vec<String>,
+    pub restored: Vec<String>,
+    /// Only a dry run has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Vec<Entry>>,
+}
+
+/// What an uninstall removes, restores and leaves.
+#[derive(Serialize)]
+pub struct Uninstallation {
+    pub dry_run: bool,
+    pub removed: Vec<String>,
+    pub restored: Vec<String>,
+    pub stays: Vec<String>,
+    /// The pods that lose their GPUs, as `namespace/name`.
+    pub gpu_pods: Vec<String>,
+    /// Only a dry run has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Vec<Entry>>,
+}
+
+fn other_releases(components: &Components) -> Vec<ReleaseRef> {
+    components
+        .others
+        .iter()
+        .map(|other| other.release().reference.clone())
         .collect()
 }
 
-impl Report {
-    pub fn text(&self) -> String {
-        let node = |node: &NodeReport| {
-            let gpus = join(
-                node.allocatable
-                    .iter()
-                    .map(|(name, count)| format!("{count} {name}")),
-                ", ",
-            );
-            format!(
-                "  {}: {}",
-                node.name,
-                if gpus.is_empty() { "ready" } else { &gpus }
-            )
-        };
-        let class = self
-            .runtime_class
+impl Installation {
+    pub(super) fn new(
+        components: &Components,
+        outcome: &Outcome,
+        proofs: Proofs,
+        diff: Option<ReleaseDiff>,
+    ) -> Self {
+        let operator = &components.gpu_operator;
+        let mut nodes = Vec::new();
+        if let Some(snapshot) = outcome.ready.get(operator.name()) {
+            for node in gpu_nodes(&snapshot.nodes) {
+                nodes.push(NodeReport {
+                    name: node.name.clone(),
+                    allocatable: node.gpus.clone(),
+                });
+            }
+        }
+        let deployed = outcome
+            .state
             .as_ref()
-            .map(|class| format!("\nGPU pods on this cluster need `runtimeClassName: {class}`."))
-            .unwrap_or_default();
-        format!(
-            "Installed GPU Operator {} in namespace {} (revision {})\nGPU nodes\n{}\nWorkarounds\n{}\nTest\n{}{class}",
-            self.operator,
-            self.namespace,
-            self.revision,
-            join(self.nodes.iter().map(node), "\n"),
-            join(self.workarounds.iter().map(Outcome::text), "\n"),
-            self.test.text(),
-        )
+            .and_then(|state| state.deployed.as_ref());
+        Self {
+            release: operator.release.reference.name.clone(),
+            namespace: operator.namespace().into(),
+            revision: deployed.map_or(0, |deployed| deployed.revision),
+            operator: operator.resolved.operator,
+            nodes,
+            workarounds: proofs.workarounds.into_vec(),
+            test: proofs.test,
+            runtime_class: operator.runtime_class.clone(),
+            diff,
+            components: other_releases(components),
+        }
+    }
+}
+
+impl Preview {
+    pub(super) fn new(
+        components: &Components,
+        live: &LiveFacts,
+        push: Option<&Push<'_>>,
+        diff: Option<ReleaseDiff>,
+        steps: Vec<Entry>,
+    ) -> Result<Self> {
+        let operator = &components.gpu_operator;
+        Ok(Self {
+            dry_run: true,
+            objects: operator
+                .objects_before_chart()?
+                .iter()
+                .map(Object::to_string)
+                .collect(),
+            operator: operator.resolved.operator,
+            runtime: operator.runtime.map(|runtime| runtime.name.clone()),
+            images: operator.resolved.images().into_keys().collect(),
+            workarounds: Workarounds::planned(operator, live).into_vec(),
+            test_image: operator.test_image.clone(),
+            reused_nfd: operator.reused_nfd.clone(),
+            push: push.map_or(json!([]), |push| json!(push.items)),
+            push_summary: push.map(Push::summary),
+            diff,
+            components: other_releases(components),
+            steps,
+        })
     }
 }

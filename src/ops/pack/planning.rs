@@ -224,10 +224,10 @@ fn gpu_operator(request: &Request, resolved: &ResolvedChart) -> lock::GpuOperato
     let Request {
         selection, chart, ..
     } = request;
-    let has_driver = resolved.active("driver").is_some();
+    let has_driver = resolved.manages_driver();
     lock::GpuOperator {
         version: resolved.operator,
-        driver: has_driver.then(|| resolved.text("driver.version").to_owned()),
+        driver: has_driver.then(|| resolved.driver_version().to_owned()),
         values: selection.values.clone(),
         features: selection.profile.usage.clone(),
         test_image: selection.test_image().cloned(),

@@ -312,7 +312,7 @@ fn images_to_read<'a>(chart: &'a ResolvedChart, repository: &Repository) -> Vec<
     let mut images: Vec<_> = chart.builders().flat_map(|slot| &slot.pulls).collect();
     if images.is_empty()
         && repository.packages.is_some()
-        && let Some(driver) = chart.active("driver")
+        && let Some(driver) = chart.driver_slot()
     {
         images.extend(driver.pulls.first());
     }

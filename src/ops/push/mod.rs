@@ -1,6 +1,6 @@
 //! Copies a bundle's images into a registry.
 //!
-//! [`survey`] only reads the registry, and returns a plan. [`Push::run`] carries that out. For a registry that was
+//! [`plan()`] only reads the registry, and returns a plan. [`Push::run`] carries that out. For a registry that was
 //! filled by other means, [`confirm`] checks that it has the images.
 
 mod confirm;
@@ -8,17 +8,18 @@ pub mod delta;
 mod plan;
 mod run;
 
+use crate::error::Result;
 use serde::Serialize;
 
 use crate::bundle::Bundle;
 use crate::format::lock::LockedImage;
 use crate::messages::t;
 use crate::oci::naming::Naming;
-use crate::oci::{Descriptor, Digest, Reference};
+use crate::oci::{Descriptor, Digest, Location, Reference};
 use crate::registry::{Harbor, Registry};
 use crate::text::size;
 pub use confirm::confirm;
-pub use plan::survey;
+pub use plan::plan;
 
 /// An action is what a push does, or did, with one image.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -97,6 +98,13 @@ impl Push<'_> {
         )
     }
 
+    /// Names the images that the push adds or replaces.
+    pub fn destinations(&self) -> Vec<Reference> {
+        self.items_to_push()
+            .map(|item| item.destination.clone())
+            .collect()
+    }
+
     fn items_to_push(&self) -> impl Iterator<Item = &Item<'_>> {
         self.items.iter().filter(|item| item.action != Action::Skip)
     }
@@ -111,6 +119,17 @@ impl Push<'_> {
     fn jobs(&self) -> usize {
         self.registry.net.settings.jobs
     }
+}
+
+/// Parses the value of a flag that names a registry and a folder in it.
+pub fn registry_location(flag: &str, typed: &str) -> Result<Location> {
+    parse_location(typed).map_err(|error| error.context(format!("`{flag}`")))
+}
+
+fn parse_location(typed: &str) -> Result<Location> {
+    let location: Location = typed.parse()?;
+    location.require_valid_path()?;
+    Ok(location)
 }
 
 /// Says that a tag names another image than the bundle's.

@@ -14,7 +14,7 @@ use crate::registry::{Harbor, Project, Registry};
 use crate::util::concurrent::each;
 
 /// Returns the plan for a push. It fails if the push would need more than `permissions`, or could not succeed.
-pub async fn survey<'a>(
+pub async fn plan<'a>(
     bundle: &'a Bundle,
     registry: &'a Registry,
     naming: &'a Naming,

@@ -5,21 +5,21 @@ use std::net::IpAddr;
 use serde_json::Value;
 use url::Url;
 
-use super::plan::Surroundings;
 use crate::catalog::systems::PackageManager;
+use crate::component::Inputs;
 use crate::component::gpu_operator::repo_config;
 use crate::component::gpu_operator::repo_config::Content;
 use crate::component::gpu_operator::resolve::rewrite::RepoConfig;
 use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Result};
+use crate::facts::Node;
 use crate::finding::Finding;
 use crate::format::Lock;
 use crate::format::apt;
 use crate::format::lock::{Packages, Repository, Role};
-use crate::format::state::Site;
+use crate::object::Object;
 use crate::object::own;
 use crate::object::own::{PACKAGES, Placement, Pods, REPO_KEY_ENTRY, REPO_KEY_SECRET};
-use crate::oci::naming::Naming;
 use crate::packages::repository;
 use crate::packages::repository::Files;
 use crate::values::secrets::has_url_secret;
@@ -111,12 +111,12 @@ pub fn config_maps(
 impl PackageSource {
     /// What was said at `install` wins over what was said at `pack`.
     pub fn choose(
-        lock: &Lock,
-        site: &Site,
+        inputs: &Inputs,
         plans: &ResolvedRelease,
-        around: &Surroundings<'_>,
         findings: &mut Vec<Finding>,
     ) -> Result<Option<Self>> {
+        let lock = &inputs.bundle.lock;
+        let site = &inputs.site;
         let ours_to_give = |plan: &ResolvedChart| {
             repo_config::manager(plan).is_some() && repo_config::users_config_map(plan).is_none()
         };
@@ -131,18 +131,18 @@ impl PackageSource {
         let bundled = plans
             .iter()
             .any(is_bundled)
-            .then(|| lock.package_index(around.repo_key))
+            .then(|| lock.package_index(&inputs.repo_key))
             .transpose()?;
         findings.extend(repo_config::judge(plans, sources, is_bundled)?);
         let kind = match (bundled, &site.packages_url) {
             _ if !sources.is_empty() => Kind::Mirror(sources.clone()),
             (Some(index), Some(url)) => Kind::Hosted(index, parse_url(url)?),
-            (Some(index), None) => Kind::Served(index, around.packages_ip),
+            (Some(index), None) => Kind::Served(index, inputs.packages_ip),
             (None, _) => return Ok(None),
         };
         Ok(Some(Self {
             lock: lock.clone(),
-            namespace: around.namespace.into(),
+            namespace: inputs.release.namespace.clone(),
             kind,
         }))
     }
@@ -173,17 +173,12 @@ impl PackageSource {
     }
 
     /// All but the ConfigMaps.
-    pub fn objects(
-        &self,
-        pods: &Pods,
-        naming: &Naming,
-        around: &Surroundings<'_>,
-    ) -> Result<Vec<Value>> {
+    pub fn objects(&self, pods: &Pods, inputs: &Inputs, nodes: &[Node]) -> Result<Vec<Object>> {
         let key = own::secret(
             &self.namespace,
             REPO_KEY_SECRET,
             "Opaque",
-            [(REPO_KEY_ENTRY, around.repo_key.secret()?.into())],
+            [(REPO_KEY_ENTRY, inputs.repo_key.secret()?.into())],
         )?;
         let (index, address) = match &self.kind {
             Kind::Mirror(_) => return Ok(Vec::new()),
@@ -195,8 +190,7 @@ impl PackageSource {
                 .hint("serve the folder that `extract` writes, and give `--packages-url`"));
         }
         let arches = self.lock.arches();
-        let replicas = around
-            .nodes
+        let replicas = nodes
             .iter()
             .filter(|node| arches.iter().any(|arch| node.arch == arch.as_str()))
             .count();
@@ -206,7 +200,10 @@ impl PackageSource {
             arches: &arches,
             address,
         };
-        let image = naming.destination(&self.lock.own_image(Role::Packages)?.reference);
+        let image = inputs
+            .site
+            .pull_naming()
+            .destination(&self.lock.own_image(Role::Packages)?.reference);
         Ok([key]
             .into_iter()
             .chain(pods.package_server(&image, index, &placement)?)

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::catalog::systems;
 use crate::component::gpu_operator::resolve::ResolvedRelease;
 use crate::error::{Error, Result};
+use crate::object::Object;
 use crate::object::own;
 use crate::values;
 
@@ -22,9 +23,9 @@ pub struct Pool {
 pub fn of(plans: &ResolvedRelease, each: &[Value]) -> Vec<Pool> {
     let (first, systems) = (&plans.first, plans.systems());
     if systems.len() < 2
-        || !first.is_on("driver.nvidiaDriverCRD.enabled")
+        || !first.uses_driver_crd()
         || !first.is_on(DEFAULT_OBJECT)
-        || first.active("driver").is_none()
+        || !first.manages_driver()
     {
         return Vec::new();
     }
@@ -58,7 +59,7 @@ pub fn of(plans: &ResolvedRelease, each: &[Value]) -> Vec<Pool> {
 
 impl Pool {
     /// `rendered` is the chart with this pool's values.
-    pub fn object(&self, rendered: Vec<Value>) -> Result<Value> {
+    pub fn object(&self, rendered: Vec<Value>) -> Result<Object> {
         let mut object = rendered
             .into_iter()
             .find(|object| object["kind"] == "NVIDIADriver")
@@ -67,7 +68,7 @@ impl Pool {
                     .hint("use NVIDIA's released chart, or pack for one OS")
             })?;
         object["metadata"] = json!({"name": self.name});
-        own::mark_ours(&mut object);
+
         // Older charts leave the pull secrets out.
         let own = json!({"nodeSelector": self.selector, "imagePullSecrets": self.values["driver"]["imagePullSecrets"], "default": null});
         values::merge(&mut object["spec"], &own);
@@ -75,6 +76,8 @@ impl Pool {
             .as_object_mut()
             .into_iter()
             .for_each(|spec| spec.retain(|_, value| !value.is_null()));
+        let mut object = Object::parse(object)?;
+        own::mark_ours(&mut object);
         Ok(object)
     }
 }

@@ -1,43 +1,65 @@
-//! Shows a design instead of carrying it out: as text, or as files for plain `helm` and `kubectl`.
+//! The workflow of `install --render`: it writes an install as files for plain `helm` and `kubectl`.
 
-pub mod folder;
+mod contents;
+mod folder;
 
-use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
-use super::report::Outcome;
-use super::workarounds;
-use crate::component::gpu_operator::install::plan::InstallPlan;
-use crate::error::Result;
-use crate::kube::describe;
-use crate::text::join;
+use super::options::InstallOptions;
+use super::review;
+use super::source::{Destination, Source};
+use crate::error::{Error, Result};
+use crate::facts::cluster::ClusterFacts;
+use crate::files::Guard;
+use crate::kube::Cluster;
+use crate::messages::t;
+use crate::ops::Policy;
+use crate::ops::cluster::{ClusterOptions, facts};
+use crate::ops::repo_key;
+use crate::ui;
+use folder::Folder;
 
-/// What `--dry-run` prints. The values are left out, since they may hold secrets.
-pub fn summary(design: &InstallPlan) -> Result<(Value, String)> {
-    let (objects, workarounds) = (
-        design
-            .all_objects()?
-            .iter()
-            .map(describe)
-            .collect::<Vec<_>>(),
-        workarounds::planned(design),
-    );
-    let images: Vec<_> = design.plan.images().into_keys().collect();
-    let runtime = design.runtime.map(|runtime| runtime.name.as_str());
-    let text = format!(
-        "Would apply\n  {}\nWould install GPU Operator {} for {}, pulling\n  {}\nWorkarounds\n{}\nTest\n  {}",
-        objects.join("\n  "),
-        design.plan.operator,
-        runtime.unwrap_or("containerd"),
-        join(&images, "\n  "),
-        join(workarounds.iter().map(Outcome::text), "\n"),
-        design.test_image.as_ref().map_or(
-            "none, so nothing would be proven".into(),
-            ToString::to_string
-        ),
-    );
-    let document = json!({
-        "dry_run": true, "objects": objects, "operator": design.plan.operator, "runtime": runtime, "images": images,
-        "workarounds": workarounds, "test_image": design.test_image, "reused_nfd": design.reused_nfd,
-    });
-    Ok((document, text))
+/// Writes the files into the folder at `path`, and returns their paths. `guard` protects the command's inputs.
+///
+/// It works without a cluster, and then knows nothing of the nodes.
+pub async fn run(
+    place: ClusterOptions,
+    options: InstallOptions,
+    path: &Path,
+    guard: Guard,
+    policy: &Policy,
+) -> Result<Vec<PathBuf>> {
+    options.bundle.verify()?;
+    if let Some(other) = options.bundle.lock.others.first() {
+        let message = t!(render_other_component, name = other.name);
+        return Err(Error::usage(message).hint(t!(render_other_component_hint)));
+    }
+    let folder = Folder::open(path, &options.bundle.lock, guard)?;
+    let seen = look(&place).await;
+    let destination = match &seen {
+        Ok((cluster, facts)) => Destination::Known(cluster, facts),
+        Err(error) => {
+            ui::warn(t!(render_without_cluster, reason = error.message));
+            Destination::Unknown(&place)
+        }
+    };
+    let source = Source::from_bundle(options, destination, policy).await?;
+    let nodes = destination
+        .facts()
+        .map_or(&[][..], |facts| &facts.snapshot.nodes);
+    let review = review::of_nodes(&source, nodes).await?;
+    policy.enforce(&review.checks.findings)?;
+
+    let files = contents::files(&review.components.gpu_operator)?;
+    folder.check_all(&files)?;
+    if let Some(path) = &source.new_key {
+        repo_key::save_new(path, &source.inputs.repo_key.secret()?)?;
+    }
+    folder.write(&files)
+}
+
+async fn look(place: &ClusterOptions) -> Result<(Cluster, ClusterFacts)> {
+    let cluster = Cluster::connect(place.access.clone()).await?;
+    let facts = facts::read(&cluster, &place.namespace).await?;
+    Ok((cluster, facts))
 }

@@ -161,7 +161,7 @@ impl Planner<'_> {
             chosen.push(repository.subnet_manager()?);
         }
         // The hosts need the toolkit's packages only if the operator does not install it.
-        if chart.active("toolkit").is_none() {
+        if !chart.manages_toolkit() {
             chosen.extend(repository.toolkit()?);
         }
         Ok(repository.files(chosen, folder))

@@ -229,7 +229,7 @@ fn verify_early(
     if !keyring.is_empty() {
         return available.verify(&keyring);
     }
-    if available.needs_keyring() && chart.active("driver").is_none() {
+    if available.needs_keyring() && !chart.manages_driver() {
         return Err(
             Error::usage(t!(repository_no_driver_image)).hint(t!(repository_no_driver_image_hint))
         );

@@ -69,7 +69,7 @@ impl Upstream {
         net: &Arc<Net>,
         login: Option<&Login>,
     ) -> Result<Self> {
-        let operator_host = chart.active("operator").map(|slot| &slot.named.host);
+        let operator_host = chart.operator_slot().map(|slot| &slot.named.host);
         let login_host = login
             .and_then(|login| login.host.as_ref().or(operator_host))
             .map(|host| net.source_of(host).host);

@@ -1,0 +1,20 @@
+### check
+
+check_a_report = a report
+check_heading =
+    GPU acceptance, { $time }, by gpubundle { $gpubundle }
+    Cluster { $server } ({ $version })
+check_tally = { $passed } passed, { $warned } with warnings, { $failed } failed, { $unchecked } not checked
+check_column_node = NODE
+check_column_check = CHECK
+check_column_result = RESULT
+check_column_seen = SEEN
+check_signature_line = Accepted by:                          Date:
+check_not_a_gpu_node = `{ $name }` is not a GPU node
+check_not_a_gpu_node_hint = `gpubundle status` lists them
+check_step = Checking { $nodes }
+check_no_image = there is no test image: give --test-image
+check_no_free_gpu = no GPU is free, and nothing is evicted
+check_no_gpu_listed = nvidia-smi listed no GPU in the pod
+check_exporter_off = the DCGM exporter is off
+check_exporter_has_no_pod = it has no pod

@@ -1,0 +1,18 @@
+### doctor
+
+doctor_an_archive = a support archive
+doctor_explain_says_more = `gpubundle explain CODE` says more.
+doctor_nothing_in_text = No known failure is in this text. If something has failed, its cause is unknown.
+doctor_pod_has_no_fault = No known fault: pod { $pod } is { $state }.
+doctor_no_broken_link = No broken link. `gpubundle check` proves the GPUs with real work.
+doctor_no_difference = The two do not differ in anything that bears on GPUs.
+doctor_column_differs = DIFFERS IN
+doctor_too_many_suspects = { $count } nodes are not ready; the logs of { $most } are read
+doctor_hosts_not_checked = not checked: the hosts of { $nodes }
+doctor_no_such_pod = there is no pod { $name } in namespace { $namespace }
+doctor_no_such_pod_hint = write it as NAMESPACE/NAME; if `kubectl` refused it, give that message to `doctor --from -`
+doctor_no_text = { $path } holds no text
+doctor_no_text_hint = give the output of `kubectl logs` or `kubectl describe`
+doctor_too_many_files = { $path } is past the limit of { $files } files in { $levels } levels
+doctor_too_many_files_hint = name a smaller folder
+doctor_collected = Wrote { $path }; read it before it leaves the site

@@ -1,0 +1,11 @@
+### execute
+
+execute_dropping_record = our revision { $revision } was interrupted: dropping its record
+execute_running_helm = Running Helm { $version }
+execute_not_deployed = Helm reported success, but the release is not deployed
+execute_hook_stuck =
+    { $failure }
+    the hook is stuck
+execute_lacks_tool = internal error: a step needs `{ $what }`, and the run has none
+execute_evicted = { $node }: evicted { $pod }
+execute_eviction_forbidden = { $node }: a disruption budget forbids evicting { $pod }

@@ -1,0 +1,77 @@
+### help_cluster
+
+help_cluster_heading = Cluster
+help_cluster_kubeconfig = The cluster's kubeconfig [default: KUBECONFIG, then ~/.kube/config]
+help_cluster_context = The context in it
+help_cluster_namespace = The operator's namespace
+help_check_examples =
+    Example:
+    {"  "}gpubundle check --expect-gpus 8 --rdma -o acceptance.txt
+help_check_node = Only this node (repeatable)
+help_check_expect_gpus = The cards that each node should have [default: those on its PCI bus]
+help_check_rdma = Check GPUDirect RDMA too
+help_check_test_image = An image in the site's registry that prints `Test PASSED` [default: the bundle's]
+help_check_runtime_class = The test pod's RuntimeClass [default: as for the install]
+help_check_timeout = How long to wait for each pod
+help_check_output = Also write the report to a file, to hand in
+help_doctor_examples =
+    Examples:
+    {"  "}gpubundle doctor --lang zh
+    {"  "}gpubundle doctor --pod team/train-0 --compare team/train-1
+    {"  "}kubectl logs -n gpu-operator POD | gpubundle doctor --from -
+help_doctor_pod = Explain this workload, on its own node
+help_doctor_compare = Show how it differs from this one, which works
+help_doctor_from = Read logs or a support archive instead of a cluster
+help_doctor_collect = Write what was read, redacted, as one plain-text file
+help_doctor_no_probe = Use the API alone, and start no pod on the broken nodes
+help_install_examples =
+    Examples:
+    {"  "}gpubundle install bundle.tar --registry harbor.example/gpu --ca-file ca.crt
+    {"  "}gpubundle install --registry http://10.0.0.5:5000 --dry-run
+    {"  "}gpubundle install --registry harbor.example/gpu --render gitops/
+help_install_timeout = How long to wait for the GPU nodes
+help_install_dry_run = Show what would be done, changing nothing and starting no pod
+help_install_render = Write the chart, values and manifests to a folder instead of installing
+help_install_no_preflight = Skip the checks of `gpubundle preflight`
+help_install_force = Go on despite blocking findings
+help_preflight_examples =
+    Example:
+    {"  "}gpubundle preflight bundle.tar --registry harbor.example/gpu --ca-file ca.crt
+help_preflight_no_probe = Use the API alone: push nothing, and start no pod
+help_install_bundle = The bundle [default: the only one in this folder]
+help_install_registry = The site's registry [default: the last install's, then GPUBUNDLE_REGISTRY]
+help_install_pull_registry = The same registry as the nodes know it, if that differs
+help_install_pull_secret = A pull secret of your own, instead of one made from the login
+help_install_reset_values = Forget the values, sharing and package sources given to earlier installs
+help_install_apt_source = A line of sources.list for the site's own apt mirror (repeatable)
+help_install_packages_url = Where the site serves the packages that `extract` wrote, instead of our server
+help_install_packages_ip = The package server's cluster IP [default: the cluster chooses]
+help_install_runtime = containerd, k3s, rke2, microk8s, k0s, cri-o or docker [default: from the nodes]
+help_install_dev_links = When to link /dev/nvidia* on the nodes [default: the bundle's]
+help_install_no_push = Only confirm that the registry has the images, as with `gpubundle serve`
+help_install_helm = Run this Helm instead of the bundle's
+help_rollback_examples =
+    Example:
+    {"  "}gpubundle rollback --dry-run
+help_rollback_dry_run = Show the plan, and change nothing
+help_rollback_helm = Run this Helm instead of the one in the registry
+help_status_examples =
+    Examples:
+    {"  "}gpubundle status
+    {"  "}gpubundle status --kernel 6.8.0-49-generic
+help_status_kernel = Answer whether the GPU nodes may boot this kernel
+help_survey_examples =
+    Examples:
+    {"  "}gpubundle survey -o site.toml
+    {"  "}gpubundle survey --local
+help_survey_bundle = Any bundle, whose agent then looks at the nodes [default: the installed one, if any]
+help_survey_registry = The registry for that agent
+help_survey_output = The site file to write [default: stdout]
+help_survey_local = Describe this host instead of a cluster
+help_survey_no_probe = Use the API alone, and start no pod
+help_uninstall_examples =
+    Example:
+    {"  "}gpubundle uninstall --crds --dry-run
+help_uninstall_crds = Remove the CRDs too, unless others still use them
+help_uninstall_dry_run = List what would be removed and restored, and change nothing
+help_uninstall_timeout = How long to wait for it to go

@@ -1,0 +1,33 @@
+### kube
+
+kube_other_run = another run has short-lived objects here: waiting to see whether it is alive
+kube_cannot_sweep = cannot remove what a killed run may have left: { $reason }
+kube_sweeping = removing { $object }, which a killed run left
+kube_action_discover = list its kinds
+kube_action_list = list { $what }
+kube_action_version = read its version
+kube_certificate_hint = check the kubeconfig's CA and server name, and this machine's clock
+kube_no_answer = no answer
+kube_unreachable = cannot reach the cluster at { $server }: { $cause }
+kube_unreachable_hint = check that it is running, and `--kubeconfig` and `--context`
+kube_unauthorized_hint = the kubeconfig's login is wrong or has expired: get a new one
+kube_forbidden_hint = installing takes cluster-admin rights, and an admission policy that allows it
+kube_again_hint = run the same command again
+kube_unhealthy_hint = check the API server's health, then run the same command again
+kube_invalid_hint = check the values that you gave
+kube_refused = the cluster at { $server } refused to { $action }: { $reason }
+kube_kind_not_served = the cluster at { $server } has no kind { $kind } in { $version }
+kube_kind_not_served_hint = check that its CRD is there, then run the same command again
+kube_action_get = read { $object }
+kube_action_list_each = list each { $kind }
+kube_action_apply = apply { $object }
+kube_action_create = create { $object }
+kube_action_patch = change { $object }
+kube_action_delete = delete { $object }
+kube_action_evict = evict { $pod }
+kube_action_get_node = read node { $name }
+kube_action_get_pod = read pod { $name }
+kube_action_reach_pod = reach pod { $name }
+kube_action_log = read the log of { $pod }
+kube_not_gone = { $object } has not gone yet
+kube_not_gone_hint = it will when its node answers

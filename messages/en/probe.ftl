@@ -1,0 +1,7 @@
+### probe
+
+probe_node_not_ready = the node is not Ready
+probe_other_architecture = the bundle is for another architecture
+probe_not_admitted = no pod is admitted
+probe_step = Probing { $nodes }
+probe_no_answer = the probe gave no answer

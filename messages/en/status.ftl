@@ -1,0 +1,29 @@
+### status
+
+status_may_boot = Yes: the site has what the driver needs for { $kernel } on { $targets }.
+status_must_not_boot = No: do not boot { $kernel } yet.
+status_boot_host_driver = Not known: the driver is on the hosts, and must be built again there.
+status_boot_sites_packages = Not known: the driver's packages come from the site's own source, which must have those of { $kernel }.
+status_release = { $release } in { $namespace }, revision { $revision }
+status_ended_well = ended well
+status_did_not_end = did not end: run it again, or `gpubundle rollback`
+status_previous_bundle = { $bundle } (operator { $operator })
+status_adopted_revision = revision { $revision }, which was installed by hand
+status_no_way_back = nothing
+status_row_release = Release
+status_row_bundle = Bundle
+status_row_operator = Operator
+status_row_driver = Driver
+status_driver_on_hosts = on the hosts
+status_row_registry = Registry
+status_row_covers = Covers
+status_row_last_run = Last run
+status_row_rollback = Rollback to
+status_row_state = State
+status_ready = ready
+status_column_node = NODE
+status_column_kernel = KERNEL
+status_column_covered = COVERED
+status_column_stage = STAGE
+status_covered = yes
+status_not_covered = NO

@@ -1,0 +1,157 @@
+//! Turns the report of `install`, `rollback` or `uninstall` into text.
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::component::gpu_operator::install::workarounds::Proof;
+use crate::error::Result;
+use crate::facts::list_resources;
+use crate::messages::t;
+use crate::ops::install::report::{Installation, Preview, Report, UndoneAdoption, Uninstallation};
+use crate::{text, ui};
+
+/// Prints a report, as text or as JSON.
+pub fn print(report: Report) -> Result<()> {
+    match report {
+        Report::Installed(installation) => {
+            ui::result(&installation, ui::fitted(&installed(&installation)))
+        }
+        Report::WouldInstall(preview) => ui::result(&preview, ui::fitted(&would_install(&preview))),
+        Report::RolledBack(installation) => {
+            print_rollback(&installation, format!("{}\n", installed(&installation)))
+        }
+        Report::WouldRollBack { diff, steps } => print_rollback(
+            &json!({"dry_run": true, "plan": diff, "steps": steps}),
+            String::new(),
+        ),
+        Report::AdoptionUndone(undone) => print_rollback(&undone, adoption_undone(&undone)),
+        Report::Uninstalled(uninstallation) => {
+            ui::result(&uninstallation, ui::fitted(&uninstalled(&uninstallation)))
+        }
+    }
+}
+
+/// Every rollback ends with what it does not undo.
+fn print_rollback(report: &impl Serialize, mut text: String) -> Result<()> {
+    let not_undone = [
+        t!(rollback_crds_stay),
+        t!(rollback_pods_stay_away),
+        t!(rollback_images_stay),
+        t!(rollback_hosts_stay),
+    ];
+    let mut document = serde_json::to_value(report)?;
+    document["not_undone"] = json!(not_undone);
+    text += &text::sections(&[(&t!(rollback_not_undone), &not_undone)]);
+    ui::result(document, ui::fitted(&text))
+}
+
+fn proof_lines(proof: &Proof) -> String {
+    let line = format!("  {}: {}", proof.name, proof.action);
+    let evidence = &proof.evidence;
+    if evidence.is_empty() {
+        return line;
+    }
+    let verdict = if proof.proven {
+        t!(install_proven, evidence)
+    } else {
+        t!(install_not_proven, evidence)
+    };
+    format!("{line}\n    {verdict}")
+}
+
+fn installed(report: &Installation) -> String {
+    let mut nodes = Vec::new();
+    for node in &report.nodes {
+        let offer = if node.allocatable.is_empty() {
+            t!(install_node_ready)
+        } else {
+            list_resources(&node.allocatable)
+        };
+        nodes.push(format!("  {}: {offer}", node.name));
+    }
+    let mut lines = vec![t!(
+        install_report,
+        operator = report.operator,
+        namespace = report.namespace,
+        revision = report.revision,
+        nodes = nodes.join("\n"),
+        workarounds = report.workarounds.iter().map(proof_lines).join("\n"),
+        test = proof_lines(&report.test)
+    )];
+    for release in &report.components {
+        lines.push(t!(
+            install_component_installed,
+            name = release.name,
+            namespace = release.namespace
+        ));
+    }
+    if let Some(class) = &report.runtime_class {
+        lines.push(t!(install_needs_runtime_class, class));
+    }
+    lines.join("\n")
+}
+
+fn would_install(preview: &Preview) -> String {
+    let push = preview
+        .push_summary
+        .clone()
+        .unwrap_or_else(|| t!(install_push_nothing));
+    let test = match &preview.test_image {
+        Some(image) => image.to_string(),
+        None => t!(install_no_test),
+    };
+    let mut lines = vec![t!(
+        install_preview,
+        objects = preview.objects.join("\n  "),
+        operator = preview.operator,
+        runtime = preview.runtime.as_deref().unwrap_or("containerd"),
+        images = preview.images.iter().join("\n  "),
+        workarounds = preview.workarounds.iter().map(proof_lines).join("\n"),
+        push,
+        test
+    )];
+    for release in &preview.components {
+        lines.push(t!(
+            install_component_preview,
+            name = release.name,
+            namespace = release.namespace
+        ));
+    }
+    lines.join("\n")
+}
+
+fn adoption_undone(report: &UndoneAdoption) -> String {
+    let text = if report.dry_run {
+        text::sections(&[
+            (&t!(uninstall_would_remove), &report.removed),
+            (&t!(uninstall_would_restore), &report.restored),
+        ])
+    } else {
+        t!(
+            rollback_adoption_undone,
+            release = report.release,
+            revision = report.adopted_revision
+        )
+    };
+    format!("{}\n", text.trim_end())
+}
+
+fn uninstalled(report: &Uninstallation) -> String {
+    if report.dry_run {
+        return text::sections(&[
+            (&t!(uninstall_would_remove), &report.removed),
+            (&t!(uninstall_would_restore), &report.restored),
+            (&t!(uninstall_would_leave), &report.stays),
+        ]);
+    }
+    let removed = t!(
+        uninstall_removed,
+        objects = t!(count_objects, count = report.removed.len())
+    );
+    let rest = text::sections(&[
+        (&t!(uninstall_restored), &report.restored),
+        (&t!(uninstall_left), &report.stays),
+    ]);
+    format!("{removed}\n{rest}")
+}

@@ -1,0 +1,250 @@
+//! Checks whether the cluster and its nodes can take the GPU Operator.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::operator::GpuOperator;
+use crate::catalog::gpu_names::Family;
+use crate::catalog::{Version, systems};
+use crate::compat::Stack;
+use crate::component::gpu_operator::{checks, nodes};
+use crate::diagnose::checklist::Checklist;
+use crate::facts::Node;
+use crate::facts::cluster::ClusterFacts;
+use crate::facts::host::NodeRole;
+use crate::finding::{Finding, finding};
+use crate::format::lock::{LockedImage, Role};
+use crate::messages::t;
+use crate::object::{Object, own};
+
+pub const POLICY_CRD: &str = "clusterpolicies.nvidia.com";
+
+/// One thing that a login may be allowed to do.
+pub struct Right {
+    pub verb: &'static str,
+    pub group: &'static str,
+    pub resource: &'static str,
+}
+
+/// An install needs these rights. They stand for many more, since only an administrator has them all.
+pub static RIGHTS: [Right; 6] = [
+    Right {
+        verb: "create",
+        group: "apiextensions.k8s.io",
+        resource: "customresourcedefinitions",
+    },
+    Right {
+        verb: "create",
+        group: "rbac.authorization.k8s.io",
+        resource: "clusterrolebindings",
+    },
+    Right {
+        verb: "create",
+        group: "apps",
+        resource: "daemonsets",
+    },
+    Right {
+        verb: "create",
+        group: "",
+        resource: "namespaces",
+    },
+    Right {
+        verb: "create",
+        group: "",
+        resource: "pods",
+    },
+    Right {
+        verb: "patch",
+        group: "",
+        resource: "nodes",
+    },
+];
+
+/// The facts about a cluster that only these checks need.
+pub struct ClusterSetup {
+    /// The version of Kubernetes.
+    pub version: String,
+    pub lacking_rights: Vec<&'static Right>,
+    pub policy_crd: Option<Object>,
+    /// The device plugins that no operator made. They are read only if ours is to run.
+    pub foreign_plugins: Vec<String>,
+}
+
+/// Checks the cluster as a whole.
+pub fn of_cluster(operator: &GpuOperator, facts: &ClusterFacts, setup: &ClusterSetup) -> Checklist {
+    let mut list = Checklist::default();
+    let mut refused = None;
+    if !setup.lacking_rights.is_empty() {
+        let action = setup
+            .lacking_rights
+            .iter()
+            .map(|right| format!("{} {}", right.verb, right.resource))
+            .join(", ");
+        refused = Some(finding!(permission_lacking, action));
+    }
+    list.add("permissions", None, "", refused);
+    list.add("CRDs", None, "", stale_crd(facts, setup));
+    list.add(
+        "other plugins",
+        None,
+        "",
+        setup
+            .foreign_plugins
+            .iter()
+            .map(|name| finding!(plugin_elsewhere, name)),
+    );
+    let stack = Stack {
+        operator: Some(operator.resolved.operator),
+        kubernetes: setup.version.parse().ok(),
+        ..Stack::default()
+    };
+    list.add("Kubernetes", None, &setup.version, checks::doubts(&stack));
+    list
+}
+
+fn stale_crd(facts: &ClusterFacts, setup: &ClusterSetup) -> Option<Finding> {
+    let crd = setup.policy_crd.as_ref()?;
+    if crd.is_terminating() {
+        return Some(finding!(crd_terminating, name = POLICY_CRD));
+    }
+    if facts.snapshot.policy.is_none() && !own::is_ours(crd) {
+        return Some(finding!(crds_left_over, name = POLICY_CRD));
+    }
+    None
+}
+
+/// Says what the operator would do on this node.
+fn role_of(node: &Node, operator: &GpuOperator) -> NodeRole {
+    let chart = nodes::nearest_plan(node, &operator.coverage.plans);
+    let is_allowed = |operand| node.deploy_label(operand) != Some("false");
+    let system = chart.target.os.as_ref().and_then(systems::find);
+    let uses_host_repositories = system
+        .and_then(|system| system.host_repo_until)
+        .is_some_and(|until| chart.operator < until);
+    let upstream_images = operator
+        .bundle
+        .lock
+        .images
+        .iter()
+        .filter(|locked| locked.role == Role::Upstream);
+    NodeRole {
+        driver: chart.manages_driver() && is_allowed("driver"),
+        builds_driver: chart.builds_driver(),
+        toolkit: (chart.manages_toolkit() && is_allowed("container-toolkit"))
+            || chart.deploys_gpu_cluster(),
+        mounts_subscription: chart.builds_driver()
+            && uses_host_repositories
+            && !node.runtime.starts_with("cri-o"),
+        image_bytes: upstream_images.map(LockedImage::size).sum(),
+    }
+}
+
+/// What holds for every node with the same GPUs and runtime.
+struct Verdict {
+    models: String,
+    of_gpus: Vec<Finding>,
+    of_runtime: Vec<Finding>,
+}
+
+fn judge(node: &Node, operator: &GpuOperator) -> Verdict {
+    let models = node.models();
+    let stack = Stack {
+        os: None,
+        kernels: Vec::new(),
+        operator: None,
+        ..checks::stack(&operator.coverage.plans.first, &operator.features, &models)
+    };
+    let mut of_gpus = checks::doubts(&stack);
+    let can_be_divided = models
+        .iter()
+        .flat_map(|family| &family.gpus)
+        .any(|gpu| !gpu.product.mig.is_empty());
+    if let Some(layout) = &operator.features.mig
+        && can_be_divided
+    {
+        of_gpus.extend(layout.check(&models));
+    }
+    // The toolkit's faults are among the findings of the values.
+    let runtime = Stack {
+        operator: Some(operator.resolved.operator),
+        containerd: node.containerd(),
+        toolkit: Some(Version::FAULTLESS),
+        ..Stack::default()
+    };
+    Verdict {
+        models: models.iter().map(Family::title).join(", "),
+        of_gpus,
+        of_runtime: checks::doubts(&runtime),
+    }
+}
+
+/// Checks each node that may have a GPU.
+pub fn of_nodes(operator: &GpuOperator, nodes: &[Node]) -> Checklist {
+    let mut list = Checklist::default();
+    let gpu_nodes = nodes.iter().filter(|node| node.has_gpu()).count();
+    if !nodes.is_empty() && nodes.iter().all(|node| node.host.is_some()) {
+        list.add(
+            "GPU nodes",
+            None,
+            gpu_nodes,
+            (gpu_nodes == 0).then(|| finding!(no_gpu_seen)),
+        );
+    }
+    let mut mismatches = nodes::check(nodes, &operator.coverage)
+        .into_iter()
+        .into_group_map_by(|finding| finding.node.clone());
+    // Most nodes are alike, and judging a kind of node costs more than looking it up.
+    let mut verdicts = BTreeMap::new();
+    for node in nodes::candidates(nodes) {
+        let name = Some(node.name.as_str());
+        let seen = format!(
+            "{} {} {}",
+            node.os().iter().join(""),
+            node.kernel,
+            node.arch
+        );
+        list.add(
+            "OS and kernel",
+            name,
+            seen,
+            mismatches
+                .remove(&Some(node.name.clone()))
+                .unwrap_or_default(),
+        );
+
+        let kind = (
+            node.gpu_product(),
+            node.host.as_ref().map(|host| &host.gpus),
+            &node.runtime,
+        );
+        let verdict = verdicts
+            .entry(kind)
+            .or_insert_with(|| judge(node, operator));
+        if verdict.models.is_empty() {
+            list.skip("GPU and driver", name, t!(preflight_no_model));
+        } else {
+            list.add(
+                "GPU and driver",
+                name,
+                &verdict.models,
+                verdict.of_gpus.clone(),
+            );
+        }
+        list.add("runtime", name, &node.runtime, verdict.of_runtime.clone());
+
+        let Some(host) = &node.host else {
+            list.skip("host", name, t!(preflight_not_probed));
+            continue;
+        };
+        if node.has_gpu() || gpu_nodes == 0 {
+            list.add("host", name, "", host.obstacles(role_of(node, operator)));
+        } else {
+            list.skip("host", name, t!(preflight_no_gpu));
+        }
+        if host.secure_boot.is_none() {
+            list.skip("Secure Boot", name, t!(preflight_no_efivars));
+        }
+    }
+    list
+}

@@ -1,0 +1,14 @@
+//! Decides what `uninstall` removes, what it restores, and what stays.
+//!
+//! Helm is not run: it and its hooks would need the registry, and one hook deletes CRDs unasked.
+
+mod adoption;
+mod facts;
+mod nodes;
+mod removal;
+#[cfg(test)]
+mod tests;
+
+pub use adoption::{AdoptionFacts, AdoptionUndo};
+pub use facts::{CrdFacts, OtherComponent, ReleaseObjects, RemovalFacts};
+pub use removal::Removal;

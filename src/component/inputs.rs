@@ -1,0 +1,68 @@
+//! What components are made from: a bundle's lock and charts, and the site's settings.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::format::Lock;
+use crate::format::state::{BundleRef, SiteSettings};
+use crate::helm::chart::Archive;
+use crate::object::ReleaseRef;
+use crate::oci::Reference;
+use crate::packages::openpgp::SigningKey;
+
+/// The parts of a bundle that decide an install. The cluster keeps a copy, so that upkeep needs no bundle.
+pub struct StoredBundle {
+    pub reference: BundleRef,
+    pub lock: Lock,
+    /// The lock as it was packed. Its digest names the bundle.
+    pub lock_bytes: Vec<u8>,
+    /// The GPU Operator's chart.
+    pub chart: Archive,
+    /// The chart archives of the other components, by the component's name.
+    pub other_charts: BTreeMap<String, Vec<u8>>,
+}
+
+/// A registry login. It is deliberately not `Debug`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Login {
+    pub username: String,
+    pub password: String,
+}
+
+/// All that components are made from, but for the nodes.
+pub struct Inputs {
+    pub bundle: Rc<StoredBundle>,
+    pub site: SiteSettings,
+    /// The GPU Operator's release.
+    pub release: ReleaseRef,
+    /// The login with which nodes pull.
+    pub login: Option<Login>,
+    /// The key that signs the index of the bundled packages.
+    pub repo_key: SigningKey,
+    /// The package server's cluster IP, if it is not left to the cluster.
+    pub packages_ip: Option<IpAddr>,
+    /// An NFD that someone else installed.
+    pub foreign_nfd: Option<String>,
+    pub has_service_monitors: bool,
+    /// The nodes are compared with the bundle.
+    pub checks_nodes: bool,
+}
+
+impl Inputs {
+    /// Returns every name under which a pod may pull an image of the bundle.
+    pub fn available_images(&self) -> BTreeSet<Reference> {
+        let naming = self.site.pull_naming();
+        let mut names = BTreeSet::new();
+        for locked in &self.bundle.lock.images {
+            names.insert(naming.destination(&locked.reference));
+            names.insert(Reference {
+                digest: Some(locked.top().digest),
+                ..naming.relocate(&locked.reference)
+            });
+        }
+        names
+    }
+}

@@ -1,0 +1,180 @@
+//! Waits on the cluster through outages of its API server, and explains what is stuck when time runs out.
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use crate::diagnose::signatures;
+use crate::error::{Error, Kind, Result};
+use crate::facts::NotReady;
+use crate::finding::{Finding, finding};
+use crate::kube::Cluster;
+use crate::messages::t;
+use crate::text::{excerpt, redact};
+use crate::ui;
+
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const LOG_LINES: i64 = 200;
+const LINES_SHOWN: usize = 12;
+
+/// What one look at the cluster has shown.
+pub enum Seen<T> {
+    Done(T),
+    /// This is what the error names if time runs out.
+    Waiting(Box<NotReady>),
+    /// All is well, but it must stay so a little longer. The deadline does not cut this short.
+    Settling,
+}
+
+impl<T> Seen<T> {
+    pub fn waiting(not_ready: NotReady) -> Self {
+        Self::Waiting(Box::new(not_ready))
+    }
+}
+
+impl Seen<()> {
+    pub fn done_unless(not_ready: Option<NotReady>) -> Self {
+        not_ready.map_or(Self::Done(()), Self::waiting)
+    }
+}
+
+/// A time limit that several waits share.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    timeout: Duration,
+    end: Instant,
+}
+
+impl Deadline {
+    pub fn after(timeout: Duration) -> Self {
+        Self {
+            timeout,
+            end: Instant::now() + timeout,
+        }
+    }
+
+    /// Returns the time that is left, in whole seconds.
+    pub fn left(&self) -> Duration {
+        Duration::from_secs(self.end.saturating_duration_since(Instant::now()).as_secs())
+    }
+
+    fn has_passed(&self) -> bool {
+        Instant::now() >= self.end
+    }
+}
+
+/// Waits for things in one namespace.
+pub struct Waiter<'a> {
+    pub cluster: &'a Cluster,
+    pub namespace: &'a str,
+    pub deadline: Deadline,
+}
+
+/// Lines from the cluster that may say why something is stuck.
+struct Evidence {
+    title: String,
+    lines: Vec<String>,
+}
+
+impl Waiter<'_> {
+    /// Calls `look` until it is done, or until time runs out.
+    pub async fn until<T>(&self, mut look: impl AsyncFnMut() -> Result<Seen<T>>) -> Result<T> {
+        let mut is_down = false;
+        loop {
+            let started = Instant::now();
+            match look().await {
+                Ok(Seen::Done(value)) => return Ok(value),
+                Ok(Seen::Waiting(not_ready)) if self.deadline.has_passed() => {
+                    let timeout = humantime::format_duration(self.deadline.timeout);
+                    return Err(self
+                        .explain(&not_ready)
+                        .await
+                        .context(t!(wait_timed_out, timeout)));
+                }
+                Ok(Seen::Waiting(_) | Seen::Settling) => {
+                    if is_down {
+                        ui::detail(t!(wait_api_is_back));
+                    }
+                    is_down = false;
+                }
+                Err(error) => {
+                    // An API server that is starting up also answers 401 and 403 for a moment.
+                    let is_outage = matches!(error.kind, Kind::Transient(_))
+                        || (is_down && error.kind == Kind::Denied);
+                    if !is_outage || self.deadline.has_passed() {
+                        return Err(error);
+                    }
+                    if !is_down {
+                        ui::detail(t!(wait_api_is_down, reason = error.message));
+                    }
+                    is_down = true;
+                }
+            }
+            // A large cluster is asked less often.
+            tokio::time::sleep((started.elapsed() * 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
+        }
+    }
+
+    async fn evidence(&self, not_ready: &NotReady) -> Vec<Evidence> {
+        let mut evidence = Vec::new();
+        if let Some(pod) = &not_ready.pod
+            && !pod.message.is_empty()
+        {
+            evidence.push(Evidence {
+                title: t!(wait_status),
+                lines: vec![pod.message.clone()],
+            });
+        }
+        if let Some(uid) = &not_ready.uid {
+            let lines = self
+                .cluster
+                .events(self.namespace, "uid", uid)
+                .await
+                .unwrap_or_default();
+            evidence.push(Evidence {
+                title: t!(wait_events),
+                lines,
+            });
+        }
+        if let Some(pod) = &not_ready.pod {
+            let title = match &pod.container {
+                Some(container) => t!(wait_container_log, pod = pod.name, container),
+                None => t!(wait_pod_log, pod = pod.name),
+            };
+            let lines = self.cluster.log(pod, LOG_LINES).await.unwrap_or_default();
+            evidence.push(Evidence { title, lines });
+        }
+        evidence
+    }
+
+    /// Returns an error with the events and last log lines of what is stuck, and the next step if its words are known.
+    pub async fn explain(&self, not_ready: &NotReady) -> Error {
+        let mut message = not_ready.what.clone();
+        let mut findings = signatures::in_text(&not_ready.what);
+        for Evidence { title, lines } in self.evidence(not_ready).await {
+            if lines.is_empty() {
+                continue;
+            }
+            findings.extend(signatures::in_text(&lines.join("\n")));
+            let last = &lines[lines.len().saturating_sub(LINES_SHOWN)..];
+            let shown = last
+                .iter()
+                .map(|line| excerpt(&redact::secrets(line)))
+                .join("\n    ");
+            message += &format!("\n  {title}:\n    {shown}");
+        }
+        if not_ready.no_gpus {
+            findings.push(finding!(no_gpu_nodes));
+        }
+        Error::failed(message).hint(next_step(findings))
+    }
+}
+
+fn next_step(findings: Vec<Finding>) -> String {
+    let Some(likeliest) = signatures::ranked(findings).into_iter().next() else {
+        return t!(wait_unknown_hint);
+    };
+    let known = likeliest.worded(ui::mode().language);
+    format!("{}: {} {}", known.code, known.cause, known.fix)
+}

@@ -1,0 +1,283 @@
+//! Gathers a support bundle from a cluster: its facts, and the events and logs of whatever is suspect.
+//!
+//! The names of the texts are stored in the support archive, so they are not translated.
+
+use std::collections::BTreeMap;
+
+use crate::diagnose::chain::{self, Suspect};
+use crate::diagnose::support_bundle::{SupportBundle, Text};
+use crate::diagnose::workload::Subject;
+use crate::error::{Error, Result};
+use crate::facts::cluster::ClusterFacts;
+use crate::facts::host::Host;
+use crate::facts::{Node, Pod, add_hosts};
+use crate::kube::scratch::Scratch;
+use crate::kube::{AT_ONCE, Cluster, LogPart};
+use crate::messages::t;
+use crate::object::kinds;
+use crate::ops::cluster::probe::Probe;
+use crate::ops::cluster::{ClusterOptions, facts, installed, session};
+use crate::ui;
+use crate::util::concurrent::each;
+
+const LOG_LINES: i64 = 400;
+/// With more broken nodes than this, the first ones say enough.
+const MOST_SUSPECTS: usize = 100;
+
+/// What to gather beside the operator's own state. Pods are named as `NAMESPACE/NAME`.
+pub struct Request<'a> {
+    pub pod: Option<&'a str>,
+    pub compare: Option<&'a str>,
+    pub probes: bool,
+}
+
+/// Returns the support bundle, and the differences between the two pods of the request.
+pub async fn gather(
+    place: &ClusterOptions,
+    request: &Request<'_>,
+) -> Result<(SupportBundle, Vec<[String; 3]>)> {
+    let cluster = &Cluster::connect(place.access.clone()).await?;
+    let work = async |scratch: &Scratch<'_>| {
+        let facts = facts::read(cluster, &place.namespace).await?;
+        let bundle = read_bundle(&facts, request, scratch).await?;
+        let mut differences = Vec::new();
+        if let (Some(name), Some(subject)) = (request.compare, &bundle.subject) {
+            let (other, _) = read_subject(cluster, name, &facts.snapshot.nodes).await?;
+            differences = subject.differences(&other);
+        }
+        Ok((bundle, differences))
+    };
+    session::with_scratch(cluster, &place.namespace, work).await
+}
+
+async fn read_bundle(
+    facts: &ClusterFacts,
+    request: &Request<'_>,
+    scratch: &Scratch<'_>,
+) -> Result<SupportBundle> {
+    let cluster = scratch.cluster;
+    let mut bundle = SupportBundle {
+        namespace: facts.namespace().into(),
+        ..SupportBundle::default()
+    };
+    if let Some(name) = request.pod {
+        let (subject, texts) = read_subject(cluster, name, &facts.snapshot.nodes).await?;
+        bundle.subject = Some(subject);
+        bundle.texts = texts;
+    }
+    let only = bundle
+        .subject
+        .as_ref()
+        .and_then(|subject| subject.pod.node.as_deref());
+    let mut suspects = chain::suspects(&facts.snapshot, only);
+    if suspects.len() > MOST_SUSPECTS {
+        ui::warn(t!(
+            doctor_too_many_suspects,
+            count = suspects.len(),
+            most = MOST_SUSPECTS
+        ));
+        suspects.truncate(MOST_SUSPECTS);
+    }
+    bundle
+        .texts
+        .extend(texts_of_suspects(cluster, facts, &suspects).await?);
+
+    let mut snapshot = facts.snapshot.clone();
+    let broken: Vec<Node> = suspects
+        .iter()
+        .filter_map(|suspect| suspect.node.cloned())
+        .collect();
+    if request.probes && broken.iter().any(|node| node.ready) {
+        let hosts = probe(&broken, facts, scratch)
+            .await
+            .unwrap_or_else(|error| {
+                ui::warn(error.to_string());
+                BTreeMap::new()
+            });
+        if hosts.len() < broken.len() {
+            ui::detail(t!(
+                doctor_hosts_not_checked,
+                nodes = t!(count_nodes, count = broken.len() - hosts.len())
+            ));
+        }
+        add_hosts(&mut snapshot.nodes, hosts);
+    }
+    bundle.snapshot = Some(snapshot);
+    Ok(bundle)
+}
+
+/// Only an install of ours has an agent to probe with.
+async fn probe(
+    nodes: &[Node],
+    facts: &ClusterFacts,
+    scratch: &Scratch<'_>,
+) -> Result<BTreeMap<String, Host>> {
+    let Some(operator) = installed::operator(scratch.cluster, facts).await? else {
+        return Ok(BTreeMap::new());
+    };
+    Ok(Probe::open(&operator, scratch)
+        .await?
+        .run(nodes)
+        .await?
+        .hosts)
+}
+
+/// Returns a pod's events and status, and the logs of its containers up to the one that holds it up.
+async fn texts_of_pod(cluster: &Cluster, pod: &Pod) -> Vec<Text> {
+    let Pod {
+        namespace,
+        name,
+        uid,
+        ..
+    } = pod;
+    let events = cluster
+        .events(namespace, "uid", uid)
+        .await
+        .unwrap_or_default();
+    let mut texts = Vec::new();
+    texts.extend(Text::new(
+        uid,
+        format!("events of {name}"),
+        events.join("\n"),
+    ));
+    texts.extend(Text::new(
+        uid,
+        format!("status of {name}"),
+        pod.message.clone(),
+    ));
+    if pod.node.is_none() {
+        return texts;
+    }
+    for container in &pod.containers {
+        let holds_it_up = pod.container.as_ref() == Some(container);
+        let present = LogPart {
+            container: Some(container),
+            previous: false,
+            lines: LOG_LINES,
+        };
+        if holds_it_up && pod.restarted {
+            let previous = LogPart {
+                previous: true,
+                ..present
+            };
+            let log = cluster
+                .raw_log(namespace, name, previous)
+                .await
+                .unwrap_or_default();
+            texts.extend(Text::new(
+                uid,
+                format!("previous log of {name}/{container}"),
+                log,
+            ));
+        }
+        let log = cluster
+            .raw_log(namespace, name, present)
+            .await
+            .unwrap_or_default();
+        texts.extend(Text::new(uid, format!("log of {name}/{container}"), log));
+        if holds_it_up {
+            break;
+        }
+    }
+    texts
+}
+
+async fn texts_of_suspects(
+    cluster: &Cluster,
+    facts: &ClusterFacts,
+    suspects: &[Suspect<'_>],
+) -> Result<Vec<Text>> {
+    let mut pods = BTreeMap::new();
+    for suspect in suspects {
+        for pod in suspect
+            .stuck
+            .pod
+            .iter()
+            .chain(suspect.others.iter().copied())
+        {
+            pods.insert(&pod.uid, pod);
+        }
+    }
+    let mut texts = each(AT_ONCE, pods.values(), async |pod| {
+        Ok(texts_of_pod(cluster, pod).await)
+    })
+    .await?
+    .concat();
+    for workload in &facts.snapshot.workloads {
+        if !suspects
+            .iter()
+            .any(|suspect| suspect.stuck.uid.as_ref() == Some(&workload.uid))
+        {
+            continue;
+        }
+        // A Deployment's pods are refused to its ReplicaSet.
+        let mut events = cluster
+            .events(facts.namespace(), "kind", "ReplicaSet")
+            .await?;
+        events.retain(|line| line.contains(&workload.name));
+        events.extend(
+            cluster
+                .events(facts.namespace(), "uid", &workload.uid)
+                .await?,
+        );
+        texts.extend(Text::new(
+            &workload.uid,
+            format!("events of {}", workload.name),
+            events.join("\n"),
+        ));
+    }
+    Ok(texts)
+}
+
+/// Reads a user's pod, with its texts.
+async fn read_subject(
+    cluster: &Cluster,
+    name: &str,
+    nodes: &[Node],
+) -> Result<(Subject, Vec<Text>)> {
+    let (namespace, name) = name
+        .trim()
+        .split_once('/')
+        .unwrap_or(("default", name.trim()));
+    let Some((pod, object)) = cluster.pod(namespace, name).await? else {
+        return read_refused_pod(cluster, namespace, name).await;
+    };
+    let home = serde_json::to_value(cluster.get(&kinds::NAMESPACE.named(namespace)).await?)?;
+    let texts = texts_of_pod(cluster, &pod).await;
+    let mut subject = Subject::new(pod, &object, &home, nodes);
+    if subject.pod.node.is_none() {
+        subject.holders = cluster.gpu_pods(None).await?;
+    }
+    Ok((subject, texts))
+}
+
+/// A pod that was refused at its creation has only its owner's events.
+async fn read_refused_pod(
+    cluster: &Cluster,
+    namespace: &str,
+    name: &str,
+) -> Result<(Subject, Vec<Text>)> {
+    let mut refusals = Vec::new();
+    for kind in ["ReplicaSet", "Job", "StatefulSet", "DaemonSet"] {
+        refusals.extend(cluster.events(namespace, "kind", kind).await?);
+    }
+    refusals.retain(|line| line.starts_with("FailedCreate") && line.contains(name));
+    let Some(events) = Text::new(name, "its owner's events".into(), refusals.join("\n")) else {
+        return Err(Error::failed(t!(doctor_no_such_pod, name, namespace))
+            .hint(t!(doctor_no_such_pod_hint)));
+    };
+    let pod = Pod {
+        namespace: namespace.into(),
+        name: name.into(),
+        uid: name.into(),
+        state: "not created".into(),
+        ..Pod::default()
+    };
+    Ok((
+        Subject {
+            pod,
+            ..Subject::default()
+        },
+        vec![events],
+    ))
+}

@@ -1,0 +1,70 @@
+//! The workflow of `doctor`: it gathers a support bundle from a cluster or from files, and diagnoses that.
+
+mod cluster;
+mod logs;
+
+use std::path::{Path, PathBuf};
+
+use super::cluster::ClusterOptions;
+use crate::diagnose::chain;
+use crate::diagnose::support_bundle::SupportBundle;
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::messages::t;
+use crate::{files, ui};
+
+/// The options of `doctor`.
+pub struct Options {
+    pub cluster: ClusterOptions,
+    /// A workload to explain, as `NAMESPACE/NAME`.
+    pub pod: Option<String>,
+    /// A workload that works, to compare it with.
+    pub compare: Option<String>,
+    /// Logs or a support archive, which are read in place of the cluster.
+    pub from: Option<PathBuf>,
+    /// The file for the support archive.
+    pub collect: Option<PathBuf>,
+    /// A pod is started on each broken node, to look at its host.
+    pub probes: bool,
+}
+
+/// What was read, and what it shows.
+pub struct Report {
+    pub bundle: SupportBundle,
+    /// The likeliest cause comes first.
+    pub findings: Vec<Finding>,
+    /// Each row has a trait, and its values in the two pods.
+    pub differences: Vec<[String; 3]>,
+}
+
+/// Finds what is broken.
+pub async fn run(options: &Options) -> Result<Report> {
+    let mut bundle;
+    let mut differences = Vec::new();
+    if let Some(path) = &options.from {
+        bundle = logs::read(path)?;
+    } else {
+        let request = cluster::Request {
+            pod: options.pod.as_deref(),
+            compare: options.compare.as_deref(),
+            probes: options.probes,
+        };
+        (bundle, differences) = cluster::gather(&options.cluster, &request).await?;
+    }
+    if let Some(path) = &options.collect {
+        bundle = collect(bundle, path)?;
+    }
+    Ok(Report {
+        findings: chain::diagnose(&bundle),
+        bundle,
+        differences,
+    })
+}
+
+/// Writes the support archive, and returns it as its reader will see it.
+fn collect(bundle: SupportBundle, path: &Path) -> Result<SupportBundle> {
+    let archive = bundle.to_archive()?;
+    files::write_from(path, archive.as_bytes(), files::PRIVATE)?;
+    ui::step(t!(doctor_collected, path = path.display()));
+    Ok(SupportBundle::from_archive(&archive)?.unwrap_or(bundle))
+}

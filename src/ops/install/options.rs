@@ -1,0 +1,117 @@
+//! What the user asks of `install`, `rollback` and `uninstall`. The command line fills these in, and nothing else.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::bundle::Bundle;
+use crate::format::apt;
+use crate::format::features::GpuFeatures;
+use crate::format::profile::DevLinks;
+use crate::net::Net;
+use crate::oci::Location;
+use crate::ops::cluster::ClusterOptions;
+use crate::ops::cluster::logins::Given;
+use crate::ops::push::Permissions;
+use crate::packages::openpgp::SigningKey;
+use crate::registry::Credentials;
+use crate::values::Overrides;
+
+/// The options of a run that changes a cluster.
+pub struct Options {
+    pub cluster: ClusterOptions,
+    pub goal: Goal,
+    pub mode: Mode,
+    /// How long the run waits for the cluster.
+    pub timeout: Duration,
+}
+
+/// What the cluster is to have when the run has ended.
+pub enum Goal {
+    /// The components of a bundle.
+    Install(Box<InstallOptions>),
+    /// What it had before the last install.
+    Rollback(Box<RollbackOptions>),
+    /// Nothing of ours.
+    Uninstall(UninstallOptions),
+}
+
+/// Whether the plan is carried out, or only shown.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Real,
+    DryRun,
+}
+
+/// The options of `install`. `preflight` and `install --render` take them too.
+pub struct InstallOptions {
+    pub bundle: Bundle,
+    pub site: SiteChoices,
+    pub registry: RegistryOptions,
+    /// What a push may change. It is None if the registry is only asked whether it has the images.
+    pub push: Option<Permissions>,
+    pub repo_key: Option<KeyFile>,
+    pub packages_ip: Option<IpAddr>,
+    /// A Helm to run in place of the bundle's.
+    pub helm: Option<PathBuf>,
+    pub checks: Checks,
+}
+
+/// The options of `rollback`.
+pub struct RollbackOptions {
+    pub registry: RegistryOptions,
+    /// A Helm to run in place of the one in the registry.
+    pub helm: Option<PathBuf>,
+}
+
+/// The options of `uninstall`.
+pub struct UninstallOptions {
+    /// The CRDs go too, unless others still use them.
+    pub crds: bool,
+}
+
+/// How the site's registry is reached.
+pub struct RegistryOptions {
+    pub net: Arc<Net>,
+    /// The login with which this machine reaches it.
+    pub login: Option<Credentials>,
+    /// The logins that nodes might use.
+    pub given: Given,
+}
+
+/// The file that `--repo-key` names, with its key. The key is a new one if the file does not exist yet.
+pub struct KeyFile {
+    pub path: PathBuf,
+    pub key: SigningKey,
+}
+
+/// Which checks come before an install.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Checks {
+    All,
+    /// All that need no pod.
+    WithoutProbe,
+    /// Only those of the values and the release, which cannot be turned off.
+    Essential,
+}
+
+/// The site's settings that this command line gives. The last install's stand in for those that it leaves out.
+#[derive(Default)]
+pub struct SiteChoices {
+    /// The registry, as it was typed.
+    pub registry: Option<String>,
+    /// The registry from the environment. It counts only for a first install.
+    pub default_registry: Option<String>,
+    pub pull_registry: Option<Location>,
+    pub keep_paths: bool,
+    pub pull_secret: Option<String>,
+    pub runtime: Option<String>,
+    pub values: Overrides,
+    /// The values, features and package sources of earlier installs are forgotten.
+    pub reset: bool,
+    pub apt_sources: Vec<apt::Source>,
+    pub packages_url: Option<String>,
+    pub features: GpuFeatures,
+    pub dev_links: Option<DevLinks>,
+}

@@ -1,0 +1,260 @@
+//! Turns the components and the cluster's facts into the steps of an install. It is pure.
+//!
+//! The components give their own steps. This file puts the push before them, and our records around them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::component::gpu_operator::install::diff::ReleaseDiff;
+use crate::component::gpu_operator::install::unrecorded_inventory;
+use crate::component::{Component, Components, Context, Inputs};
+use crate::error::{Error, Kind, Result};
+use crate::facts::cluster::{ClusterFacts, LiveFacts};
+use crate::format::GPU_OPERATOR;
+use crate::format::state::{Adoption, Direction, InstalledComponent, Revision, State};
+use crate::messages::t;
+use crate::object::{Object, ObjectRef, kinds};
+use crate::oci::Reference;
+use crate::ops::cluster::logins::{self, Remembered};
+use crate::ops::cluster::stored;
+use crate::plan::{Checkpoint, Plan, Question, Step};
+
+/// What the user wants installed, and how.
+pub struct Intent<'a> {
+    pub inputs: &'a Inputs,
+    pub components: &'a Components,
+    pub logins: &'a Remembered,
+    pub direction: Direction,
+    pub probes: bool,
+    /// The file to which a new repository key is to be written.
+    pub new_key: Option<&'a Path>,
+    /// The images that the registry lacks. It is None if the run pushes nothing.
+    pub push: Option<Vec<Reference>>,
+    /// What changes in the release, if there is one already.
+    pub diff: Option<&'a ReleaseDiff>,
+    /// The user has given `--yes`.
+    pub agrees_in_advance: bool,
+    pub timeout: Duration,
+}
+
+/// Plans a first install, an upgrade or a rollback.
+pub fn install(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> Result<Plan> {
+    let namespace = facts.namespace();
+    let mut plan = Plan::default();
+    let agreed = ask_about_evictions(&mut plan, intent);
+    let goal = Revision {
+        site: intent.inputs.site.clone(),
+        bundle: intent.inputs.bundle.reference.clone(),
+    };
+    let mut state = State::aiming_at(
+        goal,
+        facts.state.as_ref(),
+        &facts.release.name,
+        intent.direction,
+    );
+
+    let mut of_components = Vec::new();
+    for component in intent.components.all() {
+        enrol(&mut state, component, live)?;
+        let stale = update_inventory(&mut state, component, facts, live)?;
+        let context = Context {
+            facts,
+            live,
+            direction: intent.direction,
+            timeout: intent.timeout,
+            agreed: &agreed,
+            stale,
+        };
+        of_components.push((component.name(), component.steps(&context)?));
+    }
+
+    add_opening_steps(&mut plan, intent, facts, live)?;
+    if let (None, None, Some(by_hand)) = (&facts.state, &facts.adoption, &facts.deployed) {
+        let found = live.labelled.iter().map(Object::to_string).collect();
+        plan.add(Step::Apply(
+            Adoption {
+                revision: by_hand.revision,
+                found,
+            }
+            .to_config_map(namespace)?,
+        ));
+    }
+    // The pull secret is about to be replaced. A run that is killed then must still have the earlier logins.
+    let former_logins = intent.logins.former_before(&state, namespace)?;
+    let former_secret = kinds::SECRET.named_in(namespace, logins::FORMER);
+    let has_former_logins = former_logins.is_some() || live.is_ours(&former_secret);
+    if let Some(secret) = former_logins {
+        plan.add(Step::Apply(secret));
+    }
+    for (name, steps) in &mut of_components {
+        plan.add_for(name, steps.prepare.drain(..));
+    }
+    for secret in stored::to_secrets(&intent.inputs.bundle, namespace)? {
+        plan.add(Step::Apply(secret));
+    }
+    plan.add(Step::SaveState {
+        namespace: namespace.into(),
+        checkpoint: Checkpoint::Underway,
+    });
+    for (name, steps) in of_components {
+        plan.add_for(name, steps.install);
+    }
+    plan.add(Step::SaveState {
+        namespace: namespace.into(),
+        checkpoint: Checkpoint::Working,
+    });
+
+    // The records that only an earlier install needed go last.
+    let mut working = state.clone();
+    working.mark_working();
+    match intent.logins.former_after(&working, namespace)? {
+        Some(secret) => plan.add(Step::Apply(secret)),
+        None if has_former_logins => plan.add(Step::Delete(vec![former_secret])),
+        None => {}
+    }
+    plan.add(Step::Delete(old_records(&working, facts, live)));
+    plan.state = Some(state);
+    Ok(plan)
+}
+
+/// Adds the question about evictions, and returns the nodes that the answer covers.
+///
+/// A user who was shown no pod was asked nothing. So only `--yes` covers a pod that starts later.
+fn ask_about_evictions(plan: &mut Plan, intent: &Intent<'_>) -> BTreeSet<String> {
+    let Some(diff) = intent.diff else {
+        return BTreeSet::new();
+    };
+    if !diff.evictions.is_empty() {
+        let pods = t!(count_gpu_pods, count = diff.evictions.len());
+        plan.questions.push(Question {
+            consequence: t!(install_would_evict, pods),
+            other_way: t!(install_stop_pods_first),
+        });
+    } else if !intent.agrees_in_advance {
+        return BTreeSet::new();
+    }
+    diff.disrupted_nodes().cloned().collect()
+}
+
+/// Notes another component in the state. It fails if its release is someone else's, or would leave ours behind.
+fn enrol(state: &mut State, component: &dyn Component, live: &LiveFacts) -> Result<()> {
+    let name = component.name();
+    let release = &component.release().reference;
+    if name == GPU_OPERATOR {
+        return Ok(());
+    }
+    if let Some(installed) = state.others.get(name) {
+        if installed.release == *release {
+            return Ok(());
+        }
+        let message = t!(
+            install_component_moves,
+            installed = installed.release.namespace,
+            wanted = release.namespace,
+            name
+        );
+        return Err(Error::new(Kind::Blocked, message).hint(t!(install_component_moves_hint)));
+    }
+    if live
+        .releases
+        .get(release)
+        .is_some_and(|facts| facts.latest.is_some())
+    {
+        let message = t!(
+            install_release_is_foreign,
+            namespace = release.namespace,
+            release = release.name
+        );
+        return Err(
+            Error::new(Kind::Blocked, message).hint(t!(install_release_is_foreign_hint, name))
+        );
+    }
+    state.others.insert(
+        name.into(),
+        InstalledComponent {
+            release: release.clone(),
+            deployed: None,
+        },
+    );
+    Ok(())
+}
+
+/// Returns the component's old inventory less the new.
+///
+/// The state gets both, so that a run that is killed halfway has forgotten nothing.
+fn update_inventory(
+    state: &mut State,
+    component: &dyn Component,
+    facts: &ClusterFacts,
+    live: &LiveFacts,
+) -> Result<Vec<ObjectRef>> {
+    let mut old = match facts.inventory_of(component.name()) {
+        Some(recorded) => recorded.clone(),
+        None if component.name() == GPU_OPERATOR => unrecorded_inventory(&live.labelled),
+        None => BTreeSet::new(),
+    };
+    // Somebody may have deleted an object of ours, and made one of their own with its name.
+    old.retain(|object| live.is_ours(object));
+    let mut new: BTreeSet<ObjectRef> = component.objects()?.iter().map(Object::reference).collect();
+    new.retain(ObjectRef::can_be_pruned);
+    *state.inventory_of(component.name()) = &old | &new;
+    Ok(old
+        .difference(&new)
+        .filter(|object| !component.retains(object))
+        .cloned()
+        .collect())
+}
+
+/// Adds the steps that come before the first lasting change to the cluster.
+fn add_opening_steps(
+    plan: &mut Plan,
+    intent: &Intent<'_>,
+    facts: &ClusterFacts,
+    live: &LiveFacts,
+) -> Result<()> {
+    plan.add(Step::HoldLease);
+    if intent.probes {
+        plan.add(Step::Probe(
+            facts
+                .snapshot
+                .nodes
+                .iter()
+                .map(|node| node.name.clone())
+                .collect(),
+        ));
+    }
+    if let Some(path) = intent.new_key {
+        plan.add(Step::SaveKey {
+            path: path.into(),
+            armored: intent.inputs.repo_key.secret()?,
+        });
+    }
+    if let Some(images) = &intent.push {
+        plan.add(Step::Push(images.clone()));
+    }
+    for component in intent.components.all() {
+        plan.add(Step::RequireNoOtherHelm(
+            component.release().reference.clone(),
+        ));
+    }
+    for object in &live.abandoned {
+        plan.add(Step::Sweep(object.clone()));
+    }
+    Ok(())
+}
+
+/// Names the way back from an adoption, and the copies of the bundles that no rollback can return to.
+fn old_records(working: &State, facts: &ClusterFacts, live: &LiveFacts) -> Vec<ObjectRef> {
+    let mut records = Vec::new();
+    let adoption = kinds::CONFIG_MAP.named_in(facts.namespace(), Adoption::NAME);
+    if facts.is_adopting() || live.is_ours(&adoption) {
+        records.push(adoption);
+    }
+    for object in &live.labelled {
+        if stored::is_forgotten(object, working) {
+            records.push(object.reference());
+        }
+    }
+    records
+}

@@ -1,0 +1,181 @@
+//! Renders the components for a set of nodes, and makes the checks that come before a plan.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::source::Source;
+use crate::component::gpu_operator::install::{conflicts, diff, preflight};
+use crate::component::gpu_operator::{GpuOperator, nodes};
+use crate::component::{Component, Components, Rendered};
+use crate::diagnose::checklist::Checklist;
+use crate::diagnose::rendered;
+use crate::error::{Error, Kind, Result};
+use crate::facts::cluster::ClusterFacts;
+use crate::facts::{self, Node};
+use crate::format::state::Direction;
+use crate::helm::command::{Helm, Input};
+use crate::kube::Cluster;
+use crate::kube::scratch::Scratch;
+use crate::messages::t;
+use crate::object::{Object, kinds};
+use crate::ops::cluster::facts::existing;
+use crate::ops::cluster::probe::Probe;
+use crate::ops::push::Push;
+
+/// The components as they would be installed, and what the checks say to that.
+pub struct Review {
+    pub components: Components,
+    pub checks: Checklist,
+}
+
+/// Makes the checks that need no cluster, as `--render` does.
+pub async fn of_nodes(source: &Source, nodes: &[Node]) -> Result<Review> {
+    let components = render(source, nodes).await?;
+    let operator = &components.gpu_operator;
+    let mut checks = Checklist::default();
+    checks.add("values", None, "", operator.findings.clone());
+    if source.inputs.checks_nodes {
+        checks.append(preflight::of_nodes(operator, nodes));
+    }
+    Ok(Review { components, checks })
+}
+
+/// Makes every check that needs no pod.
+pub async fn of_cluster(
+    source: &Source,
+    cluster: &Cluster,
+    facts: &ClusterFacts,
+    nodes: &[Node],
+) -> Result<Review> {
+    let components = render(source, nodes).await?;
+    let operator = &components.gpu_operator;
+    let objects = existing(cluster, &conflicts::objects_to_read(operator)?).await?;
+    let mut conflicts = conflicts::find(operator, facts, &objects)?;
+    let mut checks = Checklist::default();
+    // The values of a rollback have worked here. Only the nodes, and what others have made since, can be in the way.
+    if source.direction == Direction::Rollback {
+        checks.findings = nodes::check(nodes, &operator.coverage);
+        checks.findings.extend(conflicts);
+        return Ok(Review { components, checks });
+    }
+    if let Some(deployed) = &facts.deployed {
+        conflicts.extend(diff::refusals(deployed, operator));
+    }
+    checks.add("values", None, "", operator.findings.clone());
+    checks.add("release", None, "", conflicts);
+    if source.inputs.checks_nodes {
+        checks.append(preflight::of_cluster(
+            operator,
+            facts,
+            &read_setup(cluster, operator).await?,
+        ));
+        checks.append(preflight::of_nodes(operator, nodes));
+    }
+    Ok(Review { components, checks })
+}
+
+/// Pushes the agent, probes the nodes, and reviews again with what that has shown.
+pub async fn with_probe(
+    source: &Source,
+    push: Option<&mut Push<'_>>,
+    scratch: &Scratch<'_>,
+    facts: &ClusterFacts,
+) -> Result<Review> {
+    if let Some(push) = push {
+        push.run_agent().await?;
+    }
+    let mut nodes = facts.snapshot.nodes.clone();
+    let probe = Probe::open(&GpuOperator::new(&source.inputs, &nodes)?, scratch).await?;
+    let probed = probe.run(&nodes).await?;
+    scratch.sweep().await?;
+    facts::add_hosts(&mut nodes, probed.hosts);
+    let mut review = of_cluster(source, scratch.cluster, facts, &nodes).await?;
+    review.checks.append(probed.checks);
+    Ok(review)
+}
+
+async fn read_setup(cluster: &Cluster, operator: &GpuOperator) -> Result<preflight::ClusterSetup> {
+    let mut setup = preflight::ClusterSetup {
+        version: cluster.version.clone(),
+        lacking_rights: Vec::new(),
+        policy_crd: None,
+        foreign_plugins: Vec::new(),
+    };
+    for right in &preflight::RIGHTS {
+        if !cluster
+            .can_i(right.verb, right.group, right.resource)
+            .await?
+        {
+            setup.lacking_rights.push(right);
+        }
+    }
+    setup.policy_crd = cluster
+        .get(&kinds::CRD.named(preflight::POLICY_CRD))
+        .await?;
+    if operator.resolved.runs_device_plugin() {
+        setup.foreign_plugins = cluster.foreign_plugins().await?;
+    }
+    Ok(setup)
+}
+
+/// Makes the components, and lets Helm render their charts. It refuses them if anything would be pulled from outside.
+async fn render(source: &Source, nodes: &[Node]) -> Result<Components> {
+    let mut components = Components::new(&source.inputs, nodes)?;
+    for component in components.all_mut() {
+        let rendered = render_chart(component, &source.helm).await?;
+        component.set_rendered(rendered)?;
+    }
+    let mut manifests = Vec::new();
+    for component in components.all() {
+        manifests.extend(component.release().manifests.iter().cloned());
+    }
+    for driver in &components.gpu_operator.drivers {
+        manifests.push(serde_json::to_value(driver)?);
+    }
+    let registry = source.inputs.site.pull_naming().location;
+    let outside =
+        rendered::outside_images(&manifests, &registry, &source.inputs.available_images());
+    if outside.is_empty() {
+        return Ok(components);
+    }
+    let message = t!(install_outside_images, images = outside.join("\n  "));
+    Err(Error::new(Kind::Blocked, message).hint(t!(install_outside_images_hint)))
+}
+
+async fn render_chart(component: &dyn Component, helm: &Helm) -> Result<Rendered> {
+    let release = component.release();
+    let input = Input {
+        release: &release.reference,
+        chart: &release.chart,
+        values: &release.values,
+    };
+    let known_crds = component.crds()?;
+    let manifests = helm.render(input).await?;
+    let crds = match known_crds {
+        Some(crds) => crds,
+        None => crds_beside(&manifests, helm.render_with_crds(input).await?),
+    };
+    let mut variants = Vec::new();
+    for values in component.variants() {
+        variants.push(helm.render(Input { values, ..input }).await?);
+    }
+    Ok(Rendered {
+        manifests,
+        crds: crds.into_iter().map(Object::parse).collect::<Result<_>>()?,
+        variants,
+    })
+}
+
+/// Picks the CRDs of the chart's `crds/` folder. One that a template makes is Helm's to apply.
+fn crds_beside(manifests: &[Value], mut with_crds: Vec<Value>) -> Vec<Value> {
+    let is_crd = |manifest: &Value| manifest["kind"] == *kinds::CRD.name;
+    let name = |manifest: &Value| manifest["metadata"]["name"].to_string();
+    let from_templates: BTreeSet<String> = manifests
+        .iter()
+        .filter(|manifest| is_crd(manifest))
+        .map(name)
+        .collect();
+    with_crds.retain(|manifest| is_crd(manifest) && !from_templates.contains(&name(manifest)));
+    with_crds
+}

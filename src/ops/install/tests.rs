@@ -1,0 +1,1 @@
+//! Tests the plans as snapshots: facts go in, and steps come out.
