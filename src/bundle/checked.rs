@@ -89,7 +89,18 @@ mod tests {
                 .helm_layer()
                 .is_err_and(|error| error.message.contains("changed after it was verified"))
         );
-        assert!(bundle.write_chart(&folder.path().join("out")).is_err());
+        assert!(crate::ops::cluster::stored::from_bundle(&bundle).is_err());
+        let chart = bundle
+            .read_blob(bundle.lock.gpu_operator.chart.input.content.digest)
+            .unwrap();
+        assert!(
+            crate::files::write_from(
+                &folder.path().join("out/chart.tgz"),
+                chart,
+                crate::files::PUBLIC
+            )
+            .is_err()
+        );
         assert_eq!(
             std::fs::read_dir(folder.path().join("out"))
                 .unwrap()

@@ -7,8 +7,6 @@ pub mod mig;
 pub mod profile;
 pub mod site;
 pub mod state;
-mod v1;
-mod v2;
 
 pub use lock::Lock;
 

@@ -1,10 +1,8 @@
 //! A base is not signed, so nothing may be taken from it that the delta's own lock does not vouch for.
 
+use crate::support::forgery::Forgery;
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Read;
-
-use serde_json::{Value, json};
 
 use crate::bundle::unpack;
 use crate::support::api::Api;
@@ -12,101 +10,6 @@ use crate::support::registry::Registry;
 use crate::support::{Folder, Run, command, gpubundle, sha256, tar_gz};
 
 const KEY: &str = "tests/data/formats/key-1.pub";
-const LOCK: &str = "gpubundle.lock";
-
-/// A bundle in the hands of a forger, who keeps its framing and its checksums right.
-struct Forgery {
-    entries: Vec<(String, Vec<u8>)>,
-    lock: Value,
-}
-
-impl Forgery {
-    fn of(bundle: &str) -> Self {
-        let mut entries = Vec::new();
-        let mut lock = Value::Null;
-        for entry in tar::Archive::new(fs::File::open(bundle).unwrap())
-            .entries()
-            .unwrap()
-        {
-            let mut entry = entry.unwrap();
-            let name = entry.path().unwrap().to_str().unwrap().to_owned();
-            let mut content = Vec::new();
-            entry.read_to_end(&mut content).unwrap();
-            if name == LOCK {
-                lock = serde_json::from_slice(&content).unwrap();
-            } else if !name.starts_with(LOCK) {
-                entries.push((name, content));
-            }
-        }
-        Self { entries, lock }
-    }
-
-    fn blobs(&self) -> Vec<String> {
-        self.entries
-            .iter()
-            .filter_map(|(name, _)| name.strip_prefix("blobs/sha256/"))
-            .map(String::from)
-            .collect()
-    }
-
-    fn entry(&mut self, hex: &str) -> &mut (String, Vec<u8>) {
-        self.entries
-            .iter_mut()
-            .find(|(name, _)| name.ends_with(hex))
-            .unwrap()
-    }
-
-    /// Keeps the blob's name, and lists it among the plain files, where the lock may give it any digest.
-    fn list_as_file(&mut self, hex: &str, content: &[u8]) {
-        self.entry(hex).1 = content.to_vec();
-        self.lock["images"]
-            .as_array_mut()
-            .unwrap()
-            .retain(|image| !image.to_string().contains(hex));
-        let images = self.lock["images"].to_string();
-        for (name, content) in &self.entries {
-            if name
-                .strip_prefix("blobs/sha256/")
-                .is_some_and(|hex| !images.contains(hex))
-            {
-                self.lock["files"][name] =
-                    json!({"digest": format!("sha256:{}", sha256(content)), "size": content.len()});
-            }
-        }
-    }
-
-    /// Gives the blob other bytes of the same length, and their true digest.
-    fn rename(&mut self, hex: &str) {
-        let (name, content) = self.entry(hex);
-        content[0] ^= 1;
-        let new = sha256(&content);
-        *name = name.replace(hex, &new);
-        self.lock = serde_json::from_str(&self.lock.to_string().replace(hex, &new)).unwrap();
-    }
-
-    fn write(mut self, folder: &Folder) -> String {
-        let lock = self.lock.to_string();
-        self.entries.push((
-            format!("{LOCK}.sha256"),
-            format!("{}  {LOCK}\n", sha256(&lock)).into(),
-        ));
-        self.entries.push((LOCK.into(), lock.into()));
-        let mut archive = tar::Builder::new(Vec::new());
-        for (name, content) in &self.entries {
-            let mut header = tar::Header::new_gnu();
-            header.set_entry_type(tar::EntryType::Regular);
-            header.set_size(content.len() as u64);
-            header.set_mode(if name == "gpubundle" { 0o755 } else { 0o644 });
-            header.set_uid(0);
-            header.set_gid(0);
-            header.set_mtime(946_684_800);
-            archive
-                .append_data(&mut header, name, &content[..])
-                .unwrap();
-        }
-        folder.write("forged.tar", archive.into_inner().unwrap())
-    }
-}
 
 /// The digest of each file below `folder`, but for the package index, which gets a new key each time.
 fn digests(folder: &str) -> BTreeMap<String, String> {

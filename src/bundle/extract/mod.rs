@@ -70,16 +70,6 @@ enum Content {
     },
 }
 
-impl Bundle {
-    /// Writes the GPU Operator's chart into `folder`, and returns its path.
-    pub fn write_chart(&self, folder: &Path) -> Result<PathBuf> {
-        let chart = &self.lock.gpu_operator.chart;
-        let path = folder.join(chart.file_name());
-        files::write_from(&path, self.read_blob(chart.input.content.digest)?, PUBLIC)?;
-        Ok(path)
-    }
-}
-
 impl<'a> Extraction<'a> {
     /// Plans the files, checks that each may be written, and verifies the bundle. It writes nothing.
     pub fn prepare(bundle: &'a Bundle, options: &Options<'a>) -> Result<Self> {

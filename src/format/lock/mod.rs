@@ -5,6 +5,8 @@
 mod stored;
 #[cfg(test)]
 mod tests;
+mod v1;
+mod v2;
 
 use std::collections::{BTreeMap, BTreeSet};
 

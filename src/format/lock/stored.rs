@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Lock;
+use super::{Lock, v1, v2};
 use crate::error::{Error, Result};
-use crate::format::{v1, v2};
 use crate::messages::t;
 use crate::oci::MAX_BLOB_BYTES;
 use crate::text::excerpt;

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod charts;
+mod components;
 mod consent;
 mod diagnosis;
 mod helm;

@@ -1,8 +1,10 @@
 pub mod api;
 pub mod archive;
+pub mod forgery;
 pub mod front;
 pub mod http;
 pub mod lab;
+pub mod plan;
 pub mod registry;
 pub mod snapshot;
 pub mod world;

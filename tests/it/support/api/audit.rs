@@ -23,9 +23,6 @@ pub struct Write {
     pub namespace: String,
     pub name: String,
     pub user_agent: String,
-    /// The path with its query, which shows `dryRun` and `fieldManager`.
-    pub uri: String,
-    pub code: u64,
 }
 
 /// The program that sent a request.
@@ -67,8 +64,6 @@ impl Write {
             namespace: text(&object["namespace"]),
             name: text(&object["name"]),
             user_agent: text(&event["userAgent"]),
-            uri: text(&event["requestURI"]),
-            code: event["responseStatus"]["code"].as_u64().unwrap_or_default(),
         }
     }
 }

@@ -10,8 +10,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value, json};
 
-use super::MANUAL;
 use super::client::{Client, name};
+use super::{MANUAL, NEEDS_LINKS};
 use crate::support::Folder;
 
 /// A pod's annotation that holds the log which its kubelet gives.
@@ -99,10 +99,23 @@ fn log(client: &Client, request: &str) -> Option<String> {
     if let Some(log) = pod["metadata"]["annotations"][LOG].as_str() {
         return Some(log.into());
     }
-    pod["spec"]["containers"][0]["image"]
+    if !pod["spec"]["containers"][0]["image"]
         .as_str()?
         .contains("cuda-sample")
-        .then(|| "Test PASSED\n".into())
+    {
+        return None;
+    }
+    let node = client
+        .get(&format!(
+            "/api/v1/nodes/{}",
+            pod["spec"]["nodeName"].as_str()?
+        ))
+        .ok()?;
+    let links = "/apis/apps/v1/namespaces/gpu-operator/daemonsets/gpubundle-dev-links";
+    if !node["metadata"]["labels"][NEEDS_LINKS].is_null() && client.get(links).is_err() {
+        return Some("stat /dev/nvidiactl: no such file or directory\n".into());
+    }
+    Some("Test PASSED\n".into())
 }
 
 /// Answers the API server's requests for logs, and gives the port.

@@ -3,7 +3,6 @@
 //! No container runs here. Stand-ins write what a kubelet and the operator would write, so a test of this tier
 //! proves what gpubundle does to a cluster's objects, and never that a pod works.
 
-#[allow(dead_code)]
 pub mod audit;
 pub mod client;
 mod etcd;
@@ -27,6 +26,8 @@ use server::{Options, Server, logged};
 pub const KERNEL: &str = "6.8.0-40-generic";
 /// The stand-in kubelet leaves alone a pod with this label, or on a node with it. The test then writes its status.
 pub const MANUAL: &str = "test.example/manual";
+/// On a node with this label, the test pod finds no device nodes until the DaemonSet of the links is there.
+pub const NEEDS_LINKS: &str = "test.example/needs-links";
 const CONTROLLERS: &str = "namespace,garbagecollector,serviceaccount,root-ca-cert-publisher,deployment,replicaset,daemonset,job,disruption";
 
 pub struct Api {
@@ -66,7 +67,6 @@ impl Api {
     }
 
     /// The same with an audit log, for `mark` and `writes_since`.
-    #[allow(dead_code)]
     pub fn start_audited() -> Self {
         Self::on(Server::new(Options {
             is_audited: true,
@@ -132,13 +132,11 @@ impl Api {
     }
 
     /// Returns the present end of the audit log.
-    #[allow(dead_code)]
     pub fn mark(&self) -> audit::Mark {
         audit::mark(&self.server().folder)
     }
 
     /// Returns everyone's writes since `mark`, in the order in which the server got them.
-    #[allow(dead_code)]
     pub fn writes_since(&self, mark: audit::Mark) -> Vec<audit::Write> {
         audit::writes_since(&self.server().folder, mark)
     }

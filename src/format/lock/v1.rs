@@ -7,14 +7,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::apt;
-use super::features::GpuFeatures;
-use super::lock::{
-    self, Base, Chart, Content, GpuOperator, HostFile, Input, LockedImage, MirrorOptions,
-    Repository,
+use super::{
+    Base, Chart, Content, GpuOperator, HostFile, Input, LockedImage, MirrorOptions, Repository,
 };
-use super::profile::DevLinks;
 use crate::catalog::{Target, Version};
+use crate::format::apt;
+use crate::format::features::GpuFeatures;
+use crate::format::profile::DevLinks;
 use crate::oci::Reference;
 
 /// A lock that holds the GPU Operator and nothing else.
@@ -45,7 +44,7 @@ pub struct Lock {
     base: Option<Base>,
 }
 
-impl From<Lock> for lock::Lock {
+impl From<Lock> for super::Lock {
     fn from(stored: Lock) -> Self {
         Self {
             gpu_operator: GpuOperator {
@@ -75,8 +74,8 @@ impl From<Lock> for lock::Lock {
     }
 }
 
-impl From<lock::Lock> for Lock {
-    fn from(lock: lock::Lock) -> Self {
+impl From<super::Lock> for Lock {
+    fn from(lock: super::Lock) -> Self {
         Self {
             format: 1,
             operator: lock.gpu_operator.version,

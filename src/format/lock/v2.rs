@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::GPU_OPERATOR;
-use super::lock::{
-    self, Base, Content, GpuOperator, HostFile, Input, LockedComponent, LockedImage, MirrorOptions,
+use super::{
+    Base, Content, GpuOperator, HostFile, Input, LockedComponent, LockedImage, MirrorOptions,
     Repository,
 };
 use crate::catalog::Target;
 use crate::error::Error;
+use crate::format::GPU_OPERATOR;
 use crate::messages::t;
 use crate::text::excerpt;
 
@@ -46,7 +46,7 @@ fn is_valid_name(name: &str) -> bool {
         && name.trim_matches('-') == name
 }
 
-impl TryFrom<Lock> for lock::Lock {
+impl TryFrom<Lock> for super::Lock {
     type Error = Error;
 
     fn try_from(stored: Lock) -> Result<Self, Error> {
@@ -82,8 +82,8 @@ impl TryFrom<Lock> for lock::Lock {
     }
 }
 
-impl From<lock::Lock> for Lock {
-    fn from(lock: lock::Lock) -> Self {
+impl From<super::Lock> for Lock {
+    fn from(lock: super::Lock) -> Self {
         Self {
             format: 2,
             gpu_operator: lock.gpu_operator,
