@@ -1,4 +1,4 @@
-### check
+### `gpubundle check`: the test of each GPU node, and its report.
 
 check_a_report = a report
 check_heading =

@@ -1,4 +1,4 @@
-### cluster
+### What all commands that work on a cluster may say.
 
 cluster_bad_name = use up to 63 lower-case letters, digits and hyphens
 cluster_heading = Cluster { $server } ({ $version }, { $nodes })

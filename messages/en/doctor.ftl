@@ -1,4 +1,4 @@
-### doctor
+### `gpubundle doctor`: gathering facts and logs, and the support archive.
 
 doctor_an_archive = a support archive
 doctor_explain_says_more = `gpubundle explain CODE` says more.

@@ -1,4 +1,4 @@
-### execute
+### What a run says while it carries out the steps of a plan.
 
 execute_dropping_record = our revision { $revision } was interrupted: dropping its record
 execute_running_helm = Running Helm { $version }

@@ -1,4 +1,4 @@
-### helm
+### Running Helm, and reading its records of a release.
 
 helm_temporary_hint = Helm is unpacked to a temporary folder: set TMPDIR to one with 200 MiB free
 helm_wrong_version = { $program } is not Helm 3 or 4: it says `{ $version }`

@@ -1,4 +1,4 @@
-### help_cluster
+### The help of the commands that work on a cluster, and of the flags that reach it.
 
 help_cluster_heading = Cluster
 help_cluster_kubeconfig = The cluster's kubeconfig [default: KUBECONFIG, then ~/.kube/config]

@@ -1,4 +1,4 @@
-### install
+### `gpubundle install`: its questions, its preview and its report.
 
 install_proven = proven: { $evidence }
 install_not_proven = not proven: { $evidence }

@@ -1,4 +1,4 @@
-### preflight
+### The checks of a cluster before an install.
 
 preflight_no_model = no GPU model is known
 preflight_not_probed = the probe did not run

@@ -1,4 +1,4 @@
-### probe
+### The pods that examine each node's host.
 
 probe_node_not_ready = the node is not Ready
 probe_other_architecture = the bundle is for another architecture

@@ -1,4 +1,4 @@
-### render
+### `install --render`: the folder of files to apply by hand.
 
 render_done = Rendered; the registry and the cluster were not changed. README.txt has the commands
 render_readme_drivers = Then, for the driver of each OS:

@@ -1,4 +1,4 @@
-### rollback
+### `gpubundle rollback`: the return to the last install that worked.
 
 rollback_crds_stay = the CRDs stay at their newer version
 rollback_pods_stay_away = pods that were evicted do not come back by themselves

@@ -1,4 +1,4 @@
-### state
+### The state that an install leaves in the cluster.
 
 state_adoption_damaged_hint = delete it
 state_format_unknown = it has format { $format }, and this gpubundle reads formats 1 and 2

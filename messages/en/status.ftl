@@ -1,4 +1,4 @@
-### status
+### `gpubundle status`: what is installed, and how each node stands.
 
 status_may_boot = Yes: the site has what the driver needs for { $kernel } on { $targets }.
 status_must_not_boot = No: do not boot { $kernel } yet.

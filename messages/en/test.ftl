@@ -1,4 +1,4 @@
-### test
+### The test pod, which proves that a GPU works.
 
 test_pod_deleted = pod { $name } was deleted while it ran
 test_running = Running the test pod on { $node }

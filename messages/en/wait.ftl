@@ -1,4 +1,4 @@
-### wait
+### Waiting on the cluster, and what is said when time runs out.
 
 wait_timed_out = not ready after { $timeout }
 wait_api_is_back = the API server is back
