@@ -1,4 +1,4 @@
-### kube
+### Reading the kubeconfig, and talking to the cluster's API server.
 
 kube_other_run = another run has short-lived objects here: waiting to see whether it is alive
 kube_cannot_sweep = cannot remove what a killed run may have left: { $reason }
@@ -31,3 +31,9 @@ kube_action_reach_pod = reach pod { $name }
 kube_action_log = read the log of { $pod }
 kube_not_gone = { $object } has not gone yet
 kube_not_gone_hint = it will when its node answers
+kube_config_invalid = it is not a valid kubeconfig
+kube_config_unusable = cannot use the kubeconfig: { $reason }
+kube_config_file_unusable = cannot use the kubeconfig { $path }: { $reason }
+kube_config_unusable_hint = check `--kubeconfig` and `--context`; on a server the file is /etc/kubernetes/admin.conf, /etc/rancher/k3s/k3s.yaml or /etc/rancher/rke2/rke2.yaml
+kube_credentials_unusable = cannot use the kubeconfig's credentials: { $reason }
+kube_credentials_unusable_hint = check that `kubectl get nodes` works with it

@@ -40,3 +40,6 @@ uninstall_remove_labels = remove labels { $keys }
 uninstall_remove_annotations = remove annotations { $keys }
 uninstall_namespace_stays = namespace { $name } stays: { $reason }
 uninstall_on_namespace = namespace { $name }: { $sentence }
+uninstall_label_unrecorded = label { $key }={ $value } stays, as there is no record of who set it
+uninstall_label_needed = label { $key } stays, as { $daemon_set } selects nodes by it
+uninstall_cordon_unrecorded = the cordon stays, as there is no record that gpubundle or the operator set it

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::facts::{Node, Pod, Taint};
 use crate::text::redact;
 use crate::values;
+use crate::values::items;
 
 /// These fields of a pod's spec are traits.
 const POD_FIELDS: [&str; 7] = [
@@ -107,11 +108,6 @@ impl Subject {
         redact::tree(&mut entry);
         entry[name].as_str().unwrap_or("-").to_owned()
     }
-}
-
-/// Returns the items of a list that may be absent.
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map(Vec::as_slice).unwrap_or_default()
 }
 
 fn was_oom_killed(container_status: &Value) -> bool {

@@ -1,4 +1,4 @@
-//! A client for the cluster that a kubeconfig names.
+//! Makes a client for the cluster that a kubeconfig names.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::client::legacy::connect::dns::Name;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::client::legacy::connect::{Connect, HttpConnector};
-use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioExecutor;
 use kube::client::ConfigExt;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
@@ -16,46 +16,32 @@ use kube::{Client, Config};
 use tower::{BoxError, ServiceBuilder};
 
 use crate::error::{Error, Result, root_cause};
+use crate::messages::t;
 use crate::net::{dns, tls};
 
-/// The API server's audit log shows it.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The API server's audit log shows this name.
 const USER_AGENT: &str = concat!("gpubundle/", env!("CARGO_PKG_VERSION"));
 
-/// Which cluster to reach. Helm gets the same.
+/// Says which cluster to reach. Helm gets the same.
 #[derive(Debug, Clone)]
 pub struct Access {
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
 }
 
+/// Reads the kubeconfig. If the user named none and there is none, it tries the login of the pod that we run in.
 pub async fn config(access: &Access) -> Result<Config> {
-    let unusable = |error: KubeconfigError| {
-        let (path, reason) = match &error {
-            // The parser's message can quote a line of the file, and so a token.
-            KubeconfigError::Parse(_) => (
-                access.kubeconfig.as_ref(),
-                "it is not a valid kubeconfig".into(),
-            ),
-            KubeconfigError::ReadConfig(cause, path) => (Some(path), cause.to_string()),
-            _ => (access.kubeconfig.as_ref(), error.to_string()),
-        };
-        let name = path
-            .map(|path| format!(" {}", path.display()))
-            .unwrap_or_default();
-        Error::failed(format!("cannot use the kubeconfig{name}: {reason}")).hint(
-            "check `--kubeconfig` and `--context`; on a server the file is /etc/kubernetes/admin.conf, /etc/rancher/k3s/k3s.yaml or /etc/rancher/rke2/rke2.yaml",
-        )
+    let file = match &access.kubeconfig {
+        Some(path) => Kubeconfig::read_from(path),
+        None => Kubeconfig::read(),
     };
-    let file = match access
-        .kubeconfig
-        .as_ref()
-        .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
-    {
+    let file = match file {
         Ok(file) => file,
         Err(error) if access.kubeconfig.is_none() && access.context.is_none() => {
-            return Config::incluster().map_err(|_| unusable(error));
+            return Config::incluster().map_err(|_| unusable(access, &error));
         }
-        Err(error) => return Err(unusable(error)),
+        Err(error) => return Err(unusable(access, &error)),
     };
     let options = KubeConfigOptions {
         context: access.context.clone(),
@@ -63,61 +49,88 @@ pub async fn config(access: &Access) -> Result<Config> {
     };
     Config::from_custom_kubeconfig(file, &options)
         .await
-        .map_err(unusable)
+        .map_err(|error| unusable(access, &error))
 }
 
-/// Built by hand to resolve names and judge certificates as the rest of the program does, and to honour NO_PROXY.
-pub fn client(config: &Config) -> Result<Client> {
-    let mut direct = HttpConnector::new_with_resolver(tower::service_fn(|name: Name| {
-        dns::resolve(name.as_str().to_owned())
-    }));
-    direct.enforce_http(false);
-    direct.set_connect_timeout(Some(Duration::from_secs(10)));
-    let from_environment = |proxy: &http::Uri| {
-        ["HTTPS_PROXY", "https_proxy"].iter().any(|name| {
-            std::env::var(name)
-                .is_ok_and(|value| value.parse::<http::Uri>().is_ok_and(|uri| uri == *proxy))
-        })
+/// Explains a kubeconfig that cannot be used.
+///
+/// The parser's error can quote a line of the file, and so a token. It is neither shown nor kept as the source.
+fn unusable(access: &Access, error: &KubeconfigError) -> Error {
+    let reason = match error {
+        KubeconfigError::Parse(_) => t!(kube_config_invalid),
+        KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
+        _ => error.to_string(),
     };
+    let path = match error {
+        KubeconfigError::ReadConfig(_, path) => Some(path),
+        _ => access.kubeconfig.as_ref(),
+    };
+    let message = match path {
+        Some(path) => t!(kube_config_file_unusable, path = path.display(), reason),
+        None => t!(kube_config_unusable, reason),
+    };
+    Error::failed(message).hint(t!(kube_config_unusable_hint))
+}
+
+/// Returns a client that resolves names and judges certificates as the rest of the program does.
+///
+/// It is built by hand for that, and to honour NO_PROXY.
+pub fn client(config: &Config) -> Result<Client> {
+    build_client(config).map_err(|error| {
+        let reason = root_cause(&*error);
+        Error::failed(t!(kube_credentials_unusable, reason))
+            .hint(t!(kube_credentials_unusable_hint))
+    })
+}
+
+fn build_client(config: &Config) -> Result<Client, BoxError> {
+    let resolver = tower::service_fn(|name: Name| dns::resolve(name.as_str().to_owned()));
+    let mut direct = HttpConnector::new_with_resolver(resolver);
+    direct.enforce_http(false);
+    direct.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    let https = https(config)?;
+    let Some(proxy) = proxy_for(config) else {
+        return Ok(client_over(https.wrap_connector(direct), config)?);
+    };
+    let mut tunnel = Tunnel::new(proxy.uri().clone(), direct);
+    if let Some(login) = proxy.basic_auth() {
+        tunnel = tunnel.with_auth(login.clone());
+    }
+    Ok(client_over(https.wrap_connector(tunnel), config)?)
+}
+
+/// Returns the proxy through which the cluster is reached, if there is one.
+fn proxy_for(config: &Config) -> Option<Intercept> {
+    // Like kubectl and Helm, we never send loopback through a proxy.
+    if config.cluster_url.host().is_some_and(is_loopback) {
+        return None;
+    }
     let proxies = match &config.proxy_url {
-        Some(proxy) if !from_environment(proxy) => {
+        Some(proxy) if !is_from_environment(proxy) => {
             Matcher::builder().all(proxy.to_string()).build()
         }
         _ => Matcher::from_env(),
     };
-    // Like kubectl and Helm, never send loopback through a proxy.
-    let is_loopback = config
-        .cluster_url
-        .host()
-        .is_some_and(|host| host == "localhost" || host == "[::1]" || host.starts_with("127."));
-    let connect = || -> Result<Client, BoxError> {
-        let https = https(config)?;
-        Ok(
-            match proxies
-                .intercept(&config.cluster_url)
-                .filter(|_| !is_loopback)
-            {
-                Some(proxy) => {
-                    let tunnel = Tunnel::new(proxy.uri().clone(), direct);
-                    let tunnel = proxy
-                        .basic_auth()
-                        .into_iter()
-                        .fold(tunnel, |tunnel, login| tunnel.with_auth(login.clone()));
-                    over(https.wrap_connector(tunnel), config)?
-                }
-                None => over(https.wrap_connector(direct), config)?,
-            },
-        )
-    };
-    connect().map_err(|error| {
-        Error::failed(format!(
-            "cannot use the kubeconfig's credentials: {}",
-            root_cause(&*error)
-        ))
-        .hint("check that `kubectl get nodes` works with it")
-    })
+    proxies.intercept(&config.cluster_url)
 }
 
+fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host == "[::1]" || host.starts_with("127.")
+}
+
+/// Tells whether kube took this proxy from the environment, and not from the kubeconfig. Then NO_PROXY applies.
+fn is_from_environment(proxy: &http::Uri) -> bool {
+    for name in ["HTTPS_PROXY", "https_proxy"] {
+        if let Ok(value) = std::env::var(name)
+            && value.parse::<http::Uri>().is_ok_and(|uri| uri == *proxy)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// Sets up TLS with the kubeconfig's CA, client certificate and server name.
 fn https(config: &Config) -> Result<HttpsConnectorBuilder<WantsProtocols2>, BoxError> {
     let checks_certificate =
         config.cluster_url.scheme_str() != Some("http") && !config.accept_invalid_certs;
@@ -128,9 +141,8 @@ fn https(config: &Config) -> Result<HttpsConnectorBuilder<WantsProtocols2>, BoxE
     }
     let mut tls = config.rustls_client_config()?;
     if checks_certificate && let Some(authorities) = config.root_cert.take() {
-        tls.dangerous().set_certificate_verifier(tls::verifier(
-            authorities.into_iter().map(Into::into).collect(),
-        )?);
+        let verifier = tls::verifier(authorities.into_iter().map(Into::into).collect())?;
+        tls.dangerous().set_certificate_verifier(verifier);
     }
     let mut builder = HttpsConnectorBuilder::new()
         .with_tls_config(tls)
@@ -141,7 +153,8 @@ fn https(config: &Config) -> Result<HttpsConnectorBuilder<WantsProtocols2>, BoxE
     Ok(builder.enable_http1())
 }
 
-fn over(
+/// Returns a client that sends its requests through `connector`, and logs each of them.
+fn client_over(
     connector: impl Connect + Clone + Send + Sync + 'static,
     config: &Config,
 ) -> kube::Result<Client> {
@@ -158,18 +171,12 @@ fn over(
             let started = Instant::now();
             let response = response.await;
             let path = uri.path_and_query().map_or("/", |path| path.as_str());
-            match &response {
-                Ok(response) => tracing::debug!(
-                    "kube: {method} {path}: {} after {:.2?}",
-                    response.status(),
-                    started.elapsed()
-                ),
-                Err(error) => tracing::debug!(
-                    "kube: {method} {path}: {} after {:.2?}",
-                    root_cause(error),
-                    started.elapsed()
-                ),
-            }
+            let outcome = match &response {
+                Ok(response) => response.status().to_string(),
+                Err(error) => root_cause(error),
+            };
+            let elapsed = started.elapsed();
+            tracing::debug!("kube: {method} {path}: {outcome} after {elapsed:.2?}");
             response
         }
     });

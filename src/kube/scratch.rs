@@ -82,14 +82,10 @@ impl<'a> Scratch<'a> {
         };
         self.namespace.get_or_init(|| namespace.clone());
         if !admits {
-            self.create(Object::parse(own::namespace(&namespace)?)?, Creation::Real)
+            self.create(own::namespace(&namespace)?, Creation::Real)
                 .await?;
         }
-        let alive = Object::parse(own::config_map(
-            Some(&namespace),
-            &self.name("alive"),
-            &Default::default(),
-        )?)?;
+        let alive = own::config_map(Some(&namespace), &self.name("alive"), &Default::default())?;
         // A login that may start pods, but make no ConfigMap, can still check the nodes.
         if self.create(alive.clone(), Creation::Real).await.is_ok() {
             self.heartbeat.set(Some(Heartbeat::start(

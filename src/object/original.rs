@@ -1,4 +1,4 @@
-//! What a node or a namespace was like before we changed it. The record is an annotation on that object.
+//! Records what a node or a namespace was like before we changed it. The record is an annotation on that object.
 
 use std::collections::BTreeMap;
 
@@ -7,36 +7,38 @@ use serde_json::{Value, json};
 
 use super::{Labels, Object};
 
+/// This annotation holds the record, as JSON.
 pub const ANNOTATION: &str = "gpubundle-original";
 
+/// Holds the labels that one object had before we changed it.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Original {
-    /// On a node: the labels that it had before the install, of the kinds that the operator and NFD also set.
+    /// Holds a node's labels from before the install, of the kinds that the operator and NFD also set.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub found: Labels,
-    /// The labels that we set.
+    /// Holds the labels that we set.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     changed: BTreeMap<String, Change>,
-    /// On the namespace: `found` was recorded, so a node without it had no such label.
+    /// On the namespace, this says that `found` was recorded. So a node without it had no such label.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub nodes_recorded: bool,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Change {
-    /// None if there was no such label.
+    /// It is None if there was no such label.
     from: Option<String>,
     to: String,
 }
 
 impl Original {
-    /// None if the object has no record that can be read.
+    /// Reads an object's record. It returns None if the object has none that can be read.
     pub fn of(object: &Object) -> Option<Self> {
         serde_json::from_str(object.annotation(ANNOTATION)?).ok()
     }
 
-    /// The merge patch that gives `object` the `wanted` labels, and this record with their old values.
+    /// Returns the merge patch that gives `object` the `wanted` labels, and this record with their old values.
     pub fn patch(mut self, object: &Object, wanted: &Labels) -> Value {
         let now = object.labels();
         for (key, to) in wanted {
@@ -48,18 +50,14 @@ impl Original {
                 Some(last) if now.get(key) == Some(&last.to) => last.from,
                 _ => now.get(key).cloned(),
             };
-            self.changed.insert(
-                key.clone(),
-                Change {
-                    from,
-                    to: to.clone(),
-                },
-            );
+            let to = to.clone();
+            self.changed.insert(key.clone(), Change { from, to });
         }
-        json!({"metadata": {"labels": wanted, "annotations": {ANNOTATION: json!(self).to_string()}}})
+        let record = json!(self).to_string();
+        json!({"metadata": {"labels": wanted, "annotations": {ANNOTATION: record}}})
     }
 
-    /// The labels with our changes undone. One that somebody has changed since then is theirs, and stays.
+    /// Returns the labels with our changes undone. One that somebody has changed since then is theirs, and stays.
     pub fn undo(&self, now: &Labels) -> Labels {
         let mut labels = now.clone();
         for (key, change) in &self.changed {

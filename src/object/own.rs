@@ -1,4 +1,4 @@
-//! The Kubernetes objects that we create beside the release.
+//! Makes the Kubernetes objects that we create beside the release, from the files in templates/.
 
 use std::collections::BTreeMap;
 
@@ -11,10 +11,11 @@ use crate::error::Result;
 use crate::oci::{Host, Reference};
 use crate::text::template::fill;
 
+/// This is the name of the Helm release, unless we adopted one with another name.
 pub const RELEASE: &str = "gpu-operator";
-/// A label, and its value, on all that we make.
+/// All that we make has this label, with this value.
 pub const OURS: (&str, &str) = ("app.kubernetes.io/managed-by", "gpubundle");
-/// A namespace's Pod Security level.
+/// This label sets a namespace's Pod Security level.
 pub const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 /// The value of this label tells the short-lived objects of one run from those of another.
 pub const RUN_LABEL: &str = "gpubundle-run";
@@ -35,24 +36,28 @@ pub fn lease() -> ObjectRef {
     kinds::LEASE.named_in("kube-system", "gpubundle")
 }
 
-pub fn namespace(name: &str) -> Result<Value> {
-    fill(
-        include_str!("../../templates/namespace.yaml"),
-        &json!({"namespace": name}),
-    )
+fn from_template(template: &str, arguments: &Value) -> Result<Object> {
+    Object::parse(fill(template, arguments)?)
 }
 
+/// Returns a namespace that admits privileged pods.
+pub fn namespace(name: &str) -> Result<Object> {
+    let template = include_str!("../../templates/namespace.yaml");
+    from_template(template, &json!({"namespace": name}))
+}
+
+/// Returns a ConfigMap. Without a namespace, it is for the user to apply.
 pub fn config_map(
     namespace: Option<&str>,
     name: &str,
     data: &BTreeMap<String, String>,
-) -> Result<Value> {
-    fill(
-        include_str!("../../templates/config-map.yaml"),
-        &json!({"name": name, "namespace": namespace, "data": data}),
-    )
+) -> Result<Object> {
+    let template = include_str!("../../templates/config-map.yaml");
+    let arguments = json!({"name": name, "namespace": namespace, "data": data});
+    from_template(template, &arguments)
 }
 
+/// Returns a Secret whose `type` is `kind`.
 pub fn secret<'a>(
     namespace: &str,
     name: &str,
@@ -63,19 +68,19 @@ pub fn secret<'a>(
         .into_iter()
         .map(|(key, content)| (key, BASE64_STANDARD.encode(content)))
         .collect();
-    Object::parse(fill(
-        include_str!("../../templates/secret.yaml"),
-        &json!({"name": name, "namespace": namespace, "type": kind, "data": data}),
-    )?)
+    let template = include_str!("../../templates/secret.yaml");
+    let arguments = json!({"name": name, "namespace": namespace, "type": kind, "data": data});
+    from_template(template, &arguments)
 }
 
+/// Returns one registry's login, in the form of Docker's `config.json`.
 pub fn docker_config(host: &Host, username: &str, password: &str) -> Vec<u8> {
     let auth = BASE64_STANDARD.encode(format!("{username}:{password}"));
-    json!({"auths": {host.as_str(): {"username": username, "password": password, "auth": auth}}})
-        .to_string()
-        .into()
+    let login = json!({"username": username, "password": password, "auth": auth});
+    json!({"auths": {host.as_str(): login}}).to_string().into()
 }
 
+/// Returns a pull secret that holds a [`docker_config`].
 pub fn pull_secret(namespace: &str, name: &str, config: Vec<u8>) -> Result<Object> {
     secret(
         namespace,
@@ -85,28 +90,31 @@ pub fn pull_secret(namespace: &str, name: &str, config: Vec<u8>) -> Result<Objec
     )
 }
 
+/// Puts our label on an object.
 pub fn mark_ours(object: &mut Object) {
     object.set_label(OURS.0, OURS.1);
 }
 
+/// Tells whether an object has our label.
 pub fn is_ours(object: &Object) -> bool {
     object.label(OURS.0) == Some(OURS.1)
 }
 
-/// What all of our pods have in common.
+/// Holds what all of our pods have in common.
 #[derive(Debug, Clone, Default)]
 pub struct Pods {
     pub namespace: String,
     pub pull_secrets: Vec<String>,
     pub priority_class: Option<String>,
-    /// Those of the operands, which cover the site's own taints on GPU nodes.
+    /// These are the operands' tolerations, which cover the site's own taints on GPU nodes.
     pub tolerations: Vec<Value>,
 }
 
+/// Says where the package server runs.
 pub struct Placement<'a> {
     pub replicas: usize,
     pub arches: &'a [Arch],
-    /// The Service's cluster IP, if it is not left to the cluster.
+    /// This is the Service's cluster IP, if it is not left to the cluster.
     pub address: Option<std::net::IpAddr>,
 }
 
@@ -123,14 +131,20 @@ impl Pods {
             .iter()
             .map(|name| json!({"name": name}))
             .collect();
-        let common = json!({
-            "name": name, "namespace": self.namespace, "image": image, "priorityClass": self.priority_class,
-            "pullSecrets": Some(secrets).filter(|secrets| !secrets.is_empty()),
+        let mut common = json!({
+            "name": name,
+            "namespace": self.namespace,
+            "image": image,
+            "priorityClass": self.priority_class,
         });
+        if !secrets.is_empty() {
+            common["pullSecrets"] = secrets.into();
+        }
         crate::values::merge(&mut arguments, &common);
-        Object::parse(fill(template, &arguments)?)
+        from_template(template, &arguments)
     }
 
+    /// Returns the DaemonSet that keeps the links to NVIDIA's devices on each node.
     pub fn dev_links(&self, agent: &Reference) -> Result<Object> {
         self.fill(
             include_str!("../../templates/dev-links.yaml"),
@@ -140,49 +154,47 @@ impl Pods {
         )
     }
 
-    /// The Secret with the index, the Service and the Deployment. `index` is by path below `/packages/`.
+    /// Returns the Secret with the index, the Service and the Deployment. `index` is by path below `/packages/`.
     pub fn package_server(
         &self,
         image: &Reference,
         index: &BTreeMap<String, Vec<u8>>,
         placement: &Placement<'_>,
     ) -> Result<[Object; 3]> {
-        let key = |path: &str| path.replace('/', "_");
-        let keys: Vec<String> = index.keys().map(|path| key(path)).collect();
-        let items: Vec<_> = index
-            .keys()
-            .map(|path| json!({"key": key(path), "path": path}))
-            .collect();
+        let mut entries = BTreeMap::new();
+        let mut items = Vec::new();
+        for (path, content) in index {
+            // A key of a Secret cannot hold a slash.
+            let key = path.replace('/', "_");
+            items.push(json!({"key": key, "path": path}));
+            entries.insert(key, content);
+        }
+        let entries = entries
+            .iter()
+            .map(|(key, content)| (key.as_str(), content.to_vec()));
+        let index_secret = secret(&self.namespace, PACKAGES, "Opaque", entries)?;
+
         let probe = index.keys().next().map(|path| format!("/packages/{path}"));
-        let arguments = json!({"items": items, "replicas": placement.replicas, "arches": placement.arches, "probe": probe, "clusterIP": placement.address});
-        let mut deployment = self.fill(
-            include_str!("../../templates/packages-deployment.yaml"),
-            PACKAGES,
-            image,
-            arguments.clone(),
-        )?;
-        if let Some(tolerations) =
-            deployment.body["spec"]["template"]["spec"]["tolerations"].as_array_mut()
-        {
+        let arguments = json!({
+            "items": items,
+            "replicas": placement.replicas,
+            "arches": placement.arches,
+            "probe": probe,
+            "clusterIP": placement.address,
+        });
+        let template = include_str!("../../templates/packages-service.yaml");
+        let service = self.fill(template, PACKAGES, image, arguments.clone())?;
+
+        let template = include_str!("../../templates/packages-deployment.yaml");
+        let mut deployment = self.fill(template, PACKAGES, image, arguments)?;
+        let pod = &mut deployment.body["spec"]["template"]["spec"];
+        if let Some(tolerations) = pod["tolerations"].as_array_mut() {
             tolerations.extend(self.tolerations.iter().cloned());
         }
-        Ok([
-            secret(
-                &self.namespace,
-                PACKAGES,
-                "Opaque",
-                keys.iter().map(String::as_str).zip(index.values().cloned()),
-            )?,
-            self.fill(
-                include_str!("../../templates/packages-service.yaml"),
-                PACKAGES,
-                image,
-                arguments,
-            )?,
-            deployment,
-        ])
+        Ok([index_secret, service, deployment])
     }
 
+    /// Returns a pod that examines one node's host.
     pub fn probe(&self, name: &str, agent: &Reference, node: &str) -> Result<Object> {
         self.fill(
             include_str!("../../templates/probe-pod.yaml"),
@@ -192,7 +204,7 @@ impl Pods {
         )
     }
 
-    /// Asks for one of `resource`. The scheduler places it, even when `node` leaves it no choice.
+    /// Returns a pod that asks for one of `resource`. The scheduler places it, even when `node` leaves it no choice.
     pub fn test(
         &self,
         image: &Reference,
@@ -200,10 +212,7 @@ impl Pods {
         runtime_class: Option<&str>,
         node: Option<&str>,
     ) -> Result<Object> {
-        let affinity = node.map(|node| {
-            let terms = json!([{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]);
-            json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}})
-        });
+        let affinity = node.map(affinity_to);
         let arguments =
             json!({"runtimeClass": runtime_class, "affinity": affinity, "limits": {resource: 1}});
         self.fill(
@@ -213,4 +222,11 @@ impl Pods {
             arguments,
         )
     }
+}
+
+/// Returns the affinity that allows a pod only one node.
+fn affinity_to(node: &str) -> Value {
+    let field = json!({"key": "metadata.name", "operator": "In", "values": [node]});
+    let required = json!({"nodeSelectorTerms": [{"matchFields": [field]}]});
+    json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}})
 }

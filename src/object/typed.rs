@@ -29,6 +29,11 @@ impl Object {
         Ok(serde_json::from_value(manifest)?)
     }
 
+    /// Returns the object as a tree with sorted keys, which is how a file shows it.
+    pub fn manifest(&self) -> Value {
+        serde_json::json!(self)
+    }
+
     pub fn reference(&self) -> ObjectRef {
         ObjectRef {
             kind: self.kind.clone(),

@@ -123,7 +123,7 @@ impl Installed {
                 .then(|| chart.driver_version().into()),
             registry: state.site.registry.clone(),
             targets: operator.coverage.plans.targets(),
-            settled: state.is_settled(),
+            settled: state.is_finished(),
             previous: state.previous().map(|previous| previous.bundle.clone()),
             adopted_revision: facts.adoption.as_ref().map(|adoption| adoption.revision),
             ready: assessment.stuck.is_none(),

@@ -20,11 +20,6 @@ pub fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) ->
         .join(separator)
 }
 
-/// Counts an English noun: `3 images`, `1 image`. It cannot be translated, so prefer a plural form in the catalogue.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// Sets rows of cells in aligned columns.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     grid(&rows.into_iter().map(Vec::from).collect_vec())

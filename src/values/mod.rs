@@ -99,6 +99,11 @@ pub fn text<'a>(tree: &'a Value, key: &str) -> &'a str {
     get(tree, &Key::dotted(key)).as_str().unwrap_or_default()
 }
 
+/// Returns the items of a list. Any other value has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// Tells whether the value at a dotted key is true in a Helm template.
 pub fn is_on(tree: &Value, key: &str) -> bool {
     match get(tree, &Key::dotted(key)) {

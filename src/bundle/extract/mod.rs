@@ -18,6 +18,7 @@ use crate::files::{self, Guard, PROGRAM, PUBLIC, layers};
 use crate::format::lock::ComponentChart;
 use crate::format::{GPU_OPERATOR, Lock};
 use crate::messages::t;
+use crate::object::Object;
 use crate::packages::openpgp::SigningKey;
 use crate::packages::repository::Files;
 use crate::text::yaml;
@@ -267,7 +268,8 @@ fn config_maps_for(lock: &Lock, index: &Files, url: Option<&str>) -> Result<Opti
     if objects.is_empty() {
         return Ok(None);
     }
-    Ok(Some(yaml::write_all(&objects)?))
+    let manifests: Vec<_> = objects.iter().map(Object::manifest).collect();
+    Ok(Some(yaml::write_all(&manifests)?))
 }
 
 /// Returns the folder of the repository that has the index file `path`.

@@ -1,5 +1,7 @@
-//! What an install leaves in the cluster for the next one. It is a Secret because values may hold secrets.
+//! Holds what an install leaves in the cluster for the next one. It is a Secret because values may hold secrets.
 
+mod adoption;
+mod settings;
 mod v1;
 mod v2;
 
@@ -8,49 +10,49 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::features::GpuFeatures;
-use super::profile::DevLinks;
-use super::{GPU_OPERATOR, apt};
+use super::GPU_OPERATOR;
 use crate::catalog::Version;
 use crate::error::{Error, Result};
 use crate::messages::t;
 use crate::object::{Object, ObjectRef, ReleaseRef, own};
-use crate::oci::naming::Naming;
-use crate::oci::{Digest, Location};
+use crate::oci::Digest;
+pub use adoption::Adoption;
+pub use settings::SiteSettings;
 
-/// The name of the Secret.
+/// This is the name of the Secret.
 pub const NAME: &str = "gpubundle-state";
 const STATE_KEY: &str = "state.json";
 /// The inventory has a key of its own, so that the state keeps its format.
 ///
 /// A binary that keeps no inventory drops this key when it saves the state. So the key is never out of date.
 const INVENTORY_KEY: &str = "inventory.json";
+/// The state remembers this many installs that worked.
 const WORKING_KEPT: usize = 3;
 
-/// The objects that each component has made beside its Helm release, by the component's name.
+/// Lists the objects that each component has made beside its Helm release, by the component's name.
 pub type Inventory = BTreeMap<String, BTreeSet<ObjectRef>>;
 
-/// A state of any format, as today's code sees it. `v1` and `v2` say how it is stored.
+/// Holds a state of any format, as today's code sees it. `v1` and `v2` say how it is stored.
 #[derive(Debug, Clone, PartialEq)]
 pub struct State {
-    /// The name of the GPU Operator's release.
+    /// Names the GPU Operator's release.
     pub release_name: String,
-    /// The settings and the bundle that the last run set out to install.
+    /// The last run set out to install `bundle` with these settings.
     pub site: SiteSettings,
     pub bundle: BundleRef,
-    /// The GPU Operator's revision. It is None until Helm has succeeded.
+    /// Gives the GPU Operator's revision. It is None until Helm has succeeded.
     pub deployed: Option<Deployed>,
-    /// The installs that were seen to work, the latest last.
+    /// Lists the installs that were seen to work, the latest last.
     pub working: Vec<Revision>,
     /// A rollback to the last of those has begun, and not ended.
     pub rolling_back: bool,
-    /// The components other than the GPU Operator, by name. They stay when a later bundle lacks them.
+    /// Holds the components other than the GPU Operator, by name. They stay when a later bundle lacks them.
     pub others: BTreeMap<String, InstalledComponent>,
     /// It is None if the state was saved by a binary that keeps no inventory.
     pub inventory: Option<Inventory>,
 }
 
-/// A component other than the GPU Operator.
+/// Describes an installed component other than the GPU Operator.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct InstalledComponent {
@@ -59,112 +61,36 @@ pub struct InstalledComponent {
     pub deployed: Option<Deployed>,
 }
 
-/// One install: a bundle, and the settings that it got.
+/// Describes one install: a bundle, and the settings that it got.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Revision {
     pub site: SiteSettings,
     pub bundle: BundleRef,
 }
 
-/// Which run is beginning.
+/// Says which kind of run is beginning.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Direction {
     Forward,
     Rollback,
 }
 
-/// The way back from taking over a release that was installed by hand. It is kept until an install is seen to work.
-#[derive(Serialize, Deserialize)]
-pub struct Adoption {
-    /// The Helm revision that was deployed.
-    pub revision: u32,
-    /// The objects that had our label already, such as those from `install --render`, as `Kind name`.
-    pub found: Vec<String>,
-}
-
-impl Adoption {
-    /// The name of the ConfigMap.
-    pub const NAME: &str = "gpubundle-adoption";
-    const KEY: &str = "adoption.json";
-
-    pub fn from_config_map(config_map: &Object) -> Result<Self> {
-        let text = config_map.body["data"][Self::KEY]
-            .as_str()
-            .unwrap_or_default();
-        serde_json::from_str(text).map_err(|error| {
-            Error::from(error)
-                .context(config_map)
-                .hint(t!(state_adoption_damaged_hint))
-        })
-    }
-
-    pub fn to_config_map(&self, namespace: &str) -> Result<Object> {
-        let data = BTreeMap::from([(Self::KEY.into(), serde_json::to_string(self)?)]);
-        Object::parse(own::config_map(Some(namespace), Self::NAME, &data)?)
-    }
-}
-
-/// The choices made at `install`, which the next one starts from.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SiteSettings {
-    pub registry: Location,
-    pub plain_http: bool,
-    pub pull_registry: Option<Location>,
-    pub keep_paths: bool,
-    /// A Secret of the user's own, in place of ours.
-    pub pull_secret: Option<String>,
-    pub runtime: Option<String>,
-    pub apt_sources: Vec<apt::Source>,
-    /// Where the site itself serves the bundle's packages.
-    pub packages_url: Option<String>,
-    /// The values from `install -f` and `--set`.
-    pub values: Value,
-    #[serde(rename = "usage")]
-    pub features: GpuFeatures,
-    pub dev_links: Option<DevLinks>,
-}
-
-/// A bundle that was installed.
+/// Refers to a bundle that was installed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct BundleRef {
-    /// The bundle's file.
+    /// Names the bundle's file.
     pub name: String,
     /// It names the Secret that has the lock and the chart; the lock names Helm in the registry by digest.
     pub lock: Digest,
     pub operator: Version,
 }
 
-/// A Helm revision that we made.
+/// Describes a Helm revision that we made.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Deployed {
     pub revision: u32,
-    /// The digest of the chart and the values that this revision got.
+    /// This is the digest of the chart and the values that this revision got.
     pub fingerprint: Digest,
-}
-
-impl SiteSettings {
-    /// Returns the registry as the nodes know it.
-    pub fn pull_naming(&self) -> Naming {
-        Naming {
-            location: self
-                .pull_registry
-                .as_ref()
-                .unwrap_or(&self.registry)
-                .clone(),
-            keep_paths: self.keep_paths,
-        }
-    }
-
-    /// Returns the registry as this machine knows it.
-    pub fn naming(&self) -> Naming {
-        Naming {
-            location: Location {
-                plain_http: self.plain_http,
-                ..self.registry.clone()
-            },
-            keep_paths: self.keep_paths,
-        }
-    }
 }
 
 impl State {
@@ -177,7 +103,9 @@ impl State {
     ) -> Self {
         let rolling_back = direction == Direction::Rollback;
         let mut working = last.map(|last| last.working.clone()).unwrap_or_default();
-        if rolling_back && let Some(place) = working.iter().rposition(|known| known.is(&goal)) {
+        if rolling_back
+            && let Some(place) = working.iter().rposition(|known| known.is_same_as(&goal))
+        {
             working.truncate(place + 1);
         }
         Self {
@@ -200,6 +128,7 @@ impl State {
         self.others.get(component)?.deployed.as_ref()
     }
 
+    /// Records the Helm revision that we have made for a component.
     pub fn set_deployed(&mut self, component: &str, deployed: Deployed) {
         match self.others.get_mut(component) {
             Some(other) => other.deployed = Some(deployed),
@@ -207,6 +136,7 @@ impl State {
         }
     }
 
+    /// Returns the objects of one component, to add to or remove from.
     pub fn inventory_of(&mut self, component: &str) -> &mut BTreeSet<ObjectRef> {
         self.inventory
             .get_or_insert_default()
@@ -223,30 +153,33 @@ impl State {
     }
 
     /// Tells whether the last run got to its end.
-    pub fn is_settled(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
+        let goal = self.goal();
         !self.rolling_back
             && self
                 .working
                 .last()
-                .is_some_and(|last| last.is(&self.goal()))
+                .is_some_and(|last| last.is_same_as(&goal))
     }
 
     /// Records that the goal was seen to work.
     pub fn mark_working(&mut self) {
         self.rolling_back = false;
-        if !self.is_settled() {
+        if !self.is_finished() {
             self.working.push(self.goal());
-            self.working
-                .drain(..self.working.len().saturating_sub(WORKING_KEPT));
+            let surplus = self.working.len().saturating_sub(WORKING_KEPT);
+            self.working.drain(..surplus);
         }
     }
 
     /// Returns the install that `rollback` goes to.
     pub fn previous(&self) -> Option<&Revision> {
-        self.working
-            .iter()
-            .rev()
-            .nth(usize::from(self.is_settled()))
+        let mut latest_first = self.working.iter().rev();
+        if self.is_finished() {
+            // The latest is the one that runs now.
+            latest_first.next();
+        }
+        latest_first.next()
     }
 
     /// Reads the entries of the Secret. It returns None if they hold no state.
@@ -281,6 +214,7 @@ impl State {
         Ok(serde_json::to_vec(&v2::State::from(self.clone()))?)
     }
 
+    /// Returns the Secret that stores the state.
     pub fn to_secret(&self, namespace: &str) -> Result<Object> {
         let entries = [
             (STATE_KEY, self.to_bytes()?),
@@ -291,8 +225,8 @@ impl State {
 }
 
 impl Revision {
-    /// A bundle is the same under any file name.
-    fn is(&self, other: &Self) -> bool {
+    /// Tells whether two installs are the same. A bundle is the same under any file name.
+    fn is_same_as(&self, other: &Self) -> bool {
         self.bundle.lock == other.bundle.lock
             && serde_json::json!(self.site) == serde_json::json!(other.site)
     }

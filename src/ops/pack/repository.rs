@@ -109,7 +109,7 @@ fn add_mirror_config_map(
         let config_map = own::config_map(None, repo_config::CONFIG_MAP, &data)?;
         writer.add_bytes_file(
             bundle::REPO_CONFIG_MAP,
-            yaml::write(&config_map)?.as_bytes(),
+            yaml::write(&config_map.manifest())?.as_bytes(),
         )?;
     }
     Ok(())

@@ -19,7 +19,7 @@ use crate::finding::{Finding, finding};
 use crate::format::features::{GpuFeatures, Rdma};
 use crate::format::mig::Strategy;
 use crate::messages::t;
-use crate::object::own;
+use crate::object::{Object, own};
 use crate::text::yaml;
 use crate::values::{self, Chart, Key};
 
@@ -207,7 +207,7 @@ impl GpuFeatures {
     }
 
     /// Returns the ConfigMaps that these features need: the MIG layout and the dashboard.
-    pub fn config_maps(&self, namespace: &str) -> Result<Vec<Value>> {
+    pub fn config_maps(&self, namespace: &str) -> Result<Vec<Object>> {
         let mut config_maps = Vec::new();
         if let Some(layout) = &self.mig {
             let data = BTreeMap::from([("config.yaml".into(), yaml::write(&layout.config())?)]);
@@ -216,7 +216,7 @@ impl GpuFeatures {
         if self.monitoring == Some(true) {
             let data = BTreeMap::from([("gpubundle.json".into(), DASHBOARD_JSON.into())]);
             let mut dashboard = own::config_map(Some(namespace), DASHBOARD, &data)?;
-            dashboard["metadata"]["labels"]["grafana_dashboard"] = "1".into();
+            dashboard.set_label("grafana_dashboard", "1");
             config_maps.push(dashboard);
         }
         Ok(config_maps)

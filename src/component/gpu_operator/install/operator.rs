@@ -11,6 +11,7 @@ use super::pools::{self, Pool};
 use crate::catalog::Version;
 use crate::catalog::runtimes::Runtime;
 use crate::component::gpu_operator::nodes::Coverage;
+use crate::component::gpu_operator::resolve::keys;
 use crate::component::gpu_operator::resolve::{self, ResolvedChart, ResolvedRelease, rewrite};
 use crate::component::gpu_operator::{checks, repo_config, runtime};
 use crate::component::release::HelmRelease;
@@ -121,7 +122,7 @@ fn site_values(
         .map(|locked| (locked.reference.clone(), locked.top().digest))
         .collect();
 
-    let mut for_each_target = Vec::new();
+    let mut values_by_target = Vec::new();
     for resolved in upstream.iter() {
         let repo_config = package_source.and_then(|source| source.settings(resolved));
         let site = rewrite::Site {
@@ -131,18 +132,18 @@ fn site_values(
             runtime,
             repo_config: repo_config.as_ref(),
         };
-        for_each_target.push(rewrite::for_site(resolved, &site)?);
+        values_by_target.push(rewrite::for_site(resolved, &site)?);
     }
-    let resolved = resolve::resolve(chart, &for_each_target[0], &upstream.first.target)?;
-    for values in &mut for_each_target {
+    let resolved = resolve::resolve(chart, &values_by_target[0], &upstream.first.target)?;
+    for values in &mut values_by_target {
         rewrite::quote_driver_branch(values, &resolved, Version::leading(&chart.version));
     }
-    let pools = pools::of(upstream, &for_each_target);
-    let mut values = for_each_target.remove(0);
+    let pools = pools::of(upstream, &values_by_target);
+    let mut values = values_by_target.remove(0);
     if !pools.is_empty() {
         values::set(
             &mut values,
-            &Key::dotted(pools::DEFAULT_OBJECT),
+            &Key::dotted(keys::DEPLOY_DEFAULT_DRIVER),
             false.into(),
         );
     }
@@ -258,7 +259,7 @@ impl GpuOperator {
 
     fn make_own_objects(&self, inputs: &Inputs, nodes: &[Node]) -> Result<Vec<Object>> {
         let namespace = self.namespace();
-        let mut objects = vec![Object::parse(own::namespace(namespace)?)?];
+        let mut objects = vec![own::namespace(namespace)?];
         if let Some(config) = &self.docker_config {
             objects.push(own::pull_secret(
                 namespace,
@@ -266,9 +267,7 @@ impl GpuOperator {
                 config.clone(),
             )?);
         }
-        for config_map in self.features.config_maps(namespace)? {
-            objects.push(Object::parse(config_map)?);
-        }
+        objects.extend(self.features.config_maps(namespace)?);
         if let Some(source) = &self.package_source {
             objects.extend(source.objects(&self.pods, inputs, nodes)?);
         }
@@ -289,11 +288,7 @@ impl GpuOperator {
         let Some(source) = &self.package_source else {
             return Ok(Vec::new());
         };
-        source
-            .config_maps(address)?
-            .into_iter()
-            .map(Object::parse)
-            .collect()
+        source.config_maps(address)
     }
 
     /// Returns all objects that must be there before the chart.

@@ -36,7 +36,7 @@ fn namespace_labels(operator: &GpuOperator) -> Labels {
 pub fn namespace_steps(operator: &GpuOperator, context: &Context<'_>) -> Result<Vec<Step>> {
     let Context { facts, live, .. } = context;
     let mut steps = Vec::new();
-    let mut namespace = Object::parse(own::namespace(operator.namespace())?)?;
+    let mut namespace = own::namespace(operator.namespace())?;
     match live.objects.get(&namespace.reference()) {
         Some(existing) => namespace = existing.clone(),
         None => {

@@ -1,14 +1,12 @@
-//! Where the driver gets its packages at this site, and the objects that bring that about. No I/O.
+//! Decides where the driver gets its packages at this site, and makes the objects for that. It does no I/O.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 
-use serde_json::Value;
 use url::Url;
 
 use crate::catalog::systems::PackageManager;
 use crate::component::Inputs;
-use crate::component::gpu_operator::repo_config;
-use crate::component::gpu_operator::repo_config::Content;
+use crate::component::gpu_operator::repo_config::{self, Content};
 use crate::component::gpu_operator::resolve::rewrite::RepoConfig;
 use crate::component::gpu_operator::resolve::{ResolvedChart, ResolvedRelease};
 use crate::error::{Error, Result};
@@ -16,14 +14,15 @@ use crate::facts::Node;
 use crate::finding::Finding;
 use crate::format::Lock;
 use crate::format::apt;
-use crate::format::lock::{Packages, Repository, Role};
+use crate::format::lock::{Repository, Role};
+use crate::messages::t;
+use crate::net;
 use crate::object::Object;
-use crate::object::own;
-use crate::object::own::{PACKAGES, Placement, Pods, REPO_KEY_ENTRY, REPO_KEY_SECRET};
-use crate::packages::repository;
-use crate::packages::repository::Files;
+use crate::object::own::{self, PACKAGES, Placement, Pods, REPO_KEY_ENTRY, REPO_KEY_SECRET};
+use crate::packages::repository::{self, Files};
 use crate::values::secrets::has_url_secret;
 
+/// Says where the drivers of one install get their packages.
 pub struct PackageSource {
     lock: Lock,
     namespace: String,
@@ -31,32 +30,37 @@ pub struct PackageSource {
 }
 
 enum Kind {
+    /// The driver uses the site's own apt mirror.
     Mirror(Vec<apt::Source>),
-    /// The bundle's packages, on a server of the site's.
-    Hosted(Files, Url),
-    /// The bundle's packages, on our server in the cluster.
-    Served(Files, Option<IpAddr>),
+    /// The bundle's packages are on a server of the site's.
+    Hosted { index: Files, url: Url },
+    /// The bundle's packages are on our server in the cluster. The user may choose the address of its Service.
+    Served {
+        index: Files,
+        address: Option<IpAddr>,
+    },
 }
 
+/// Parses the value of `--packages-url`.
 pub fn parse_url(text: &str) -> Result<Url> {
     if has_url_secret(text) {
-        return Err(Error::usage(
-            "`--packages-url` cannot hold a login or a token, because it is stored in plain text",
-        )
-        .hint("allow anonymous reading"));
+        return Err(
+            Error::usage(t!(package_source_url_secret)).hint(t!(package_source_url_secret_hint))
+        );
     }
-    crate::net::parse_url(text).map_err(|error| error.context("`--packages-url`"))
+    net::parse_url(text).map_err(|error| error.context("`--packages-url`"))
 }
 
-/// By address it needs no cluster DNS.
+/// Returns the URL of our package server. With the Service's `address`, it needs no cluster DNS.
 pub fn service_url(namespace: &str, address: Option<IpAddr>) -> Result<Url> {
-    let host = address.map_or(format!("{PACKAGES}.{namespace}.svc"), |address| {
-        std::net::SocketAddr::new(address, 80).to_string()
-    });
-    crate::net::parse_url(&format!("http://{host}/packages"))
+    let host = match address {
+        Some(address) => SocketAddr::new(address, 80).to_string(),
+        None => format!("{PACKAGES}.{namespace}.svc"),
+    };
+    net::parse_url(&format!("http://{host}/packages"))
 }
 
-/// What tells apt or dnf about a repository that is served below `root`.
+/// Returns the text that tells apt or dnf about a repository that is served below `root`.
 pub fn client_source(
     lock: &Lock,
     repository: &Repository,
@@ -64,7 +68,7 @@ pub fn client_source(
     root: &Url,
     key: &str,
 ) -> Result<String> {
-    let url = crate::net::below(root, &repository.path(""));
+    let url = net::below(root, &repository.path(""));
     repository::client_source(
         manager,
         &repository.os,
@@ -74,71 +78,80 @@ pub fn client_source(
     )
 }
 
-/// For the bundle's packages at `url`: a ConfigMap for each OS whose drivers use them.
+/// Returns a ConfigMap for each OS whose drivers use the bundle's packages, which are at `url`.
 pub fn config_maps(
     lock: &Lock,
     index: &Files,
     url: &Url,
     namespace: Option<&str>,
-) -> Result<Vec<Value>> {
-    let config_map = |(repository, packages): (&Repository, &Packages)| {
+) -> Result<Vec<Object>> {
+    let mut config_maps = Vec::new();
+    for (repository, packages) in lock.stocked() {
+        if !packages.for_driver {
+            continue;
+        }
         let manager = packages.manager;
         let keyring = String::from_utf8_lossy(&index[&repository.path(repository::KEY)]);
+        let keyring_path = repo_config::keyring_path(manager);
         let content = Content {
             manager,
-            sources: client_source(
-                lock,
-                repository,
-                manager,
-                url,
-                &repo_config::keyring_path(manager),
-            )?,
+            sources: client_source(lock, repository, manager, url, &keyring_path)?,
             keyring: Some(&keyring),
             direct_host: url.host_str().filter(|host| !host.contains(':')),
         };
-        own::config_map(
+        let name = repo_config::config_map_name(repository.folder.as_deref());
+        config_maps.push(own::config_map(
             namespace,
-            &repo_config::config_map_name(repository.folder.as_deref()),
+            &name,
             &content.data(&repository.masks),
-        )
-    };
-    lock.stocked()
-        .filter(|(_, packages)| packages.for_driver)
-        .map(config_map)
-        .collect()
+        )?);
+    }
+    Ok(config_maps)
+}
+
+/// Tells whether a chart's driver installs packages, and has no ConfigMap of the user's that says from where.
+fn needs_our_source(chart: &ResolvedChart) -> bool {
+    repo_config::manager(chart).is_some() && repo_config::users_config_map(chart).is_none()
 }
 
 impl PackageSource {
-    /// What was said at `install` wins over what was said at `pack`.
+    /// Chooses the source, if the drivers need one of ours. What was said at `install` wins over `pack`.
     pub fn choose(
         inputs: &Inputs,
-        plans: &ResolvedRelease,
+        release: &ResolvedRelease,
         findings: &mut Vec<Finding>,
     ) -> Result<Option<Self>> {
         let lock = &inputs.bundle.lock;
         let site = &inputs.site;
-        let ours_to_give = |plan: &ResolvedChart| {
-            repo_config::manager(plan).is_some() && repo_config::users_config_map(plan).is_none()
+        let mut mirrors = &site.apt_sources;
+        if mirrors.is_empty() && needs_our_source(&release.first) {
+            mirrors = &lock.gpu_operator.apt_sources;
+        }
+        let is_bundled = |chart: &ResolvedChart| {
+            needs_our_source(chart) && lock.serves_driver(chart.target.os.as_ref())
         };
-        let sources = if site.apt_sources.is_empty() && ours_to_give(&plans.first) {
-            &lock.gpu_operator.apt_sources
+        let mut index = None;
+        if release.iter().any(is_bundled) {
+            index = Some(lock.package_index(&inputs.repo_key)?);
+        }
+        findings.extend(repo_config::judge(release, mirrors, is_bundled)?);
+
+        let kind = if mirrors.is_empty() {
+            let Some(index) = index else {
+                return Ok(None);
+            };
+            match &site.packages_url {
+                Some(url) => Kind::Hosted {
+                    index,
+                    url: parse_url(url)?,
+                },
+                None => Kind::Served {
+                    index,
+                    address: inputs.packages_ip,
+                },
+            }
         } else {
-            &site.apt_sources
-        };
-        let is_bundled = |plan: &ResolvedChart| {
-            ours_to_give(plan) && lock.serves_driver(plan.target.os.as_ref())
-        };
-        let bundled = plans
-            .iter()
-            .any(is_bundled)
-            .then(|| lock.package_index(&inputs.repo_key))
-            .transpose()?;
-        findings.extend(repo_config::judge(plans, sources, is_bundled)?);
-        let kind = match (bundled, &site.packages_url) {
-            _ if !sources.is_empty() => Kind::Mirror(sources.clone()),
-            (Some(index), Some(url)) => Kind::Hosted(index, parse_url(url)?),
-            (Some(index), None) => Kind::Served(index, inputs.packages_ip),
-            (None, _) => return Ok(None),
+            Kind::Mirror(mirrors.clone())
         };
         Ok(Some(Self {
             lock: lock.clone(),
@@ -147,32 +160,36 @@ impl PackageSource {
         }))
     }
 
-    /// What the values of this plan's drivers must say, if they have a source.
-    pub fn settings(&self, plan: &ResolvedChart) -> Option<RepoConfig> {
-        let os = plan.target.os.as_ref();
-        let folder = self
-            .lock
-            .repository(os)
-            .and_then(|repository| repository.folder.as_deref())
-            .filter(|_| self.is_bundled());
-        let manager = repo_config::manager(plan)
-            .filter(|_| !self.is_bundled() || self.lock.serves_driver(os))?;
+    /// Returns what the values of this chart's drivers must say, if they have a source.
+    pub fn settings(&self, chart: &ResolvedChart) -> Option<RepoConfig> {
+        let manager = repo_config::manager(chart)?;
+        if !self.is_bundled() {
+            return Some(repo_config::settings(manager, None));
+        }
+        let os = chart.target.os.as_ref();
+        if !self.lock.serves_driver(os) {
+            return None;
+        }
+        let repository = self.lock.repository(os);
+        let folder = repository.and_then(|repository| repository.folder.as_deref());
         Some(repo_config::settings(manager, folder))
     }
 
+    /// Tells whether the packages come from the bundle, and not from a mirror.
     pub fn is_bundled(&self) -> bool {
         !matches!(self.kind, Kind::Mirror(_))
     }
 
+    /// Names the source for a person.
     pub fn describe(&self) -> String {
         match &self.kind {
-            Kind::Mirror(_) => "the site's mirror".into(),
-            Kind::Hosted(_, url) => url.to_string(),
-            Kind::Served(..) => format!("the bundle's packages in Service {PACKAGES}"),
+            Kind::Mirror(_) => t!(package_source_mirror),
+            Kind::Hosted { url, .. } => url.to_string(),
+            Kind::Served { .. } => t!(package_source_service, service = PACKAGES),
         }
     }
 
-    /// All but the ConfigMaps.
+    /// Returns the objects that this source needs, except the ConfigMaps.
     pub fn objects(&self, pods: &Pods, inputs: &Inputs, nodes: &[Node]) -> Result<Vec<Object>> {
         let key = own::secret(
             &self.namespace,
@@ -182,21 +199,21 @@ impl PackageSource {
         )?;
         let (index, address) = match &self.kind {
             Kind::Mirror(_) => return Ok(Vec::new()),
-            Kind::Hosted(..) => return Ok(vec![key]),
-            Kind::Served(index, address) => (index, *address),
+            Kind::Hosted { .. } => return Ok(vec![key]),
+            Kind::Served { index, address } => (index, *address),
         };
         if index.values().map(Vec::len).sum::<usize>() > own::MAX_SECRET_BYTES {
-            return Err(Error::failed("the package index is too large for a Secret")
-                .hint("serve the folder that `extract` writes, and give `--packages-url`"));
+            return Err(Error::failed(t!(package_source_index_too_large))
+                .hint(t!(package_source_index_too_large_hint)));
         }
         let arches = self.lock.arches();
-        let replicas = nodes
+        let usable_nodes = nodes
             .iter()
             .filter(|node| arches.iter().any(|arch| node.arch == arch.as_str()))
             .count();
         // With no knowledge of the nodes, two is right for most clusters and harmless on one node.
         let placement = Placement {
-            replicas: if replicas == 1 { 1 } else { 2 },
+            replicas: if usable_nodes == 1 { 1 } else { 2 },
             arches: &arches,
             address,
         };
@@ -204,35 +221,27 @@ impl PackageSource {
             .site
             .pull_naming()
             .destination(&self.lock.own_image(Role::Packages)?.reference);
-        Ok([key]
-            .into_iter()
-            .chain(pods.package_server(&image, index, &placement)?)
-            .collect())
+        let mut objects = vec![key];
+        objects.extend(pods.package_server(&image, index, &placement)?);
+        Ok(objects)
     }
 
-    pub fn config_maps(&self, service_address: Option<IpAddr>) -> Result<Vec<Value>> {
+    /// Returns the ConfigMaps that point the drivers at this source.
+    pub fn config_maps(&self, service_address: Option<IpAddr>) -> Result<Vec<Object>> {
         let namespace = Some(self.namespace.as_str());
         match &self.kind {
             Kind::Mirror(sources) => {
-                let data = Content::of_mirror(sources).data(
-                    self.lock
-                        .repositories
-                        .iter()
-                        .flat_map(|repository| &repository.masks),
-                );
-                Ok(vec![own::config_map(
-                    namespace,
-                    repo_config::CONFIG_MAP,
-                    &data,
-                )?])
+                let repositories = self.lock.repositories.iter();
+                let masks = repositories.flat_map(|repository| &repository.masks);
+                let data = Content::of_mirror(sources).data(masks);
+                let config_map = own::config_map(namespace, repo_config::CONFIG_MAP, &data)?;
+                Ok(vec![config_map])
             }
-            Kind::Hosted(index, url) => config_maps(&self.lock, index, url, namespace),
-            Kind::Served(index, chosen) => config_maps(
-                &self.lock,
-                index,
-                &service_url(&self.namespace, service_address.or(*chosen))?,
-                namespace,
-            ),
+            Kind::Hosted { index, url } => config_maps(&self.lock, index, url, namespace),
+            Kind::Served { index, address } => {
+                let url = service_url(&self.namespace, service_address.or(*address))?;
+                config_maps(&self.lock, index, &url, namespace)
+            }
         }
     }
 }

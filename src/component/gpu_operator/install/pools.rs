@@ -1,82 +1,92 @@
-//! One NVIDIADriver for each OS, because each needs a package source of its own. No I/O.
+//! Makes one NVIDIADriver for each OS, because each needs a package source of its own. It does no I/O.
 
 use serde_json::{Value, json};
 
-use crate::catalog::systems;
+use crate::catalog::{Os, systems};
 use crate::component::gpu_operator::resolve::ResolvedRelease;
 use crate::error::{Error, Result};
-use crate::object::Object;
-use crate::object::own;
+use crate::messages::t;
+use crate::object::{Object, own};
 use crate::values;
 
-pub const DEFAULT_OBJECT: &str = "driver.nvidiaDriverCRD.deployDefaultCR";
 const OS_LABEL: &str = "feature.node.kubernetes.io/system-os_release";
 
+/// A pool is the nodes of one OS, which share an NVIDIADriver.
 pub struct Pool {
     name: String,
     selector: Value,
-    /// With these, the chart renders its default NVIDIADriver as this pool needs it.
+    /// With these values, the chart renders its default NVIDIADriver as this pool needs it.
     pub values: Value,
 }
 
-/// `each` has the rewritten values of each plan. A user who switches the default object off brings their own.
-pub fn of(plans: &ResolvedRelease, each: &[Value]) -> Vec<Pool> {
-    let (first, systems) = (&plans.first, plans.systems());
-    if systems.len() < 2
-        || !first.uses_driver_crd()
-        || !first.is_on(DEFAULT_OBJECT)
-        || !first.manages_driver()
-    {
+/// Returns a pool for each OS, or none if the chart's own objects will do.
+///
+/// `values_by_target` has the rewritten values of each chart of `release`, in the same order.
+pub fn of(release: &ResolvedRelease, values_by_target: &[Value]) -> Vec<Pool> {
+    let chart = &release.first;
+    let systems = release.systems();
+    let needs_pools = systems.len() > 1
+        && chart.uses_driver_crd()
+        && chart.deploys_default_driver()
+        && chart.manages_driver();
+    if !needs_pools {
         return Vec::new();
     }
-    let pool = |os: &&crate::catalog::Os| {
-        let (_, values) = plans
-            .iter()
-            .zip(each)
-            .find(|(plan, _)| plan.target.os.as_ref() == Some(os))?;
-        // Where one image serves every minor version, so does the pool.
-        let tag = systems::tag(os, first.operator);
-        let is_alone = systems
-            .iter()
-            .filter(|other| systems::tag(other, first.operator) == tag)
-            .count()
-            == 1;
-        let (label, version) = if is_alone && !tag.contains('.') {
-            ("VERSION_ID.major", os.major())
-        } else {
-            ("VERSION_ID", os.version.as_str())
-        };
-        let selector =
-            json!({format!("{OS_LABEL}.ID"): os.id, format!("{OS_LABEL}.{label}"): version});
-        Some(Pool {
-            name: format!("gpubundle-{}", os.to_string().replace(['.', '_'], "-")),
-            selector,
-            values: values.clone(),
-        })
-    };
-    systems.iter().filter_map(pool).collect()
+    let mut pools = Vec::new();
+    for os in systems {
+        let mut targets = release.iter().zip(values_by_target);
+        if let Some((_, values)) = targets.find(|(chart, _)| chart.target.os.as_ref() == Some(os)) {
+            pools.push(Pool {
+                name: format!("gpubundle-{}", os.to_string().replace(['.', '_'], "-")),
+                selector: node_selector(os, release),
+                values: values.clone(),
+            });
+        }
+    }
+    pools
+}
+
+/// Selects the nodes of one OS. Where one image serves every minor version, so does the pool.
+fn node_selector(os: &Os, release: &ResolvedRelease) -> Value {
+    let operator = release.first.operator;
+    let tag = systems::tag(os, operator);
+    let systems_with_tag = release
+        .systems()
+        .into_iter()
+        .filter(|other| systems::tag(other, operator) == tag)
+        .count();
+    let mut selector = json!({format!("{OS_LABEL}.ID"): os.id});
+    if systems_with_tag == 1 && !tag.contains('.') {
+        selector[format!("{OS_LABEL}.VERSION_ID.major")] = os.major().into();
+    } else {
+        selector[format!("{OS_LABEL}.VERSION_ID")] = os.version.as_str().into();
+    }
+    selector
 }
 
 impl Pool {
-    /// `rendered` is the chart with this pool's values.
+    /// Returns the pool's NVIDIADriver. `rendered` is the chart, rendered with this pool's values.
     pub fn object(&self, rendered: Vec<Value>) -> Result<Object> {
-        let mut object = rendered
+        let Some(mut manifest) = rendered
             .into_iter()
-            .find(|object| object["kind"] == "NVIDIADriver")
-            .ok_or_else(|| {
-                Error::failed("the chart renders no NVIDIADriver, which several systems need")
-                    .hint("use NVIDIA's released chart, or pack for one OS")
-            })?;
-        object["metadata"] = json!({"name": self.name});
+            .find(|manifest| manifest["kind"] == "NVIDIADriver")
+        else {
+            return Err(Error::failed(t!(component_no_driver_object))
+                .hint(t!(component_no_driver_object_hint)));
+        };
+        manifest["metadata"] = json!({"name": self.name});
 
-        // Older charts leave the pull secrets out.
-        let own = json!({"nodeSelector": self.selector, "imagePullSecrets": self.values["driver"]["imagePullSecrets"], "default": null});
-        values::merge(&mut object["spec"], &own);
-        object["spec"]
-            .as_object_mut()
-            .into_iter()
-            .for_each(|spec| spec.retain(|_, value| !value.is_null()));
-        let mut object = Object::parse(object)?;
+        let overrides = json!({
+            "nodeSelector": self.selector,
+            // Older charts leave the pull secrets out.
+            "imagePullSecrets": self.values["driver"]["imagePullSecrets"],
+            "default": null,
+        });
+        values::merge(&mut manifest["spec"], &overrides);
+        if let Some(spec) = manifest["spec"].as_object_mut() {
+            spec.retain(|_, value| !value.is_null());
+        }
+        let mut object = Object::parse(manifest)?;
         own::mark_ours(&mut object);
         Ok(object)
     }

@@ -6,6 +6,7 @@ use super::slots::Slot;
 use super::{ResolvedChart, keys};
 use crate::catalog::gpus::Modules;
 use crate::catalog::rules::RULES;
+use crate::values::items;
 
 #[allow(
     dead_code,
@@ -70,6 +71,11 @@ impl ResolvedChart {
     /// Says whether NVIDIADriver objects describe the drivers, and not the ClusterPolicy.
     pub fn uses_driver_crd(&self) -> bool {
         self.is_on(keys::USE_DRIVER_CRD)
+    }
+
+    /// Says whether the chart makes its default NVIDIADriver. A user who switches that off brings their own.
+    pub fn deploys_default_driver(&self) -> bool {
+        self.is_on(keys::DEPLOY_DEFAULT_DRIVER)
     }
 
     /// Returns the modules that the driver will load, unless it chooses for itself.
@@ -151,8 +157,4 @@ impl ResolvedChart {
             None => Vec::new(),
         }
     }
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }

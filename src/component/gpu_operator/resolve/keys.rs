@@ -14,3 +14,5 @@ pub const USE_OPEN_MODULES: &str = "driver.useOpenKernelModules";
 pub const USE_DRIVER_CRD: &str = "driver.nvidiaDriverCRD.enabled";
 /// This names the ConfigMap with the driver's package sources.
 pub const REPO_CONFIG_MAP: &str = "driver.repoConfig.configMapName";
+/// This makes the chart render one NVIDIADriver for all nodes.
+pub const DEPLOY_DEFAULT_DRIVER: &str = "driver.nvidiaDriverCRD.deployDefaultCR";

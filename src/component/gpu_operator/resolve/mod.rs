@@ -9,7 +9,7 @@ mod accessors;
 mod conform;
 mod editor;
 mod image_value;
-pub mod keys;
+pub(super) mod keys;
 mod pins;
 pub mod release;
 pub mod release_entry;

@@ -1,25 +1,28 @@
-//! Which of a node's labels, annotations and cordons are ours to undo. No I/O.
+//! Decides which of a node's labels, annotations and cordons are ours to undo. It does no I/O.
 
 use std::collections::BTreeMap;
+
+use serde_json::Value;
 
 use crate::catalog::rules::RULES;
 use crate::component::gpu_operator::install::mig::CORDON_LABEL;
 use crate::facts::{UPGRADE_LABEL, nfd};
 use crate::format::mig;
+use crate::messages::t;
 use crate::object::Object;
 use crate::object::original::Original;
 use crate::plan::NodeRules;
 use crate::plan::restore::Restore;
-use crate::values::text;
+use crate::values::{items, text};
 
-/// The start of the operator's annotations on a node.
+/// The operator's annotations on a node start with this.
 const UPGRADE_NOTES: &str = "nvidia.com/gpu-driver-upgrade";
-/// The operator's note that a node was cordoned before its upgrade began.
+/// With this, the operator notes that a node was cordoned before its upgrade began.
 const WAS_CORDONED: &str = "nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable";
 /// In these states of an upgrade, the operator has not cordoned the node.
 const BEFORE_CORDON: [&str; 4] = ["", "upgrade-done", "upgrade-required", "cordon-required"];
 
-/// The rules by which one uninstall takes the nodes back.
+/// Holds the rules by which one uninstall restores the nodes.
 #[derive(Clone)]
 pub struct Rules {
     /// A release of ours has run, and so its operator may have labelled the nodes.
@@ -27,54 +30,55 @@ pub struct Rules {
     pub removes_nfd: bool,
     /// The nodes' labels were recorded before the first install.
     pub were_recorded: bool,
-    /// The labels that others' DaemonSets select nodes by, each with one such DaemonSet.
+    /// Holds the labels that others' DaemonSets select nodes by, each with one such DaemonSet.
     pub needed: BTreeMap<String, String>,
 }
 
-/// Removing such a label would delete that DaemonSet's pods.
+/// Returns the labels that DaemonSets select nodes by. Removing such a label would delete that DaemonSet's pods.
 pub fn selected_labels<'a>(
     daemon_sets: impl Iterator<Item = &'a Object>,
 ) -> BTreeMap<String, String> {
     let mut labels = BTreeMap::new();
     for set in daemon_sets {
-        let pod = &set.body["spec"]["template"]["spec"];
-        for key in pod["nodeSelector"]
-            .as_object()
-            .into_iter()
-            .flat_map(|selector| selector.keys())
-        {
-            labels.insert(key.clone(), set.reference().with_namespace());
-        }
-        let affinity =
-            &pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-        for term in affinity["nodeSelectorTerms"]
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
-            for expression in term["matchExpressions"].as_array().into_iter().flatten() {
-                if !["DoesNotExist", "NotIn"].contains(&text(expression, "operator")) {
-                    labels.insert(
-                        text(expression, "key").into(),
-                        set.reference().with_namespace(),
-                    );
-                }
-            }
+        for key in required_labels(&set.body["spec"]["template"]["spec"]) {
+            labels.insert(key.into(), set.reference().with_namespace());
         }
     }
     labels
 }
 
+/// Returns the keys of the labels that a pod needs on its node.
+fn required_labels(pod_spec: &Value) -> Vec<&str> {
+    let mut keys = Vec::new();
+    if let Some(selector) = pod_spec["nodeSelector"].as_object() {
+        keys.extend(selector.keys().map(String::as_str));
+    }
+    let affinity = &pod_spec["affinity"]["nodeAffinity"];
+    let required = &affinity["requiredDuringSchedulingIgnoredDuringExecution"];
+    for term in items(&required["nodeSelectorTerms"]) {
+        for expression in items(&term["matchExpressions"]) {
+            if !["DoesNotExist", "NotIn"].contains(&text(expression, "operator")) {
+                keys.push(text(expression, "key"));
+            }
+        }
+    }
+    keys
+}
+
 /// Undoes only what gpubundle itself did to a node: its labels and its cordon.
 pub fn undo_own_changes(node: &Object) -> Restore {
     let mut restore = Restore::of_record(node);
-    restore.uncordons =
-        restore.labels.remove(CORDON_LABEL).is_some() && node.body["spec"]["unschedulable"] == true;
+    let cordon_label = restore.labels.remove(CORDON_LABEL);
+    restore.uncordons = cordon_label.is_some() && is_cordoned(node);
     restore
 }
 
-/// A `false` opts the node out, and only people write that.
-fn is_operators(key: &str, value: &str) -> bool {
+fn is_cordoned(node: &Object) -> bool {
+    node.body["spec"]["unschedulable"] == true
+}
+
+/// Tells whether the operator sets this label. A `false` opts the node out, and only people write that.
+fn is_operator_label(key: &str, value: &str) -> bool {
     match key.strip_prefix("nvidia.com/gpu.deploy.") {
         Some(operand) => {
             value != "false" && RULES.deploy_labels.iter().any(|known| known == operand)
@@ -98,6 +102,7 @@ impl NodeRules for Rules {
 }
 
 impl Rules {
+    /// Removes the labels that the release's pods have set, unless they were there before or others need them.
     fn remove_release_labels(&self, restore: &mut Restore) {
         let found = Original::of(&restore.object).unwrap_or_default().found;
         let of_nfd = if self.removes_nfd {
@@ -109,11 +114,11 @@ impl Rules {
             // The operator sets this on a node that has no layout. People also set it, to undo one.
             let is_default_layout = key == mig::CONFIG_LABEL && value == mig::DISABLED;
             let is_our_layout = key == mig::CONFIG_LABEL && value.starts_with(mig::NAME_PREFIX);
-            if !(is_default_layout
+            let is_of_release = is_default_layout
                 || is_our_layout
-                || is_operators(&key, &value)
-                || of_nfd.contains(&key))
-            {
+                || is_operator_label(&key, &value)
+                || of_nfd.contains(&key);
+            if !is_of_release {
                 continue;
             }
             if let Some(before) = found.get(&key) {
@@ -122,13 +127,13 @@ impl Rules {
                     restore.labels.insert(key, before.clone());
                 }
             } else if is_default_layout && !self.were_recorded {
-                restore.left.push(format!(
-                    "label {key}={value} stays, as there is no record of who set it"
-                ));
-            } else if let Some(user) = self.needed.get(&key) {
                 restore
                     .left
-                    .push(format!("label {key} stays, as {user} selects nodes by it"));
+                    .push(t!(uninstall_label_unrecorded, key, value));
+            } else if let Some(daemon_set) = self.needed.get(&key) {
+                restore
+                    .left
+                    .push(t!(uninstall_label_needed, key, daemon_set));
             } else {
                 restore.labels.remove(&key);
             }
@@ -136,18 +141,16 @@ impl Rules {
     }
 }
 
-/// An operator that is gone will never finish its upgrade.
+/// Uncordons a node that the operator cordoned. An operator that is gone will never finish its upgrade.
 fn lift_upgrade_cordon(restore: &mut Restore) {
     let node = &restore.object;
-    if restore.uncordons || node.body["spec"]["unschedulable"] != true {
+    if restore.uncordons || !is_cordoned(node) {
         return;
     }
     let state = node.label(UPGRADE_LABEL).unwrap_or_default();
     if !BEFORE_CORDON.contains(&state) && node.annotation(WAS_CORDONED).is_none() {
         restore.uncordons = true;
     } else {
-        restore.left.push(
-            "the cordon stays, as there is no record that gpubundle or the operator set it".into(),
-        );
+        restore.left.push(t!(uninstall_cordon_unrecorded));
     }
 }

@@ -1,0 +1,14 @@
+### What an install would do to a release that is there already.
+
+diff_stays = { $key } stays { $to }
+diff_changes = { $key }: { $from } -> { $to }
+diff_driver_on_hosts = on the hosts
+diff_values_changed =
+    { $count ->
+        [one] { $count } value changed
+       *[other] { $count } values changed
+    }
+diff_driver_restarts = nodes whose driver restarts: { $nodes }
+diff_mig_changes = nodes whose GPUs are divided anew: { $nodes }
+diff_evictions = GPU pods that would be evicted: { $pods }
+diff_none = none
