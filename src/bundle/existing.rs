@@ -30,24 +30,20 @@ pub struct Form {
     /// They are in an order in which they can be removed: what is left at each step is still known to be ours.
     pub files: Vec<PathBuf>,
     /// It is None if the bundle is damaged, or if parts are missing.
-    pub described: Option<LockSource>,
+    pub source: Option<LockSource>,
 }
 
 impl Form {
     /// Returns the signature inside the bundle.
     pub fn signature(&self) -> Option<&Vec<u8>> {
-        self.described.as_ref()?.bundle.as_ref()?.signature.as_ref()
+        self.source.as_ref()?.bundle.as_ref()?.signature.as_ref()
     }
 }
 
 impl Existing {
     /// Looks at what is there. Fails if a bundle written as `name` would replace an input, or a file that is not
-    /// ours.
-    #[expect(
-        clippy::fn_params_excessive_bools,
-        reason = "it is compared with `Form::is_split`"
-    )]
-    pub fn at(name: &Path, is_split: bool, guard: &Guard) -> Result<Self> {
+    /// ours. With `part_bytes`, that bundle will be in parts.
+    pub fn at(name: &Path, part_bytes: Option<u64>, guard: &Guard) -> Result<Self> {
         refuse_name_of_part(name)?;
         guard.check(name, &t!(bundle_kind_bundle), starts_as_bundle)?;
         check_beside(name, guard)?;
@@ -57,13 +53,13 @@ impl Existing {
             forms.push(Form {
                 is_split: false,
                 files: vec![name.into()],
-                described: LockSource::open(name).ok(),
+                source: LockSource::open(name).ok(),
             });
         }
 
         let our_parts = own_parts(name, lock.as_ref());
         let mut in_the_way = our_parts.clone();
-        if is_split {
+        if part_bytes.is_some() {
             // Any other part would be taken for one of the new bundle's.
             in_the_way = present_parts(name);
             in_the_way.push(parts::sums_path(name));
@@ -77,7 +73,7 @@ impl Existing {
             forms.push(Form {
                 is_split: true,
                 files: in_the_way,
-                described: LockSource::open(&part_path(name, 0)).ok(),
+                source: LockSource::open(&part_path(name, 0)).ok(),
             });
         }
         Ok(Self {
@@ -91,7 +87,7 @@ impl Existing {
     pub fn locks(&self) -> impl Iterator<Item = &LockSource> {
         self.forms
             .iter()
-            .filter_map(|form| form.described.as_ref())
+            .filter_map(|form| form.source.as_ref())
             .chain(&self.lock)
     }
 }

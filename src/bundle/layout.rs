@@ -59,7 +59,12 @@ fn append_entry(tar: &mut Vec<u8>, name: &str, content: &[u8]) -> io::Result<()>
 
 /// Returns the header of a bundle's entry. Only the installer is executable.
 pub fn entry_header(name: &str, size: u64) -> io::Result<tar::Header> {
-    header(name, size, name == INSTALLER)
+    let mode = if name == INSTALLER {
+        FileMode::Executable
+    } else {
+        FileMode::Plain
+    };
+    header(name, size, mode)
 }
 
 /// Tells whether `block` is exactly the header that `pack` writes for this entry.
@@ -72,17 +77,20 @@ pub fn entry_span(size: u64) -> u64 {
     BLOCK + size.next_multiple_of(BLOCK)
 }
 
+/// Gives the permissions of an entry. A folder is executable.
+#[derive(Clone, Copy)]
+pub enum FileMode {
+    Plain = 0o644,
+    Executable = 0o755,
+}
+
 /// Returns a GNU header, whose size field has no 8 GiB limit.
-#[expect(
-    clippy::fn_params_excessive_bools,
-    reason = "`pack` frames its own layers with it"
-)]
-pub fn header(name: &str, size: u64, executable: bool) -> io::Result<tar::Header> {
+pub fn header(name: &str, size: u64, mode: FileMode) -> io::Result<tar::Header> {
     let mut header = tar::Header::new_gnu();
     header.set_path(name)?;
     header.set_entry_type(tar::EntryType::Regular);
     header.set_size(size);
-    header.set_mode(if executable { 0o755 } else { 0o644 });
+    header.set_mode(mode as u32);
     header.set_uid(0);
     header.set_gid(0);
     header.set_mtime(MODIFIED);

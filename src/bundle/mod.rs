@@ -27,7 +27,7 @@ use std::path::Path;
 
 use crate::error::Error;
 use crate::messages::t;
-pub use layout::{DELTA_NOTE, INSTALLER, REPO_CONFIG_MAP, entry_span, header};
+pub use layout::{DELTA_NOTE, FileMode, INSTALLER, REPO_CONFIG_MAP, entry_span, header};
 pub use lock_source::LockSource;
 pub use only::only_one_here;
 pub use open::open_with_bases;

@@ -19,7 +19,7 @@ impl Lock {
     /// Returns all files of the repositories but the packages themselves. An apt index is signed with `key`.
     pub fn package_index(&self, key: &SigningKey) -> Result<Files> {
         let mut index = Files::new();
-        for (repository, packages) in self.stocked() {
+        for (repository, packages) in self.with_packages() {
             let entries: Vec<String> = packages
                 .files
                 .iter()
@@ -56,7 +56,7 @@ impl Bundle {
     /// Returns the same files, each with the digest that the lock gives it.
     pub(super) fn package_files(&self) -> Result<BTreeMap<String, (FileRange, Digest)>> {
         let mut pool = BTreeMap::new();
-        for (repository, packages) in self.lock.stocked() {
+        for (repository, packages) in self.lock.with_packages() {
             for package in &packages.files {
                 let Some(stored) = package.stored else {
                     let reason = t!(bundle_package_unplaced, file = package.file);

@@ -70,7 +70,7 @@ pub async fn run(args: Args) -> Result<()> {
         print_instructions(&bundle.lock, &url)?;
     }
     let mut document = json!({"url": url, "registry": address, "packages": null});
-    if bundle.lock.stocked().next().is_some() {
+    if bundle.lock.with_packages().next().is_some() {
         document["packages"] = format!("{url}/packages").into();
     }
     ui::result(document, &url)?;
@@ -83,7 +83,7 @@ fn print_instructions(lock: &Lock, url: &str) -> Result<()> {
     ui::detail(format!("gpubundle node-config --registry {url}"));
     ui::detail(format!("gpubundle install --no-push --registry {url}"));
     let root = net::parse_url(&format!("{url}/packages"))?;
-    for (repository, packages) in lock.stocked() {
+    for (repository, packages) in lock.with_packages() {
         let key_url = format!("{root}/{}", repository.path(repository::KEY));
         ui::step(t!(
             serve_package_source,

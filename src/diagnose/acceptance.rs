@@ -1,10 +1,6 @@
 //! Judges what `check` sees of one node: whether it offers the GPUs that it should, in the MIG layout that it should.
-//!
-//! The checks of RDMA, and the reading of the test pod's output, are offered from here too.
 
 use super::checklist::Checklist;
-pub use super::nvidia_smi::devices_listed;
-pub use super::rdma::{rdma, rdma_resource};
 use crate::component::gpu_operator::features::GPU_RESOURCE;
 use crate::facts::{Node, Resources, list_resources};
 use crate::finding::finding;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::signatures::{self, in_texts, is_cause};
 use super::subject::Subject;
 use super::support_bundle::{SupportBundle, Text};
-pub use super::suspects::{Suspect, suspects};
+use super::suspects::{Scope, Suspect, suspects};
 use super::workload;
 use crate::facts::host::NodeRole;
 use crate::facts::{Node, NotReady, Owner, Snapshot};
@@ -21,47 +21,43 @@ pub fn diagnose(bundle: &SupportBundle) -> Vec<Finding> {
         return signatures::ranked(in_texts(&bundle.texts));
     };
     let Some(subject) = &bundle.subject else {
-        return explain_cluster(snapshot, bundle, None);
+        return explain_cluster(snapshot, bundle, Scope::AllNodes);
     };
-    let mut findings = explain_cluster(snapshot, bundle, node_of_interest(subject, snapshot));
+    let mut findings = explain_cluster(snapshot, bundle, scope_of(subject, snapshot));
     findings.extend(workload::explain(subject, &snapshot.nodes, bundle));
     findings
 }
 
-/// Returns the name of the only node whose trouble can explain the subject's, or None if that of any node can.
-fn node_of_interest<'a>(subject: &'a Subject, snapshot: &Snapshot) -> Option<&'a str> {
+/// Returns the nodes whose trouble can explain the subject's.
+fn scope_of<'a>(subject: &'a Subject, snapshot: &Snapshot) -> Scope<'a> {
     if let Some(node) = &subject.pod.node {
-        return Some(node);
+        return Scope::Node(node);
     }
     // While no node offers a GPU, a pod that has no node may be waiting for any of them.
     if snapshot.nodes.iter().all(|node| node.gpus.is_empty()) {
-        return None;
+        return Scope::AllNodes;
     }
-    // Otherwise it waits for a reason of its own. No node has the empty name.
-    Some("")
+    // Otherwise it waits for a reason of its own.
+    Scope::NoNode
 }
 
-/// Explains each place where the install is not ready. With `only`, other nodes are left out.
-fn explain_cluster(
-    snapshot: &Snapshot,
-    bundle: &SupportBundle,
-    only: Option<&str>,
-) -> Vec<Finding> {
+/// Explains each place where the install is not ready. Nodes outside `scope` are left out.
+fn explain_cluster(snapshot: &Snapshot, bundle: &SupportBundle, scope: Scope<'_>) -> Vec<Finding> {
     if !has_operator(snapshot) {
         // One pod may well get its GPU without the operator.
-        return match only {
-            Some(_) => Vec::new(),
-            None => vec![finding!(operator_absent, namespace = bundle.namespace)],
+        return match scope {
+            Scope::Node(_) | Scope::NoNode => Vec::new(),
+            Scope::AllNodes => vec![finding!(operator_absent, namespace = bundle.namespace)],
         };
     }
     let mut findings = Vec::new();
     for node in &snapshot.nodes {
-        if node.has_gpu() && node.opted_out() && only.is_none_or(|name| name == node.name) {
+        if node.has_gpu() && node.opted_out() && scope.includes(node) {
             findings.push(finding!(node_opted_out).on(&node.name));
         }
     }
     let some_opted_out = !findings.is_empty();
-    for suspect in suspects(snapshot, only) {
+    for suspect in suspects(snapshot, scope) {
         for finding in explain_suspect(&suspect, snapshot, bundle) {
             findings.push(match suspect.node {
                 Some(node) => finding.on(&node.name),
@@ -86,7 +82,7 @@ fn explain_suspect(suspect: &Suspect, snapshot: &Snapshot, bundle: &SupportBundl
     if suspect.node.is_some_and(|node| !node.ready) {
         return vec![finding!(node_not_ready)];
     }
-    let not_ready = &suspect.stuck;
+    let not_ready = &suspect.not_ready;
     // An init container that has ended well is not waiting, whatever its last words were.
     let (past, current): (Vec<_>, Vec<_>) = texts_about(not_ready, bundle)
         .into_iter()
@@ -161,7 +157,7 @@ fn host_obstacles(node: &Node, snapshot: &Snapshot) -> Vec<Finding> {
 
 /// Says what can be said of a suspect that no known failure explains.
 fn unexplained(suspect: &Suspect, texts: &[&Text]) -> Finding {
-    let not_ready = &suspect.stuck;
+    let not_ready = &suspect.not_ready;
     if not_ready.no_gpus {
         return finding!(no_gpu_nodes);
     }
@@ -180,7 +176,7 @@ fn unexplained(suspect: &Suspect, texts: &[&Text]) -> Finding {
 }
 
 fn is_still_starting(suspect: &Suspect) -> bool {
-    match &suspect.stuck.pod {
+    match &suspect.not_ready.pod {
         Some(pod) => !pod.faulty && !pod.ready && suspect.others.is_empty(),
         // A node has no driver pod for a while when its driver is replaced.
         None => suspect

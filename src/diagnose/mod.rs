@@ -1,18 +1,18 @@
 //! Turns facts about a cluster, and the logs and events of its pods, into findings. It does no I/O.
 //!
 //! For `doctor`, a [`support_bundle`] holds all that was gathered, and [`chain`] judges it with the help of
-//! [`signatures`] and [`workload`]. For `check`, [`acceptance`] fills a [`checklist`]. For `install`, [`rendered`]
-//! looks for images that the cluster could not pull. For `survey`, [`survey`] describes the nodes.
+//! [`signatures`] and [`workload`]. For `check`, [`acceptance`] and [`rdma`] fill a [`checklist`]. For `install`,
+//! [`rendered`] looks for images that the cluster could not pull. For `survey`, [`survey`] describes the nodes.
 
 pub mod acceptance;
 pub mod chain;
 pub mod checklist;
-mod nvidia_smi;
-mod rdma;
+pub mod nvidia_smi;
+pub mod rdma;
 pub mod rendered;
 pub mod signatures;
-mod subject;
+pub mod subject;
 pub mod support_bundle;
 pub mod survey;
-mod suspects;
+pub mod suspects;
 pub mod workload;

@@ -28,7 +28,7 @@ pub fn rdma_resource(node: &Node) -> Option<&String> {
 }
 
 /// Adds the RDMA checks of `node` to `list`. `pod_output` is the output of `LOOK_AROUND`, if the test pod ran.
-pub fn rdma(list: &mut Checklist, node: &Node, pod_output: Option<&str>) {
+pub fn check(list: &mut Checklist, node: &Node, pod_output: Option<&str>) {
     if let Some(host) = &node.host {
         check_gpudirect(list, &node.name, host);
         check_ports(list, &node.name, host);
@@ -152,7 +152,7 @@ mod tests {
             ..Node::sample("a", "")
         };
         let mut list = Checklist::default();
-        rdma(&mut list, &node, Some(POD_OUTPUT));
+        check(&mut list, &node, Some(POD_OUTPUT));
         assert_eq!(names(&list.findings), ["memlock-limited"]);
     }
 }

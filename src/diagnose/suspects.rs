@@ -5,26 +5,47 @@ use crate::facts::{Node, NotReady, Pod, Snapshot};
 use crate::messages::t;
 use crate::object::own::PACKAGES;
 
+/// Says which nodes a diagnosis looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope<'a> {
+    AllNodes,
+    /// Only the node with this name counts.
+    Node(&'a str),
+    /// Only trouble of the operator or the package server counts.
+    NoNode,
+}
+
+impl Scope<'_> {
+    /// Tells whether trouble on this node counts.
+    pub fn includes(self, node: &Node) -> bool {
+        match self {
+            Self::AllNodes => true,
+            Self::Node(name) => name == node.name,
+            Self::NoNode => false,
+        }
+    }
+}
+
 /// Says where the install stops, on one node or for the whole cluster.
 pub struct Suspect<'a> {
     /// This is None for the whole cluster.
     pub node: Option<&'a Node>,
     /// Gives the first thing there that is not ready.
-    pub stuck: NotReady,
+    pub not_ready: NotReady,
     /// Lists the node's other pods that have failed. They may only be waiting on the first.
     pub others: Vec<&'a Pod>,
     /// The thing that is not ready is the server from which the drivers get their packages.
     pub is_package_server: bool,
 }
 
-/// Returns the suspects, with the whole cluster first if it is one. With `only`, other nodes are left out.
-pub fn suspects<'a>(snapshot: &'a Snapshot, only: Option<&str>) -> Vec<Suspect<'a>> {
+/// Returns the suspects, with the whole cluster first if it is one. Nodes outside `scope` are left out.
+pub fn suspects<'a>(snapshot: &'a Snapshot, scope: Scope<'_>) -> Vec<Suspect<'a>> {
     let assessment = readiness::assess(snapshot, &Expected::of_cluster(snapshot));
     let pods_by_node = snapshot.pods_by_node();
     let mut suspects = Vec::new();
-    for (node, (_, _, not_ready)) in readiness::gpu_nodes(&snapshot.nodes).zip(assessment.stages) {
-        if let Some(not_ready) = not_ready
-            && only.is_none_or(|name| name == node.name)
+    for (node, stage) in readiness::gpu_nodes(&snapshot.nodes).zip(assessment.nodes) {
+        if let Some(not_ready) = stage.not_ready
+            && scope.includes(node)
         {
             let pods = pods_by_node.get(node.name.as_str());
             let pods = pods.map(Vec::as_slice).unwrap_or_default();
@@ -34,11 +55,11 @@ pub fn suspects<'a>(snapshot: &'a Snapshot, only: Option<&str>) -> Vec<Suspect<'
 
     // An operator that is down, or the drivers' package server, explains every node.
     // Other trouble of the whole cluster matters only if no node has any.
-    let operator_is_down = assessment.stuck.as_ref().is_some_and(is_operator_down);
+    let operator_is_down = assessment.not_ready.as_ref().is_some_and(is_operator_down);
     if !operator_is_down && is_package_server_down(snapshot) {
         suspects.insert(0, package_server_suspect(snapshot));
-    } else if let Some(not_ready) = assessment.stuck
-        && (operator_is_down || (suspects.is_empty() && only.is_none()))
+    } else if let Some(not_ready) = assessment.not_ready
+        && (operator_is_down || (suspects.is_empty() && scope == Scope::AllNodes))
     {
         suspects.insert(0, cluster_suspect(not_ready, snapshot));
     }
@@ -54,7 +75,7 @@ fn node_suspect<'a>(node: &'a Node, not_ready: NotReady, pods: &[&'a Pod]) -> Su
         .collect();
     Suspect {
         node: Some(node),
-        stuck: not_ready,
+        not_ready,
         others,
         is_package_server: false,
     }
@@ -66,7 +87,7 @@ fn cluster_suspect(not_ready: NotReady, snapshot: &Snapshot) -> Suspect<'static>
         .is_some_and(|server| not_ready.uid.as_ref() == Some(&server.uid));
     Suspect {
         node: None,
-        stuck: not_ready,
+        not_ready,
         others: Vec::new(),
         is_package_server,
     }
@@ -77,7 +98,7 @@ fn package_server_suspect(snapshot: &Snapshot) -> Suspect<'static> {
         .unwrap_or_else(|| NotReady::new(t!(diagnose_workload_has_no_pod, workload = PACKAGES)));
     Suspect {
         node: None,
-        stuck: not_ready,
+        not_ready,
         others: Vec::new(),
         is_package_server: true,
     }

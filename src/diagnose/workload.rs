@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-pub use super::subject::Subject;
+use super::subject::Subject;
 use super::support_bundle::SupportBundle;
 use super::{nvidia_smi, signatures};
 use crate::catalog::failures;

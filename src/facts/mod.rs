@@ -5,17 +5,17 @@
 
 pub mod cluster;
 pub mod host;
-mod maps;
 pub mod nfd;
 mod node;
 mod not_ready;
 mod pod;
+mod resources;
 mod snapshot;
 mod workload;
 
-pub use maps::{Resources, list_resources};
 pub use node::{Node, Taint, UPGRADE_LABEL, add_hosts};
 pub use not_ready::NotReady;
 pub use pod::Pod;
+pub use resources::{Resources, list_resources};
 pub use snapshot::{Policy, Snapshot};
 pub use workload::{Owner, Workload};

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::host::Host;
-use super::maps::{Labels, Resources};
+use super::resources::Resources;
 use crate::catalog::gpu_names::Family;
 use crate::catalog::{Dotted, Os, systems};
+use crate::object::Labels;
 
 const NFD_PREFIX: &str = "feature.node.kubernetes.io/";
 /// NFD sets this label on a node that has a PCI device from NVIDIA.

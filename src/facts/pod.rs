@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::maps::{Labels, Resources};
+use super::resources::Resources;
+use crate::object::Labels;
 
 /// Holds what we know of one pod.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

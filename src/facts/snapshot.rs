@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::node::Node;
 use super::pod::Pod;
 use super::workload::Workload;
+use crate::object::ReleaseRef;
 
 /// Holds what we know of the GPU Operator's ClusterPolicy.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -15,12 +16,20 @@ pub struct Policy {
     pub ready: bool,
     /// Quotes the error that the operator reports in its status.
     pub error: Option<String>,
-    /// Gives the name and namespace of the Helm release that made it.
+    /// Gives the name and namespace of the Helm release that made it. Support archives store this pair.
     pub release: Option<(String, String)>,
     /// Names the components that it switches off.
     pub disabled: Vec<String>,
     /// The driver comes precompiled, and is not built on the nodes.
     pub precompiled: bool,
+}
+
+impl Policy {
+    /// Returns the Helm release that made the ClusterPolicy, if Helm did.
+    pub fn helm_release(&self) -> Option<ReleaseRef> {
+        let (name, namespace) = self.release.clone()?;
+        Some(ReleaseRef { name, namespace })
+    }
 }
 
 impl Policy {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::maps::Labels;
 use super::pod::Pod;
+use crate::object::Labels;
 
 /// Says who made a workload.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

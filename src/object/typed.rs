@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::reference::{ObjectKind, ObjectRef, ReleaseRef};
 use crate::error::Result;
 
+/// Holds an object's labels, or a selector's.
 pub type Labels = BTreeMap<String, String>;
 
 /// An object that we apply, or have read from a cluster.

@@ -19,16 +19,29 @@ pub struct Naming {
     pub keep_paths: bool,
 }
 
+/// Says how much of upstream's path an image's name keeps.
+#[derive(Clone, Copy)]
+pub enum Paths {
+    Whole,
+    LastSegment,
+}
+
+/// Locks and states store this choice as the boolean `keep_paths`.
+impl From<bool> for Paths {
+    fn from(keep_paths: bool) -> Self {
+        if keep_paths {
+            Self::Whole
+        } else {
+            Self::LastSegment
+        }
+    }
+}
+
 /// Returns an image's name below the site's folder.
-#[expect(
-    clippy::fn_params_excessive_bools,
-    reason = "callers pass the stored field of this name"
-)]
-pub fn name(upstream: &Reference, keep_paths: bool) -> &str {
-    if keep_paths {
-        &upstream.repository
-    } else {
-        upstream.last_segment()
+pub fn name(upstream: &Reference, paths: Paths) -> &str {
+    match paths {
+        Paths::Whole => &upstream.repository,
+        Paths::LastSegment => upstream.last_segment(),
     }
 }
 
@@ -44,7 +57,9 @@ pub fn tag(upstream: &Reference) -> String {
 impl Naming {
     /// Returns the same tag and digest, in this registry.
     pub fn relocate(&self, upstream: &Reference) -> Reference {
-        let repository = self.location.repository(name(upstream, self.keep_paths));
+        let repository = self
+            .location
+            .repository(name(upstream, Paths::from(self.keep_paths)));
         Reference {
             host: self.location.host.clone(),
             repository,
@@ -63,17 +78,13 @@ impl Naming {
 }
 
 /// Fails if two different images would be pushed under one name and tag.
-#[expect(
-    clippy::fn_params_excessive_bools,
-    reason = "callers pass the stored field of this name"
-)]
 pub fn refuse_collisions<'a>(
     images: impl IntoIterator<Item = &'a Reference>,
-    keep_paths: bool,
+    paths: Paths,
 ) -> Result<()> {
     let mut taken = BTreeMap::new();
     for image in images {
-        let name = format!("{}:{}", name(image, keep_paths), tag(image));
+        let name = format!("{}:{}", name(image, paths), tag(image));
         let other = *taken.entry(name.clone()).or_insert(image);
         if other == image {
             continue;

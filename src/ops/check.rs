@@ -10,7 +10,7 @@ use super::cluster::wait::{Deadline, Waiter};
 use super::cluster::{ClusterOptions, facts, installed, session};
 use crate::component::gpu_operator::readiness::{gpu_nodes, is_operand};
 use crate::diagnose::checklist::Checklist;
-use crate::diagnose::{acceptance, signatures};
+use crate::diagnose::{acceptance, nvidia_smi, rdma, signatures};
 use crate::error::{Error, Result};
 use crate::facts::{Node, NotReady, Snapshot, add_hosts, list_resources};
 use crate::finding::{Finding, finding};
@@ -163,21 +163,21 @@ impl Checker<'_> {
     async fn check_node(&self, number: usize, node: &Node) -> Result<Checklist> {
         let mut list = Checklist::default();
         acceptance::allocatable(&mut list, node, &self.features, self.options.cards);
-        let mut surroundings = None;
+        let mut pod_output = None;
         match (
             &self.options.image,
             test_pod::free_resource(self.scratch.cluster, node).await?,
         ) {
             (Some(image), Some(resource)) => {
                 let pod = self.test_pod(number, image, &resource, node)?;
-                surroundings = self.run_pod(pod, &resource, node, &mut list).await?;
+                pod_output = self.run_pod(pod, &resource, node, &mut list).await?;
             }
             (None, _) => skip_pod_checks(&mut list, node, &t!(check_no_image)),
             (_, None) => skip_pod_checks(&mut list, node, &t!(check_no_free_gpu)),
         }
         self.check_metrics(node, &mut list).await;
         if self.options.rdma {
-            acceptance::rdma(&mut list, node, surroundings.as_deref());
+            rdma::check(&mut list, node, pod_output.as_deref());
         }
         Ok(list)
     }
@@ -198,7 +198,7 @@ impl Checker<'_> {
         pod.metadata.name = Some(self.scratch.name(format!("check-{number}")));
         let spec = &mut pod.body["spec"];
         if self.options.rdma
-            && let Some(card) = acceptance::rdma_resource(node)
+            && let Some(card) = rdma::rdma_resource(node)
         {
             spec["containers"][0]["resources"]["limits"][card] = 1.into();
         }
@@ -241,8 +241,8 @@ impl Checker<'_> {
         }
 
         let log = cluster.raw_log(waiter.namespace, &name, LOOK).await.ok();
-        let surroundings = log.filter(|log| log.contains("memlock"));
-        match surroundings.as_deref().and_then(acceptance::devices_listed) {
+        let pod_output = log.filter(|log| log.contains("memlock"));
+        match pod_output.as_deref().and_then(nvidia_smi::devices_listed) {
             Some(1) => list.pass(ONE_GPU_SEEN, on_node, 1),
             Some(seen) => list.add(
                 ONE_GPU_SEEN,
@@ -265,7 +265,7 @@ impl Checker<'_> {
             );
             list.add(GPU_RETURNED, on_node, "", [lost]);
         }
-        Ok(surroundings)
+        Ok(pod_output)
     }
 
     async fn check_metrics(&self, node: &Node, list: &mut Checklist) {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::cluster::facts::nothing_installed;
 use super::cluster::{ClusterOptions, facts, installed};
 use crate::catalog::{Kernel, Target, Version};
-use crate::component::gpu_operator::readiness::{Expected, assess, gpu_nodes};
+use crate::component::gpu_operator::readiness::{Expected, NodeStage, assess, gpu_nodes};
 use crate::component::gpu_operator::{GpuOperator, nodes};
 use crate::error::Result;
 use crate::facts::cluster::ClusterFacts;
@@ -98,10 +98,12 @@ impl Installed {
             operator,
         } = self;
         let chart = &operator.resolved;
-        let assessment = assess(&facts.snapshot, &Expected::of_plan(chart));
+        let assessment = assess(&facts.snapshot, &Expected::of_chart(chart));
         let findings = nodes::check(&facts.snapshot.nodes, &operator.coverage);
         let mut nodes = Vec::new();
-        for (node, (_, stage, _)) in gpu_nodes(&facts.snapshot.nodes).zip(assessment.stages) {
+        for (node, NodeStage { stage, .. }) in
+            gpu_nodes(&facts.snapshot.nodes).zip(assessment.nodes)
+        {
             nodes.push(NodeStatus {
                 name: node.name.clone(),
                 kernel: node.kernel.clone(),
@@ -122,12 +124,12 @@ impl Installed {
                 .manages_driver()
                 .then(|| chart.driver_version().into()),
             registry: state.site.registry.clone(),
-            targets: operator.coverage.plans.targets(),
+            targets: operator.coverage.release.targets(),
             settled: state.is_finished(),
             previous: state.previous().map(|previous| previous.bundle.clone()),
             adopted_revision: facts.adoption.as_ref().map(|adoption| adoption.revision),
-            ready: assessment.stuck.is_none(),
-            not_ready: assessment.stuck.map(|not_ready| not_ready.what),
+            ready: assessment.not_ready.is_none(),
+            not_ready: assessment.not_ready.map(|not_ready| not_ready.what),
             nodes,
             findings,
         }
@@ -135,14 +137,14 @@ impl Installed {
 
     pub fn may_boot(&self, kernel: &Kernel) -> KernelAnswer {
         let coverage = &self.operator.coverage;
-        if !coverage.plans.first.manages_driver() {
+        if !coverage.release.first.manages_driver() {
             return KernelAnswer::DriverOnHosts;
         }
         if !coverage.kernels_are_fixed {
             return KernelAnswer::SitesPackages;
         }
         let covering = coverage
-            .plans
+            .release
             .iter()
             .filter(|chart| nodes::has_kernel(chart, kernel.as_str()));
         let targets: Vec<Target> = covering.map(|chart| chart.target.clone()).collect();
@@ -154,7 +156,7 @@ impl Installed {
             .next()
             .unwrap_or(&unknown);
         let bundled = coverage
-            .plans
+            .release
             .iter()
             .flat_map(|chart| &chart.target.kernels)
             .map(Kernel::as_str)

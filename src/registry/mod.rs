@@ -26,7 +26,7 @@ use crate::net::{self, Net};
 use crate::oci::{Host, Location};
 pub use credentials::Credentials;
 pub use harbor::{Harbor, Project};
-pub use resolve::Resolved;
+pub use resolve::{Platforms, Resolved};
 
 /// How often one request may get a new token after a 401.
 const MAX_RENEWALS: u32 = 3;

@@ -20,6 +20,15 @@ pub struct Resolved {
     pub documents: Vec<Vec<u8>>,
 }
 
+/// Says which platforms of an index are kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Platforms {
+    /// Only the builds for the nodes' architectures are kept.
+    OfNodes,
+    /// The index keeps all its entries, and so its digest.
+    All,
+}
+
 /// This is an entry of an index that is to be fetched.
 struct Entry<'a> {
     manifest: &'a Descriptor,
@@ -77,18 +86,12 @@ fn require_arches(config: &Descriptor, bytes: &[u8], arches: &[Arch]) -> Result<
 
 impl Registry {
     /// Fetches an image's manifests and configs, and fails unless it has a build for each of `arches`.
-    ///
-    /// With `whole`, an index keeps its other entries too, and so its digest.
-    #[expect(
-        clippy::fn_params_excessive_bools,
-        reason = "`pack` has yet to pass an enum"
-    )]
     pub async fn resolve(
         &self,
         repository: &str,
         selector: &str,
         arches: &[Arch],
-        whole: bool,
+        platforms: Platforms,
     ) -> Result<Resolved> {
         let bytes = self.manifest(repository, selector).await?;
         let mut documents = Vec::new();
@@ -108,7 +111,7 @@ impl Registry {
         let upstream = Descriptor::of(&media_type, &bytes);
         documents.push(bytes);
         let mut list = None;
-        if whole {
+        if platforms == Platforms::All {
             add_other_entries(&index, &mut entries);
             list = Some(upstream.clone());
         } else if entries.len() > 1 {

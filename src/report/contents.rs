@@ -246,7 +246,7 @@ fn summary(lock: &Lock) -> Vec<Fact> {
     if let Some(base) = &lock.base {
         facts.push(Fact::new(t!(report_delta_on), &base.name));
     }
-    for (_, packages) in lock.stocked() {
+    for (_, packages) in lock.with_packages() {
         for (group, files) in &packages.files.iter().chunk_by(|file| &file.group) {
             let value = package_group(lock, packages, group, &files.collect_vec());
             facts.push(Fact::new(t!(report_packages), value));

@@ -125,7 +125,9 @@ fn is_used(workload: &Workload, lock: &Lock) -> bool {
     match workload.key.as_str() {
         "gpubundle.links" => operator.driver.is_some() && operator.dev_links != DevLinks::Never,
         "gpubundle.probe" => true,
-        "gpubundle.packages" => lock.stocked().any(|(_, packages)| packages.for_driver),
+        "gpubundle.packages" => lock
+            .with_packages()
+            .any(|(_, packages)| packages.for_driver),
         key => lock.images.iter().any(|image| image.used_by.contains(key)),
     }
 }

@@ -15,7 +15,7 @@ pub fn document(source: &LockSource) -> Value {
     let lock = &source.lock;
     let mut components = contents::images(lock).map(image).collect_vec();
     components.extend(contents::programs(lock).iter().map(program));
-    for (repository, packages) in lock.stocked() {
+    for (repository, packages) in lock.with_packages() {
         for file in &packages.files {
             components.push(package(file, repository, packages.manager));
         }

@@ -29,7 +29,7 @@ pub fn likely_gpu_nodes(nodes: &[Node]) -> Vec<&Node> {
 /// Says which nodes a bundle can drive.
 pub struct Coverage {
     /// Holds the chart, resolved for each OS and architecture in the bundle.
-    pub plans: ResolvedRelease,
+    pub release: ResolvedRelease,
     /// The bundle serves only its own kernels; otherwise a mirror may serve more.
     pub kernels_are_fixed: bool,
     /// Names the bundle's file.
@@ -39,18 +39,18 @@ pub struct Coverage {
 impl Coverage {
     /// Returns the command that packs only what the bundle lacks for `node` running `kernel`.
     pub fn top_up(&self, node: &Node, kernel: &str) -> String {
-        let chart = nearest_plan(node, &self.plans);
+        let chart = nearest_chart(node, &self.release);
         let mut command = format!("gpubundle pack --since {}.lock", self.name);
         if let Some(os) = node.os()
             && !has_same_os_tag(chart, Some(&os))
         {
-            for bundled in self.plans.systems() {
+            for bundled in self.release.systems() {
                 command += &format!(" --os {bundled}");
             }
             command += &format!(" --os {os}");
         }
         if has_other_arch(node, chart) {
-            for bundled in self.plans.arches() {
+            for bundled in self.release.arches() {
                 command += &format!(" --arch {bundled}");
             }
             command += &format!(" --arch {0} --installer gpubundle-{0}", node.arch);
@@ -79,7 +79,7 @@ pub fn has_kernel(chart: &ResolvedChart, release: &str) -> bool {
 }
 
 /// Returns the resolved chart whose target is most like `node`.
-pub fn nearest_plan<'a>(node: &Node, charts: &'a ResolvedRelease) -> &'a ResolvedChart {
+pub fn nearest_chart<'a>(node: &Node, charts: &'a ResolvedRelease) -> &'a ResolvedChart {
     let os = node.os();
     let nearest = charts.iter().min_by_key(|chart| {
         let arch_differs = node.arch != chart.target.arch.as_str();
@@ -114,7 +114,7 @@ pub fn check(nodes: &[Node], coverage: &Coverage) -> Vec<Finding> {
 }
 
 fn mismatches(node: &Node, coverage: &Coverage) -> Vec<Finding> {
-    let chart = nearest_plan(node, &coverage.plans);
+    let chart = nearest_chart(node, &coverage.release);
     let mut findings = Vec::new();
     if has_other_arch(node, chart) {
         findings.push(finding!(
@@ -193,14 +193,14 @@ fn list_kernels(chart: &ResolvedChart) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::component::gpu_operator::resolve::tests::plan;
+    use crate::component::gpu_operator::resolve::tests::resolved_chart;
     use crate::finding::names;
 
     const GPU: &str = "nfd/pci-10de.present=true";
 
     fn fixed_kernels() -> Coverage {
         Coverage {
-            plans: plan("v24.9.0", "").into(),
+            release: resolved_chart("v24.9.0", "").into(),
             kernels_are_fixed: true,
             name: "a.tar".into(),
         }

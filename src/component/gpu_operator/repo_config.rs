@@ -258,7 +258,7 @@ fn require_usable_apt_source(release: &ResolvedRelease) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::component::gpu_operator::resolve::tests::plan;
+    use crate::component::gpu_operator::resolve::tests::resolved_chart;
 
     #[test]
     fn apt_is_told_where_its_settings_are() {
@@ -290,7 +290,7 @@ mod tests {
             ),
         ];
         assert_eq!(
-            masks(&plan("v24.9.0", ""), found),
+            masks(&resolved_chart("v24.9.0", ""), found),
             [
                 "cuda-ubuntu2204-x86_64.list",
                 "other.repo",

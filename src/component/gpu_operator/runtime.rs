@@ -184,7 +184,7 @@ fn toolkit_sets_default_handler(chart: &ResolvedChart) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::component::gpu_operator::resolve::tests::plan;
+    use crate::component::gpu_operator::resolve::tests::resolved_chart;
     use crate::finding::names;
 
     fn node(kubelet: &str, runtime: &str, labels: &str) -> Node {
@@ -198,7 +198,7 @@ mod tests {
     /// Checks one node with the toolkit of v24.9.0, which has `faults` there, and with a later one that has none.
     fn assert_detected(node: Node, name: &str, faults: &[&str]) {
         let nodes = [node];
-        let (runtime, findings) = detect(&nodes, None, &plan("v24.9.0", ""));
+        let (runtime, findings) = detect(&nodes, None, &resolved_chart("v24.9.0", ""));
         assert_eq!(runtime.unwrap().name, name);
         assert_eq!(names(&findings), faults, "{name}");
         let (_, findings) = detect(&nodes, None, &with_later_toolkit());
@@ -206,7 +206,7 @@ mod tests {
     }
 
     fn with_later_toolkit() -> ResolvedChart {
-        plan("v24.9.0", "toolkit.version=v1.17.8-ubuntu20.04")
+        resolved_chart("v24.9.0", "toolkit.version=v1.17.8-ubuntu20.04")
     }
 
     #[test]
@@ -265,7 +265,7 @@ mod tests {
 
     #[test]
     fn only_gpu_nodes_decide_once_they_are_known() {
-        let chart = plan("v25.3.4", "");
+        let chart = resolved_chart("v25.3.4", "");
         let nodes = |labels| {
             [
                 node("v1.31.2", "containerd://1.7.23", ""),

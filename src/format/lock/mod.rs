@@ -35,7 +35,7 @@ pub struct Lock {
     pub profile: Option<String>,
     /// There is one for each OS with each architecture, and never none. The bundle's programs are for the first.
     pub targets: Vec<Target>,
-    pub gpu_operator: GpuOperator,
+    pub gpu_operator: LockedOperator,
     /// The components that are installed after the GPU Operator, in this order.
     pub others: Vec<LockedComponent>,
     pub keep_paths: bool,
@@ -57,7 +57,7 @@ pub struct Lock {
 /// What was chosen for the GPU Operator at `pack`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct GpuOperator {
+pub struct LockedOperator {
     pub version: Version,
     pub chart: Chart,
     /// The profile's and the user's values, as they were given.
@@ -365,7 +365,7 @@ impl Lock {
     }
 
     /// Returns the repositories that have packages.
-    pub fn stocked(&self) -> impl Iterator<Item = (&Repository, &Packages)> {
+    pub fn with_packages(&self) -> impl Iterator<Item = (&Repository, &Packages)> {
         self.repositories
             .iter()
             .filter_map(|repository| Some((repository, repository.packages.as_ref()?)))
@@ -373,7 +373,7 @@ impl Lock {
 
     /// Tells whether any repository has packages.
     pub fn has_packages(&self) -> bool {
-        self.stocked().next().is_some()
+        self.with_packages().next().is_some()
     }
 
     /// Returns the repository of this OS.
@@ -385,7 +385,8 @@ impl Lock {
 
     /// Returns the packages of all repositories.
     pub fn packages(&self) -> impl Iterator<Item = &LockedPackage> {
-        self.stocked().flat_map(|(_, packages)| &packages.files)
+        self.with_packages()
+            .flat_map(|(_, packages)| &packages.files)
     }
 
     /// Tells whether drivers of this OS get their packages from the bundle.

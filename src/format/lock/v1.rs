@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Base, Chart, Content, GpuOperator, HostFile, Input, LockedImage, MirrorOptions, Repository,
+    Base, Chart, Content, HostFile, Input, LockedImage, LockedOperator, MirrorOptions, Repository,
 };
 use crate::catalog::{Target, Version};
 use crate::format::apt;
@@ -47,7 +47,7 @@ pub struct Lock {
 impl From<Lock> for super::Lock {
     fn from(stored: Lock) -> Self {
         Self {
-            gpu_operator: GpuOperator {
+            gpu_operator: LockedOperator {
                 version: stored.operator,
                 driver: stored.driver,
                 values: stored.values,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Base, Content, GpuOperator, HostFile, Input, LockedComponent, LockedImage, MirrorOptions,
+    Base, Content, HostFile, Input, LockedComponent, LockedImage, LockedOperator, MirrorOptions,
     Repository,
 };
 use crate::catalog::Target;
@@ -25,7 +25,7 @@ pub struct Lock {
     gpubundle: String,
     profile: Option<String>,
     targets: Vec<Target>,
-    gpu_operator: GpuOperator,
+    gpu_operator: LockedOperator,
     components: Vec<LockedComponent>,
     keep_paths: bool,
     upstream: MirrorOptions,

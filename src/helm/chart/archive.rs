@@ -65,12 +65,9 @@ impl Archive {
         })
     }
 
-    /// Returns the chart's CRDs, and those of Node Feature Discovery if `with_nfd` is set.
-    #[expect(
-        clippy::fn_params_excessive_bools,
-        reason = "callers pass the value of `nfd.enabled`"
-    )]
-    pub fn crds(&self, with_nfd: bool) -> Result<Vec<Value>> {
+    /// Returns the chart's CRDs.
+    pub fn crds(&self, wanted: Crds) -> Result<Vec<Value>> {
+        let with_nfd = wanted == Crds::WithNfd;
         let nfd_folder = format!("charts/{NFD}/crds/");
         let mut crds = Vec::new();
         for (path, content) in &self.files {
@@ -89,6 +86,15 @@ impl Archive {
         }
         Ok(crds)
     }
+}
+
+/// Says which CRDs of a chart are wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Crds {
+    /// Only the chart's own are wanted.
+    Own,
+    /// Those of its subchart for Node Feature Discovery are wanted too.
+    WithNfd,
 }
 
 /// Says whether an archive is the chart's own, or that of a subchart inside it.

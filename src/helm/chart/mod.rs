@@ -13,7 +13,7 @@ use crate::files;
 use crate::messages::t;
 use crate::net;
 use crate::net::Net;
-pub use archive::{Archive, MAX_BYTES};
+pub use archive::{Archive, Crds, MAX_BYTES};
 pub use repository::from_repository;
 
 /// A file named on the command line, here or on a server.

@@ -110,7 +110,8 @@ mod tests {
 
     #[test]
     fn only_missing_entries_are_linked_and_only_our_own_are_removed() {
-        let (host, driver) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let host = tempfile::tempdir().unwrap();
+        let driver = tempfile::tempdir().unwrap();
         let links = Links {
             host_dev: host.path().into(),
             driver_dev: driver.path().into(),

@@ -30,8 +30,8 @@ pub async fn read(cluster: &Cluster, namespace: &str) -> Result<ClusterFacts> {
     let (state, policy) =
         tokio::try_join!(read_state(cluster, namespace), cluster.cluster_policy())?;
     // A release that was installed by hand keeps its name.
-    let name = match (policy.and_then(|policy| policy.release), &state) {
-        (Some((name, its_namespace)), _) if its_namespace == namespace => name,
+    let name = match (policy.and_then(|policy| policy.helm_release()), &state) {
+        (Some(release), _) if release.namespace == namespace => release.name,
         (_, Some(state)) => state.release_name.clone(),
         (_, None) => own::RELEASE.into(),
     };

@@ -63,7 +63,7 @@ impl<'a> Probe<'a> {
             scratch,
             pods: scratch.open(&logins).await?,
             agent: operator.agent.clone(),
-            arches: operator.coverage.plans.arches(),
+            arches: operator.coverage.release.arches(),
         })
     }
 
@@ -122,7 +122,7 @@ impl<'a> Probe<'a> {
             self.scratch.create(pod, Creation::Real).await
         })
         .await?;
-        let pods = self.settled_pods().await?;
+        let pods = self.wait_for_pods().await?;
         for one in each(AT_ONCE, &pods, async |pod| Ok(self.read_answer(pod).await)).await? {
             probed.hosts.extend(one.hosts);
             probed.checks.append(one.checks);
@@ -130,7 +130,7 @@ impl<'a> Probe<'a> {
         Ok(probed)
     }
 
-    async fn settled_pods(&self) -> Result<Vec<Pod>> {
+    async fn wait_for_pods(&self) -> Result<Vec<Pod>> {
         let deadline = Instant::now() + PATIENCE;
         loop {
             let pods = self

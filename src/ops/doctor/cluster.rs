@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnose::chain::{self, Suspect};
+use crate::diagnose::subject::Subject;
 use crate::diagnose::support_bundle::{SupportBundle, Text};
-use crate::diagnose::workload::Subject;
+use crate::diagnose::suspects::{Scope, Suspect, suspects};
 use crate::error::{Error, Result};
 use crate::facts::cluster::ClusterFacts;
 use crate::facts::host::Host;
@@ -65,11 +65,12 @@ async fn read_bundle(
         bundle.subject = Some(subject);
         bundle.texts = texts;
     }
-    let only = bundle
+    let pod_node = bundle
         .subject
         .as_ref()
         .and_then(|subject| subject.pod.node.as_deref());
-    let mut suspects = chain::suspects(&facts.snapshot, only);
+    let scope = pod_node.map_or(Scope::AllNodes, Scope::Node);
+    let mut suspects = suspects(&facts.snapshot, scope);
     if suspects.len() > MOST_SUSPECTS {
         ui::warn(t!(
             doctor_too_many_suspects,
@@ -190,7 +191,7 @@ async fn texts_of_suspects(
     let mut pods = BTreeMap::new();
     for suspect in suspects {
         for pod in suspect
-            .stuck
+            .not_ready
             .pod
             .iter()
             .chain(suspect.others.iter().copied())
@@ -206,7 +207,7 @@ async fn texts_of_suspects(
     for workload in &facts.snapshot.workloads {
         if !suspects
             .iter()
-            .any(|suspect| suspect.stuck.uid.as_ref() == Some(&workload.uid))
+            .any(|suspect| suspect.not_ready.uid.as_ref() == Some(&workload.uid))
         {
             continue;
         }

@@ -26,12 +26,12 @@ pub async fn run(test: &GpuTest, nodes: &[Node], waiter: &Waiter<'_>) -> Result<
     // A killed run may have left one.
     test_pod::remove(TEST_POD, waiter).await?;
     for node in gpu_nodes(nodes) {
-        let look = async || {
+        let observe = async || {
             test_pod::free_resource(waiter.cluster, node)
                 .await
                 .map(Seen::Done)
         };
-        let Some(resource) = waiter.until(look).await? else {
+        let Some(resource) = waiter.until(observe).await? else {
             continue;
         };
         ui::step(t!(test_running, node = node.name));

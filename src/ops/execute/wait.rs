@@ -34,11 +34,11 @@ pub async fn rolled_out(
 
 pub async fn gone(objects: &[ObjectRef], waiter: &Waiter<'_>) -> Result<()> {
     for object in objects {
-        let look = async || match waiter.cluster.get(object).await? {
+        let observe = async || match waiter.cluster.get(object).await? {
             None => Ok(Seen::Done(())),
             Some(_) => Ok(Seen::waiting(NotReady::new(t!(wait_not_gone, object)))),
         };
-        waiter.until(look).await?;
+        waiter.until(observe).await?;
     }
     Ok(())
 }

@@ -17,7 +17,9 @@ pub struct FileLayer {
 impl FileLayer {
     /// Makes a layer in which `file` is the executable `name`.
     pub fn new(name: &str, file: FileRange) -> Result<Self> {
-        let header = bundle::header(name, file.length, true)?.as_bytes().to_vec();
+        let header = bundle::header(name, file.length, bundle::FileMode::Executable)?
+            .as_bytes()
+            .to_vec();
         let (digest, size) = Digest::of_reader(tar(header.clone(), file.clone()))?;
         Ok(Self {
             header,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::catalog;
 use crate::catalog::Target;
 use crate::format::lock::{
-    Base, GpuOperator, HostFile, Input, Lock, LockedImage, MirrorOptions, Repository, Role,
+    Base, HostFile, Input, Lock, LockedImage, LockedOperator, MirrorOptions, Repository, Role,
 };
 use crate::oci::Digest;
 
@@ -16,7 +16,7 @@ pub struct Outline {
     pub profile: Option<String>,
     /// Their kernels are exact.
     pub targets: Vec<Target>,
-    pub gpu_operator: GpuOperator,
+    pub gpu_operator: LockedOperator,
     pub keep_paths: bool,
     pub mirror_options: MirrorOptions,
     pub helm: Input,

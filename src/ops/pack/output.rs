@@ -126,7 +126,7 @@ impl Output {
 
     /// Returns what has this name now. It fails if that must not be replaced.
     fn replaceable(&self, path: &Path) -> Result<Existing> {
-        let existing = Existing::at(path, self.split.is_some(), &self.guard)?;
+        let existing = Existing::at(path, self.split, &self.guard)?;
         if let Some(base) = existing.locks().find(|other| self.bases.include(other)) {
             let message = t!(
                 pack_replaces_base,
@@ -142,7 +142,7 @@ impl Output {
     /// Tells whether all that is there is the new bundle already, with no signature that the new one would lack.
     fn loses_nothing(&self, existing: &Existing, is_same: &dyn Fn(&Lock) -> bool) -> Result<bool> {
         let has_unknown_form =
-            existing.lock.is_none() && existing.forms.iter().any(|form| form.described.is_none());
+            existing.lock.is_none() && existing.forms.iter().any(|form| form.source.is_none());
         if has_unknown_form || !existing.locks().all(|other| is_same(&other.lock)) {
             return Ok(false);
         }
@@ -174,8 +174,8 @@ impl Output {
             let is_other_form = form.is_split != self.split.is_some();
             // No two signatures are alike, so only unsigned bundles can have the same bytes.
             let is_unsigned = self.key.is_none() && form.signature().is_none();
-            let described = form.described.as_ref();
-            let has_same_lock = described.is_some_and(|other| is_same(&other.lock));
+            let source = form.source.as_ref();
+            let has_same_lock = source.is_some_and(|other| is_same(&other.lock));
             if is_other_form && is_unsigned && has_same_lock {
                 continue;
             }
@@ -244,10 +244,10 @@ fn describe(path: &Path, form: &Form) -> Option<String> {
     } else {
         path.display().to_string()
     };
-    let Some(described) = &form.described else {
+    let Some(source) = &form.source else {
         return Some(t!(pack_replaced_damaged, name));
     };
-    let lock = described.digest.short();
+    let lock = source.digest.short();
     Some(match form.signature() {
         Some(_) => t!(pack_replaced_signed, name, lock),
         None => t!(pack_replaced_unsigned, name, lock),

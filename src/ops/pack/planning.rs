@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, finding};
 use crate::format::lock;
 use crate::format::lock::{Content, Input, LockedImage, Repository};
+use crate::helm::chart::Crds;
 use crate::messages::t;
 use crate::net::Net;
 use crate::oci::naming;
@@ -60,7 +61,7 @@ pub async fn plan(
     ];
     let wanted = request.selection.images(&release);
     let own_names = own_images.iter().map(|image| &image.locked.reference);
-    naming::refuse_collisions(wanted.keys().chain(own_names), request.keep_paths)?;
+    naming::refuse_collisions(wanted.keys().chain(own_names), request.keep_paths.into())?;
 
     ui::step(t!(
         pack_resolving,
@@ -76,7 +77,7 @@ pub async fn plan(
     let (found, helm, host_files) = tokio::join!(
         upstream.resolve(&wanted, &image_request),
         locate_helm(&request, &release, &net),
-        host_driver::settle(&request, &release, &net, policy)
+        host_driver::choose_files(&request, &release, &net, policy)
     );
     fail_together(&[
         found.as_ref().err(),
@@ -121,7 +122,7 @@ fn resolve(request: &Request) -> Result<ResolvedRelease> {
     }
     let release = selection.resolve(&request.chart.archive.chart)?;
     // A chart with a broken CRD would fail only at the site.
-    request.chart.archive.crds(true)?;
+    request.chart.archive.crds(Crds::WithNfd)?;
     Ok(release)
 }
 
@@ -220,12 +221,12 @@ fn outline(
 }
 
 /// Returns the choices for the GPU Operator, as the lock records them.
-fn gpu_operator(request: &Request, resolved: &ResolvedChart) -> lock::GpuOperator {
+fn gpu_operator(request: &Request, resolved: &ResolvedChart) -> lock::LockedOperator {
     let Request {
         selection, chart, ..
     } = request;
     let has_driver = resolved.manages_driver();
-    lock::GpuOperator {
+    lock::LockedOperator {
         version: resolved.operator,
         driver: has_driver.then(|| resolved.driver_version().to_owned()),
         values: selection.values.clone(),

@@ -22,7 +22,7 @@ pub async fn plan<'a>(
 ) -> Result<Push<'a>> {
     let images = &bundle.lock.images;
     let references = images.iter().map(|locked| &locked.reference);
-    naming::refuse_collisions(references, naming.keep_paths)?;
+    naming::refuse_collisions(references, naming.keep_paths.into())?;
     let mut push = Push {
         bundle,
         registry,

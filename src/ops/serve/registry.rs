@@ -108,7 +108,7 @@ fn repository_names(bundle: &Bundle) -> BTreeSet<String> {
     let lock = &bundle.lock;
     lock.images
         .iter()
-        .map(|locked| naming::name(&locked.reference, lock.keep_paths).to_owned())
+        .map(|locked| naming::name(&locked.reference, lock.keep_paths.into()).to_owned())
         .collect()
 }
 

@@ -9,7 +9,7 @@ use crate::facts::cluster::ClusterFacts;
 use crate::finding::{Finding, finding};
 use crate::messages::t;
 use crate::object::own::{self, ENFORCE};
-use crate::object::{Object, ObjectRef, kinds};
+use crate::object::{Object, ObjectRef, ReleaseRef, kinds};
 use crate::values;
 
 /// Each of these values names a ConfigMap that the driver's pod mounts.
@@ -81,12 +81,14 @@ pub fn find(
     existing: &BTreeMap<ObjectRef, Object>,
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    let ours = (facts.release.name.clone(), facts.release.namespace.clone());
-    if let Some(policy) = &facts.snapshot.policy
-        && policy.release != Some(ours)
-    {
-        let (release, namespace) = policy.release.clone().unwrap_or(("?".into(), "?".into()));
-        findings.push(finding!(operator_elsewhere, release, namespace));
+    if let Some(policy) = &facts.snapshot.policy {
+        match policy.helm_release() {
+            Some(release) if release == facts.release => {}
+            Some(ReleaseRef { name, namespace }) => {
+                findings.push(finding!(operator_elsewhere, release = name, namespace))
+            }
+            None => findings.push(finding!(operator_elsewhere, release = "?", namespace = "?")),
+        }
     }
     for Needed { object, if_absent } in needed(operator)? {
         if !existing.contains_key(&object) {

@@ -24,6 +24,7 @@ use crate::component::{Component, Context, Progress, Rendered, Round, Steps};
 use crate::error::Result;
 use crate::facts::Snapshot;
 use crate::format::profile::DevLinks;
+use crate::helm::chart::Crds;
 use crate::object::own::{DEV_LINKS, PACKAGES, PULL_SECRET, REPO_KEY_SECRET};
 use crate::object::{Object, ObjectRef};
 pub use operator::GpuOperator;
@@ -35,7 +36,12 @@ impl Component for GpuOperator {
     }
 
     fn crds(&self) -> Result<Option<Vec<Value>>> {
-        Ok(Some(self.bundle.chart.crds(self.resolved.deploys_nfd())?))
+        let wanted = if self.resolved.deploys_nfd() {
+            Crds::WithNfd
+        } else {
+            Crds::Own
+        };
+        Ok(Some(self.bundle.chart.crds(wanted)?))
     }
 
     fn variants(&self) -> Vec<&Value> {

@@ -220,7 +220,7 @@ impl GpuOperator {
             .is_some_and(PackageSource::is_bundled);
         let coverage = Coverage {
             kernels_are_fixed: !upstream.first.builds_driver() || has_bundled_packages,
-            plans: upstream,
+            release: upstream,
             name: bundle.reference.name.clone(),
         };
         let mut operator = Self {

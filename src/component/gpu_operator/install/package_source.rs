@@ -86,7 +86,7 @@ pub fn config_maps(
     namespace: Option<&str>,
 ) -> Result<Vec<Object>> {
     let mut config_maps = Vec::new();
-    for (repository, packages) in lock.stocked() {
+    for (repository, packages) in lock.with_packages() {
         if !packages.for_driver {
             continue;
         }

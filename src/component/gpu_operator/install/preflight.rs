@@ -116,7 +116,7 @@ fn stale_crd(facts: &ClusterFacts, setup: &ClusterSetup) -> Option<Finding> {
 
 /// Says what the operator would do on this node.
 fn role_of(node: &Node, operator: &GpuOperator) -> NodeRole {
-    let chart = nodes::nearest_plan(node, &operator.coverage.plans);
+    let chart = nodes::nearest_chart(node, &operator.coverage.release);
     let is_allowed = |operand| node.deploy_label(operand) != Some("false");
     let system = chart.target.os.as_ref().and_then(systems::find);
     let uses_host_repositories = system
@@ -153,7 +153,11 @@ fn judge(node: &Node, operator: &GpuOperator) -> Verdict {
         os: None,
         kernels: Vec::new(),
         operator: None,
-        ..checks::stack(&operator.coverage.plans.first, &operator.features, &models)
+        ..checks::stack(
+            &operator.coverage.release.first,
+            &operator.features,
+            &models,
+        )
     };
     let mut of_gpus = checks::doubts(&stack);
     let can_be_divided = models

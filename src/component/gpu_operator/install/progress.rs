@@ -128,13 +128,13 @@ pub fn judge(operator: &GpuOperator, round: &Round<'_>) -> Result<Progress> {
     divide_gpus(operator, round, &mut progress);
     retry_upgrades(operator, round, &mut progress);
 
-    let assessment = assess(snapshot, &Expected::of_plan(&operator.resolved));
+    let assessment = assess(snapshot, &Expected::of_chart(&operator.resolved));
     progress.stages = assessment
-        .stages
+        .nodes
         .into_iter()
-        .map(|(node, stage, _)| (node, stage))
+        .map(|node| (node.name, node.stage))
         .collect();
-    progress.not_ready = assessment.stuck;
+    progress.not_ready = assessment.not_ready;
     if progress.not_ready.is_none() {
         progress.not_ready = mig::outstanding(snapshot, operator)?;
     }

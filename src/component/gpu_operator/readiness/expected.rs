@@ -19,7 +19,7 @@ pub(super) struct ExpectedOperand {
 
 impl Expected {
     /// Expects what `chart` switches on. It must be resolved from the rewritten values, so that its images are the site's.
-    pub fn of_plan(chart: &ResolvedChart) -> Self {
+    pub fn of_chart(chart: &ResolvedChart) -> Self {
         let mut operands = Vec::new();
         for component in &RULES.component {
             if let Some(operand) = &component.operand

@@ -20,10 +20,19 @@ use crate::messages::t;
 
 /// Says how far the install has come.
 pub struct Assessment {
-    /// Gives each GPU node's name, its stage and what holds it up, in the order of [`gpu_nodes`].
-    pub stages: Vec<(String, String, Option<NotReady>)>,
+    /// Has an entry for each GPU node, in the order of [`gpu_nodes`].
+    pub nodes: Vec<NodeStage>,
     /// Gives the first thing that holds the install up, or None when everything is ready.
-    pub stuck: Option<NotReady>,
+    pub not_ready: Option<NotReady>,
+}
+
+/// Says how far one GPU node has come.
+pub struct NodeStage {
+    pub name: String,
+    /// Sums it up in a few words, for a table or a line of progress.
+    pub stage: String,
+    /// Gives what holds the node up, or None when it is ready.
+    pub not_ready: Option<NotReady>,
 }
 
 /// Returns the nodes that have a GPU and are open to the operator.
@@ -41,15 +50,22 @@ pub fn assess(snapshot: &Snapshot, expected: &Expected) -> Assessment {
         let pods = pods_by_node.get(node.name.as_str());
         let pods = pods.map(Vec::as_slice).unwrap_or_default();
         let status = node::status(node, pods, snapshot, expected);
-        stages.push((node.name.clone(), status.stage, status.not_ready));
+        stages.push(NodeStage {
+            name: node.name.clone(),
+            stage: status.stage,
+            not_ready: status.not_ready,
+        });
     }
-    let stuck = first_not_ready(&stages, snapshot, expected);
-    Assessment { stages, stuck }
+    let not_ready = first_not_ready(&stages, snapshot, expected);
+    Assessment {
+        nodes: stages,
+        not_ready,
+    }
 }
 
 /// Follows the order in which an install comes up: Helm's workloads, the nodes, the other workloads, the ClusterPolicy.
 fn first_not_ready(
-    stages: &[(String, String, Option<NotReady>)],
+    stages: &[NodeStage],
     snapshot: &Snapshot,
     expected: &Expected,
 ) -> Option<NotReady> {
@@ -65,7 +81,7 @@ fn first_not_ready(
     }
     let worst_node = stages
         .iter()
-        .filter_map(|(_, _, not_ready)| not_ready.as_ref())
+        .filter_map(|node| node.not_ready.as_ref())
         .min_by_key(|not_ready| faults_first(not_ready));
     if let Some(not_ready) = worst_node {
         return Some(not_ready.clone());

@@ -1,7 +1,7 @@
 //! Tests of readiness, and a healthy cluster that other modules' tests break.
 
 use super::*;
-use crate::component::gpu_operator::resolve::tests::plan;
+use crate::component::gpu_operator::resolve::tests::resolved_chart;
 use crate::facts::{Pod, Policy, UPGRADE_LABEL};
 
 const DRIVER: &str = "nvidia-driver-daemonset";
@@ -65,13 +65,16 @@ fn pod_of<'a>(cluster: &'a mut Snapshot, app: &str) -> &'a mut Pod {
 fn assess_after(change: impl FnOnce(&mut Snapshot)) -> Vec<String> {
     let mut cluster = healthy();
     change(&mut cluster);
-    let assessment = assess(&cluster, &Expected::of_plan(&plan("v24.9.0", "")));
+    let assessment = assess(
+        &cluster,
+        &Expected::of_chart(&resolved_chart("v24.9.0", "")),
+    );
     let mut lines: Vec<_> = assessment
-        .stages
+        .nodes
         .into_iter()
-        .map(|(_, stage, _)| stage)
+        .map(|node| node.stage)
         .collect();
-    if let Some(not_ready) = assessment.stuck {
+    if let Some(not_ready) = assessment.not_ready {
         lines.push(not_ready.what);
     }
     lines

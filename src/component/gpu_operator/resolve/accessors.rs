@@ -8,10 +8,6 @@ use crate::catalog::gpus::Modules;
 use crate::catalog::rules::RULES;
 use crate::values::items;
 
-#[allow(
-    dead_code,
-    reason = "some callers read these values by their dotted keys"
-)]
 impl ResolvedChart {
     /// Returns the operator's own image.
     pub fn operator_slot(&self) -> Option<&Slot> {

@@ -81,7 +81,7 @@ impl ResolvedChart {
     }
 
     /// Returns the component at a dotted key, if it is in use.
-    pub fn active(&self, key: &str) -> Option<&Slot> {
+    pub(super) fn active(&self, key: &str) -> Option<&Slot> {
         let key = Key::dotted(key);
         self.slots
             .iter()
@@ -89,12 +89,12 @@ impl ResolvedChart {
     }
 
     /// Says whether the value at a dotted key is true. A mistyped key reads as false, so prefer a named accessor.
-    pub fn is_on(&self, key: &str) -> bool {
+    fn is_on(&self, key: &str) -> bool {
         values::is_on(&self.effective, key)
     }
 
     /// Returns the text at a dotted key. A mistyped key reads as empty, so prefer a named accessor.
-    pub fn text(&self, key: &str) -> &str {
+    fn text(&self, key: &str) -> &str {
         values::text(&self.effective, key)
     }
 

@@ -32,12 +32,12 @@ fn try_resolve(chart: &Chart, settings: &str) -> Result<ResolvedChart> {
 }
 
 /// Resolves the chart of a release for Ubuntu 22.04, with settings as `--set` takes them.
-pub fn plan(version: &str, settings: &str) -> ResolvedChart {
+pub fn resolved_chart(version: &str, settings: &str) -> ResolvedChart {
     try_resolve(&chart(version), settings).unwrap()
 }
 
-fn images(plan: &ResolvedChart) -> BTreeSet<String> {
-    plan.images().keys().map(Reference::to_string).collect()
+fn images(resolved: &ResolvedChart) -> BTreeSet<String> {
+    resolved.images().keys().map(Reference::to_string).collect()
 }
 
 fn naming() -> Naming {
@@ -47,8 +47,8 @@ fn naming() -> Naming {
     }
 }
 
-fn rewritten(plan: &ResolvedChart, runtime: &str, naming: &Naming) -> Value {
-    let bundled = plan
+fn rewritten(resolved: &ResolvedChart, runtime: &str, naming: &Naming) -> Value {
+    let bundled = resolved
         .images()
         .into_keys()
         .map(|image| (image, Digest::of("platform")))
@@ -64,7 +64,7 @@ fn rewritten(plan: &ResolvedChart, runtime: &str, naming: &Naming) -> Value {
         runtime: Some(runtime.parse().unwrap()),
         repo_config: Some(&repo_config),
     };
-    for_site(plan, &site).unwrap()
+    for_site(resolved, &site).unwrap()
 }
 
 #[test]
@@ -82,15 +82,15 @@ fn every_observed_case_is_covered_exactly() {
             &format!("{}{}", text("os_id"), text("os_version")),
             text("kernel"),
         );
-        let plan = resolve(&chart(text("operator")), &case["values"], &target).unwrap();
+        let resolved = resolve(&chart(text("operator")), &case["values"], &target).unwrap();
         assert_eq!(
-            images(&plan),
+            images(&resolved),
             &set("pulled") | &set("idle"),
             "{} {}",
             text("operator"),
             text("name")
         );
-        assert!(!plan.findings.iter().any(Finding::blocks));
+        assert!(!resolved.findings.iter().any(Finding::blocks));
     }
 }
 
@@ -98,7 +98,7 @@ fn every_observed_case_is_covered_exactly() {
 fn every_release_resolves_its_defaults_without_remark() {
     assert_eq!(releases::versions().count(), 22);
     for version in releases::versions() {
-        let plan = plan(&version.to_string(), "");
+        let resolved = resolved_chart(&version.to_string(), "");
         let expected = if version < Version(24, 3, 0) {
             10
         } else if version < Version(25, 10, 0) {
@@ -107,7 +107,7 @@ fn every_release_resolves_its_defaults_without_remark() {
             8
         };
         assert_eq!(
-            (images(&plan).len(), names(&plan.findings)),
+            (images(&resolved).len(), names(&resolved.findings)),
             (expected, vec![]),
             "{version}"
         );
@@ -116,10 +116,12 @@ fn every_release_resolves_its_defaults_without_remark() {
 
 #[test]
 fn the_validator_follows_an_overridden_operator() {
-    let plan = plan("v24.6.2", "operator.version=24.9.0");
-    assert_eq!(names(&plan.findings), ["pairing-unusual"]);
-    assert!(images(&plan).contains("nvcr.io/nvidia/gpu-operator:v24.9.0"));
-    assert!(images(&plan).contains("nvcr.io/nvidia/cloud-native/gpu-operator-validator:v24.9.0"));
+    let resolved = resolved_chart("v24.6.2", "operator.version=24.9.0");
+    assert_eq!(names(&resolved.findings), ["pairing-unusual"]);
+    assert!(images(&resolved).contains("nvcr.io/nvidia/gpu-operator:v24.9.0"));
+    assert!(
+        images(&resolved).contains("nvcr.io/nvidia/cloud-native/gpu-operator-validator:v24.9.0")
+    );
 }
 
 #[test]
@@ -151,31 +153,32 @@ fn known_mistakes_are_found() {
         ),
     ] {
         assert_eq!(
-            names(&plan(version, settings).findings),
+            names(&resolved_chart(version, settings).findings),
             [expected],
             "{settings}"
         );
     }
     assert_eq!(
-        plan("v24.9.0", "hostPaths.driverInstallDir=/run/").text("hostPaths.driverInstallDir"),
+        resolved_chart("v24.9.0", "hostPaths.driverInstallDir=/run/")
+            .text("hostPaths.driverInstallDir"),
         RULES.driver_install_dir
     );
 }
 
 #[test]
 fn loosely_typed_values_read_like_clean_ones() {
-    let clean = plan(
+    let clean = resolved_chart(
         "v24.9.0",
         "gds.enabled=true,dcgmExporter.enabled=false,toolkit.version=v1.17.8-ubi8,driver.version=565.57.01",
     );
-    let loose = plan(
+    let loose = resolved_chart(
         "v24.9.0",
         "GDS.Enabled=yes,dcgmexporter.enabled=off,toolkit.version=1.17.8-ubi8,driver.version=565.57.01-ubuntu22.04",
     );
     assert_eq!(loose.overrides, clean.overrides);
     assert_eq!(
-        plan("v24.9.0", "toolkit.env[0].name=A,toolkit.env[0].value=true").overrides["toolkit"]["env"]
-            [0]["value"],
+        resolved_chart("v24.9.0", "toolkit.env[0].name=A,toolkit.env[0].value=true").overrides["toolkit"]
+            ["env"][0]["value"],
         "true"
     );
     for settings in [
@@ -202,13 +205,13 @@ fn a_newer_chart_says_so_and_keeps_images_that_have_no_rule() {
     chart.defaults["unused"] = json!({"enabled": false, "repository": "nvcr.io/nvidia", "image": "unused", "version": "v1"});
     chart.defaults["extraObjects"] =
         json!([{"kind": "Pod", "spec": {"containers": [{"image": "quay.io/a/b:1"}]}}]);
-    let plan = try_resolve(&chart, "").unwrap();
+    let resolved = try_resolve(&chart, "").unwrap();
     assert_eq!(
-        names(&plan.findings),
+        names(&resolved.findings),
         ["release-newer", "image-unknown", "image-unknown"]
     );
-    assert_eq!(images(&plan).len(), 10);
-    let values = rewritten(&plan, "containerd", &naming());
+    assert_eq!(images(&resolved).len(), 10);
+    let values = rewritten(&resolved, "containerd", &naming());
     assert_eq!(
         values["healer"],
         json!({"repository": "site.example/gpu", "imagePullSecrets": ["login"]})
@@ -222,7 +225,7 @@ fn a_newer_chart_says_so_and_keeps_images_that_have_no_rule() {
 #[test]
 fn sandbox_images_follow_the_mode() {
     let has = |version: &str, settings: &str, name: &str| {
-        images(&plan(
+        images(&resolved_chart(
             version,
             &format!("sandboxWorkloads.enabled=true,{settings}"),
         ))
@@ -261,7 +264,7 @@ fn rewriting_keeps_the_users_lists_and_moves_digest_pins() {
         "toolkit.env[0].name=CONTAINERD_SOCKET,toolkit.env[0].value=/mine,operator.imagePullSecrets={{mine}},gds.enabled=true,driver.version={}",
         Digest::of("index")
     );
-    let values = rewritten(&plan("v24.9.0", &settings), "k3s", &naming());
+    let values = rewritten(&resolved_chart("v24.9.0", &settings), "k3s", &naming());
     assert_eq!(
         values["toolkit"]["env"][0],
         json!({"name": "CONTAINERD_SOCKET", "value": "/mine"})
@@ -324,13 +327,13 @@ fn whatever_is_switched_on_is_pulled_from_the_site_after_rewriting() {
                 .iter()
                 .all(|slot| slot.named.host.as_str() == "site.example")
         );
-        refuse_collisions(before.images().keys(), keep_paths).unwrap();
+        refuse_collisions(before.images().keys(), keep_paths.into()).unwrap();
     }
 }
 
 #[test]
 fn images_that_the_bundle_lacks_are_named_with_their_keys() {
-    let mut bundled: BTreeMap<_, _> = plan("v24.9.0", "")
+    let mut bundled: BTreeMap<_, _> = resolved_chart("v24.9.0", "")
         .images()
         .into_keys()
         .map(|image| (image, Digest::of("platform")))
@@ -343,7 +346,11 @@ fn images_that_the_bundle_lacks_are_named_with_their_keys() {
         runtime: None,
         repo_config: None,
     };
-    let error = for_site(&plan("v24.9.0", "nodeStatusExporter.enabled=true"), &site).unwrap_err();
+    let error = for_site(
+        &resolved_chart("v24.9.0", "nodeStatusExporter.enabled=true"),
+        &site,
+    )
+    .unwrap_err();
     insta::assert_snapshot!(error.message, @r"
     these values need images that are not in the bundle:
       nvcr.io/nvidia/cloud-native/gpu-operator-validator:v24.9.0 (for `nodeStatusExporter`, `validator`)
@@ -377,11 +384,17 @@ fn each_accessor_reads_its_own_key() {
         ("psa.enabled", ResolvedChart::sets_pod_security_labels),
     ];
     for (key, switch) in switches {
-        assert!(switch(&plan("v26.7.0", &format!("{key}=true"))), "{key}");
-        assert!(!switch(&plan("v26.7.0", &format!("{key}=false"))), "{key}");
+        assert!(
+            switch(&resolved_chart("v26.7.0", &format!("{key}=true"))),
+            "{key}"
+        );
+        assert!(
+            !switch(&resolved_chart("v26.7.0", &format!("{key}=false"))),
+            "{key}"
+        );
     }
 
-    let resolved = plan(
+    let resolved = resolved_chart(
         "v24.9.0",
         "driver.version=565.57.01,driver.repoConfig.configMapName=a,operator.runtimeClass=b,\
          daemonsets.priorityClassName=c,daemonsets.tolerations={d},operator.imagePullSecrets={e},\

@@ -1,7 +1,7 @@
 //! `--host-driver`: the files that install the driver on the hosts themselves.
 //!
 //! Each target gets a folder with NVIDIA's installer, Fabric Manager, the container toolkit, and a script that
-//! installs them. `settle` chooses the files before the downloads, and `store` writes them into the bundle.
+//! installs them. `choose_files` runs before the downloads, and `store` writes the files into the bundle.
 
 mod cuda_repository;
 mod file;
@@ -26,7 +26,7 @@ const SCRIPT: &str = include_str!("../../../../templates/install-host-driver.sh"
 const SCRIPT_NAME: &str = "install.sh";
 
 /// Chooses the files for each target's hosts. There are none without `--host-driver`.
-pub async fn settle(
+pub async fn choose_files(
     request: &Request,
     release: &ResolvedRelease,
     net: &Net,

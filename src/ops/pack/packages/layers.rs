@@ -200,14 +200,18 @@ fn lay_out(selected: Vec<SelectedPackage>, folder: Option<&str>) -> Result<Vec<E
             // Runtimes differ in the mode of a folder that a layer only implies, and the server is not root.
             // So each layer starts with an entry for every folder.
             if entries.is_empty() {
-                let mut header = bundle::header(&path, 0, true)?;
+                let mut header = bundle::header(&path, 0, bundle::FileMode::Executable)?;
                 header.set_entry_type(tar::EntryType::Directory);
                 archive.append_data(&mut header, &path, io::empty())?;
             }
         }
         path += &package.locked.file;
         // `append_data` sets the real name. If that is too long for a tar header, it adds an entry for the name.
-        let mut header = bundle::header("package", package.locked.input.content.size, false)?;
+        let mut header = bundle::header(
+            "package",
+            package.locked.input.content.size,
+            bundle::FileMode::Plain,
+        )?;
         archive.append_data(&mut header, &path, io::empty())?;
 
         let headers = archive.get_ref().clone();

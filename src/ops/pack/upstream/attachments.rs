@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::format::lock::Role;
 use crate::messages::t;
 use crate::oci::{Digest, Reference};
-use crate::registry::Registry;
+use crate::registry::{Platforms, Registry};
 
 /// cosign keeps signatures, attestations and SBOMs under tags with these ends.
 const COSIGN_SUFFIXES: [&str; 3] = ["sig", "att", "sbom"];
@@ -58,7 +58,7 @@ pub async fn add_all(
                     return Err(Error::failed(message).hint(t!(pack_too_many_attachments_hint)));
                 }
                 let resolved = registry
-                    .resolve(repository, &reference.selector(), &[], true)
+                    .resolve(repository, &reference.selector(), &[], Platforms::All)
                     .await?;
                 found.add(reference, role, Some(subject), resolved);
             }

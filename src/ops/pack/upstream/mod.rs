@@ -17,7 +17,7 @@ use crate::format::lock::{Lock, LockedImage, MirrorOptions, Role};
 use crate::messages::t;
 use crate::net::Net;
 use crate::oci::{Host, Location, Reference};
-use crate::registry::{Credentials, Registry, Resolved};
+use crate::registry::{Credentials, Platforms, Registry, Resolved};
 use crate::ui;
 use found::Found;
 
@@ -194,7 +194,7 @@ impl Upstream {
         {
             let arches = request.release.arches();
             resolved = registry
-                .resolve(&repository, &index.to_string(), &arches, true)
+                .resolve(&repository, &index.to_string(), &arches, Platforms::All)
                 .await?;
         }
         let mut found = Found::default();
@@ -228,7 +228,7 @@ impl Upstream {
         let (registry, repository) = self.place(image);
         for attachment in attachments {
             let resolved = registry
-                .resolve(&repository, &pinned(attachment), &[], true)
+                .resolve(&repository, &pinned(attachment), &[], Platforms::All)
                 .await?;
             let reference = attachment.reference.clone();
             found.add(reference, attachment.role, attachment.subject, resolved);
@@ -246,9 +246,8 @@ impl Upstream {
     ) -> Result<Resolved> {
         let (registry, repository) = self.place(image);
         let arches = request.release.arches();
-        let is_whole = platforms == Platforms::All;
         let error = match registry
-            .resolve(&repository, selector, &arches, is_whole)
+            .resolve(&repository, selector, &arches, platforms)
             .await
         {
             Ok(resolved) => return Ok(resolved),
@@ -274,13 +273,6 @@ impl Upstream {
             _ => self.net.suggest_mirror(error, &image.host),
         })
     }
-}
-
-/// Says which platforms of an index are kept.
-#[derive(Clone, Copy, PartialEq)]
-enum Platforms {
-    OfNodes,
-    All,
 }
 
 /// Returns the digest that the image's tag named upstream when it was locked.

@@ -1,11 +1,8 @@
-//! The maps that nodes, pods and workloads have in common: labels and resources.
+//! The extended resources that nodes offer and pods ask for.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-
-/// Holds an object's labels, or a selector's.
-pub type Labels = BTreeMap<String, String>;
 
 /// Holds the amount of each extended resource, such as `nvidia.com/gpu`.
 pub type Resources = BTreeMap<String, u64>;
