@@ -77,10 +77,8 @@ pub enum KernelAnswer {
 pub async fn read(place: ClusterOptions) -> Result<Installed> {
     let cluster = Cluster::connect(place.access).await?;
     let facts = facts::read(&cluster, &place.namespace).await?;
-    let (Some(operator), Some(state)) = (
-        installed::operator(&cluster, &facts).await?,
-        facts.state.clone(),
-    ) else {
+    let operator = installed::operator(&cluster, &facts).await?;
+    let (Some(operator), Some(state)) = (operator, facts.state.clone()) else {
         return Err(nothing_installed(&place.namespace));
     };
     Ok(Installed {

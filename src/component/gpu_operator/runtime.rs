@@ -49,7 +49,7 @@ fn uses_nri(chart: &ResolvedChart) -> bool {
 
 /// Returns the value that the chart gives to one of the toolkit's environment variables.
 fn toolkit_variable<'a>(chart: &'a ResolvedChart, name: &str) -> Option<&'a str> {
-    let variables = chart.effective["toolkit"]["env"].as_array()?;
+    let variables = chart.toolkit_env();
     let variable = variables.iter().find(|variable| variable["name"] == name)?;
     variable["value"].as_str()
 }

@@ -20,6 +20,18 @@ use crate::object::{Object, own};
 
 pub const POLICY_CRD: &str = "clusterpolicies.nvidia.com";
 
+// Scripts match these names of checks in `--json`.
+const PERMISSIONS: &str = "permissions";
+const CRDS: &str = "CRDs";
+const OTHER_PLUGINS: &str = "other plugins";
+const KUBERNETES: &str = "Kubernetes";
+const GPU_NODES: &str = "GPU nodes";
+const OS_AND_KERNEL: &str = "OS and kernel";
+const GPU_AND_DRIVER: &str = "GPU and driver";
+const RUNTIME: &str = "runtime";
+const HOST: &str = "host";
+const SECURE_BOOT: &str = "Secure Boot";
+
 /// One thing that a login may be allowed to do.
 pub struct Right {
     pub verb: &'static str,
@@ -83,10 +95,10 @@ pub fn of_cluster(operator: &GpuOperator, facts: &ClusterFacts, setup: &ClusterS
             .join(", ");
         refused = Some(finding!(permission_lacking, action));
     }
-    list.add("permissions", None, "", refused);
-    list.add("CRDs", None, "", stale_crd(facts, setup));
+    list.add(PERMISSIONS, None, "", refused);
+    list.add(CRDS, None, "", stale_crd(facts, setup));
     list.add(
-        "other plugins",
+        OTHER_PLUGINS,
         None,
         "",
         setup
@@ -99,7 +111,7 @@ pub fn of_cluster(operator: &GpuOperator, facts: &ClusterFacts, setup: &ClusterS
         kubernetes: setup.version.parse().ok(),
         ..Stack::default()
     };
-    list.add("Kubernetes", None, &setup.version, checks::doubts(&stack));
+    list.add(KUBERNETES, None, &setup.version, checks::doubts(&stack));
     list
 }
 
@@ -189,7 +201,7 @@ pub fn of_nodes(operator: &GpuOperator, nodes: &[Node]) -> Checklist {
     let gpu_nodes = nodes.iter().filter(|node| node.has_gpu()).count();
     if !nodes.is_empty() && nodes.iter().all(|node| node.host.is_some()) {
         list.add(
-            "GPU nodes",
+            GPU_NODES,
             None,
             gpu_nodes,
             (gpu_nodes == 0).then(|| finding!(no_gpu_seen)),
@@ -209,7 +221,7 @@ pub fn of_nodes(operator: &GpuOperator, nodes: &[Node]) -> Checklist {
             node.arch
         );
         list.add(
-            "OS and kernel",
+            OS_AND_KERNEL,
             name,
             seen,
             mismatches
@@ -226,28 +238,28 @@ pub fn of_nodes(operator: &GpuOperator, nodes: &[Node]) -> Checklist {
             .entry(kind)
             .or_insert_with(|| judge(node, operator));
         if verdict.models.is_empty() {
-            list.skip("GPU and driver", name, t!(preflight_no_model));
+            list.skip(GPU_AND_DRIVER, name, t!(preflight_no_model));
         } else {
             list.add(
-                "GPU and driver",
+                GPU_AND_DRIVER,
                 name,
                 &verdict.models,
                 verdict.of_gpus.clone(),
             );
         }
-        list.add("runtime", name, &node.runtime, verdict.of_runtime.clone());
+        list.add(RUNTIME, name, &node.runtime, verdict.of_runtime.clone());
 
         let Some(host) = &node.host else {
-            list.skip("host", name, t!(preflight_not_probed));
+            list.skip(HOST, name, t!(preflight_not_probed));
             continue;
         };
         if node.has_gpu() || gpu_nodes == 0 {
-            list.add("host", name, "", host.obstacles(role_of(node, operator)));
+            list.add(HOST, name, "", host.obstacles(role_of(node, operator)));
         } else {
-            list.skip("host", name, t!(preflight_no_gpu));
+            list.skip(HOST, name, t!(preflight_no_gpu));
         }
         if host.secure_boot.is_none() {
-            list.skip("Secure Boot", name, t!(preflight_no_efivars));
+            list.skip(SECURE_BOOT, name, t!(preflight_no_efivars));
         }
     }
     list

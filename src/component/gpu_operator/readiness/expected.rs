@@ -31,7 +31,7 @@ impl Expected {
         }
         Self {
             operands,
-            has_policy: chart.effective["clusterPolicy"]["deployCR"] != false,
+            has_policy: chart.deploys_cluster_policy(),
         }
     }
 
