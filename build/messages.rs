@@ -27,6 +27,7 @@ pub fn generate() -> Result<String> {
             let line = source[..errors[0].pos.start].lines().count();
             format!("{}, near line {line}: {}", path.display(), errors[0])
         })?;
+        refuse_lost_indent(&source).map_err(|error| format!("{}: {error}", path.display()))?;
         let file = format!("FILE_{number}");
         writeln!(
             code,
@@ -48,6 +49,16 @@ pub fn generate() -> Result<String> {
         }
     }
     Ok(code)
+}
+
+/// Fluent drops the blanks before a variable that starts a line, however deep it is indented.
+fn refuse_lost_indent(source: &str) -> Result<()> {
+    for line in source.lines() {
+        if line.starts_with("     ") && line.trim_start().starts_with("{ $") {
+            return Err(format!("write the indent of `{line}` as {{\"  \"}}").into());
+        }
+    }
+    Ok(())
 }
 
 fn collect_variables<'a>(pattern: &Pattern<&'a str>, found: &mut Variables<'a>) -> Result<()> {

@@ -29,7 +29,7 @@ bundle_package_unplaced = the lock has no place for { $file }
 bundle_changed = { $digest } changed after it was verified, in this file or in a base
 bundle_digests_wrong =
     the digest does not match for
-      { $entries }
+    {"  "}{ $entries }
 bundle_blob_of_image = { $digest } of { $image }
 
 ## Verifying.

@@ -4,11 +4,11 @@ push_unreachable_hint = check `--registry`, and that this machine can reach it; 
 push_other_digest = { $image } is { $found }, and the bundle's is { $expected }
 push_tags_taken =
     these tags already name other images, so nothing was pushed:
-      { $tags }
+    {"  "}{ $tags }
 push_tags_taken_hint = add `--overwrite` to move them, or push to another path; nodes that have the old image keep using it
 push_needs_base =
     { $bundle } is a delta on { $base }, and { $registry } lacks what that brought, so nothing was changed:
-      { $images }
+    {"  "}{ $images }
 push_needs_base_hint = push { $base } first, or add `--base { $argument }`
 
 ## The push itself
@@ -34,5 +34,5 @@ push_has_all = { $host } has all { $images }
 push_image_missing = { $image } is missing
 push_registry_lacks =
     the registry lacks images of the bundle:
-      { $images }
+    {"  "}{ $images }
 push_registry_lacks_hint = fill it with `gpubundle push`, or run `gpubundle serve` on this bundle
