@@ -15,16 +15,24 @@ use crate::support::{Folder, text};
 /// A module may import only from those before it. A part of a module, such as `helm::chart`, can have its own place.
 #[rustfmt::skip]
 const ORDER: &[&str] = &[
-    "messages", "error", "util", "text", "oci", "catalog", "finding", "values", "format", "object", "facts", "plan", "compat",
+    "messages", "error", "util", "text", "oci", "catalog", "finding", "values", "object", "format", "facts", "plan",
+    "compat", "diagnose::checklist",
+    "ui", "util::signals", "files", "net", "registry", "packages", "helm::chart",
     "component", "diagnose",
-    "ui", "util::signals", "files", "net", "registry", "packages", "helm::chart", "bundle", "kube", "helm", "report",
-    "ops", "cli",
+    "bundle", "kube", "helm", "report", "ops", "cli",
 ];
-/// The modules before this one are pure.
+/// The modules before this one are pure, and so are those in `ALSO_PURE`.
 const FIRST_WITH_IO: &str = "ui";
-const NOT_IN_PURE_MODULES: [&str; 5] = ["crate::ui", "std::fs", "std::process", "fs_err", "tokio"];
-/// This type does no I/O, and `Error` must be made from it.
-const ALLOWED_IN_PURE_MODULES: &str = "tokio::task::JoinError";
+const ALSO_PURE: [&str; 2] = ["component", "diagnose"];
+const NOT_IN_PURE_MODULES: [&str; 4] = ["std::fs", "std::process", "fs_err", "tokio"];
+/// These do no I/O, although the crate or the module around them does.
+const ALLOWED_IN_PURE_MODULES: [&str; 5] = [
+    "tokio::task::JoinError",
+    "crate::net::urls",
+    "crate::packages::openpgp",
+    "crate::packages::repository",
+    "crate::helm::chart::archive",
+];
 
 #[test]
 fn the_source_keeps_to_its_layers() {
@@ -99,6 +107,16 @@ fn layer_of(path: &str) -> Option<usize> {
     (0..ORDER.len())
         .filter(|&layer| is_within(path, &format!("crate::{}", ORDER[layer])))
         .max_by_key(|&layer| ORDER[layer].len())
+}
+
+fn is_pure(layer: usize) -> bool {
+    ALSO_PURE.contains(&ORDER[layer]) || !ORDER[..=layer].contains(&FIRST_WITH_IO)
+}
+
+fn does_io(path: &str) -> bool {
+    let is_in = |paths: &[&str]| paths.iter().any(|ancestor| is_within(path, ancestor));
+    let is_in_layer_with_io = layer_of(path).is_some_and(|layer| !is_pure(layer));
+    (is_in(&NOT_IN_PURE_MODULES) || is_in_layer_with_io) && !is_in(&ALLOWED_IN_PURE_MODULES)
 }
 
 /// Returns the two siblings that hold these modules, unless one module holds the other.
@@ -248,7 +266,6 @@ impl Source {
     }
 
     fn forbidden_imports(&self) -> Vec<String> {
-        let first_with_io = layer_of(&format!("crate::{FIRST_WITH_IO}")).unwrap();
         let mut found = Vec::new();
         for (name, module) in &self.modules {
             let Some(layer) = layer_of(name) else {
@@ -256,9 +273,8 @@ impl Source {
             };
             for import in &module.imports {
                 let target = self.resolve(name, &import.path);
-                let is_io = NOT_IN_PURE_MODULES.iter().any(|io| is_within(&target, io));
                 let (cited, from) = (module.cite(import), ORDER[layer]);
-                if layer < first_with_io && is_io && target != ALLOWED_IN_PURE_MODULES {
+                if is_pure(layer) && does_io(&target) {
                     found.push(format!("{cited} is I/O, and {from} is pure"));
                 } else if let Some(other) = layer_of(&target)
                     && other > layer
