@@ -205,12 +205,14 @@ fn deltas_chain_and_a_new_driver_gets_what_the_old_kernels_need_in_it() {
         .ok()
         .says(&["left out"])
         .snapshot("pack-delta-dry-run");
+    world.set("-o", &world.folder.path("c.tar"));
     world
         .pack()
         .args(["--since", "b.tar"])
         .run()
         .exits(2)
         .snapshot("pack-delta-without-chart");
+    world.set("-o", &world.folder.path("b.tar"));
 
     fs::remove_dir_all(archive.folder.path("ubuntu/pool/jammy-updates")).unwrap();
     archive.add("jammy-updates", "libc6 2.35-3");

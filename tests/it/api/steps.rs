@@ -24,7 +24,10 @@ fn no_write_of_an_install_an_upgrade_a_rollback_or_an_uninstall_escapes_the_plan
         .ok();
 
     // The first install has a probe and CRDs, and its test pod needs the device links.
-    let steps = as_planned(&site, &["install", "--registry", &registry]);
+    let steps = as_planned(
+        &site,
+        &["install", "--registry", &registry, "--dev-links", "auto"],
+    );
     assert_eq!(
         actions_on(&steps, "clusterpolicies.nvidia.com"),
         ["apply", "wait"]
