@@ -1,5 +1,6 @@
 //! Tests the plans as snapshots: facts go in, and steps come out.
 
+use crate::component::gpu_operator::uninstall::{CrdFacts, ReleaseObjects, Removal, RemovalFacts};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::facts::cluster::{ClusterFacts, HelmRecord, HelmRevision, LiveFacts, R
 use crate::facts::{Node, Pod, Snapshot};
 use crate::format::GPU_OPERATOR;
 use crate::format::profile::DevLinks;
-use crate::format::state::{Deployed, Direction, SiteSettings};
+use crate::format::state::{self, Deployed, Direction, SiteSettings};
 use crate::object::{Object, ObjectRef, ReleaseRef, kinds, own};
 use crate::ops::cluster::logins::Remembered;
 use crate::ops::cluster::stored;
@@ -47,6 +48,16 @@ fn ours(reference: &ObjectRef) -> Object {
     let mut object = object(reference);
     own::mark_ours(&mut object);
     object
+}
+
+fn list(plan: &Plan) -> String {
+    let questions = plan
+        .questions
+        .iter()
+        .map(|question| format!("ask: {}", question.consequence));
+    questions
+        .chain(listing::entries(plan).iter().map(ToString::to_string))
+        .join("\n")
 }
 
 impl Site {
@@ -139,14 +150,7 @@ impl Site {
     }
 
     fn listing(&self) -> String {
-        let plan = self.plan();
-        let questions = plan
-            .questions
-            .iter()
-            .map(|question| format!("ask: {}", question.consequence));
-        questions
-            .chain(listing::entries(&plan).iter().map(ToString::to_string))
-            .join("\n")
+        list(&self.plan())
     }
 
     /// Makes the facts those after the present plan has ended well.
@@ -372,5 +376,58 @@ fn settings_are_remembered_but_those_of_a_registry_only_for_that_registry() {
     assert_eq!(
         (reset.values, reset.runtime, reset.pull_secret),
         (json!({}), Some("k3s".into()), Some("mine".into()))
+    );
+}
+
+#[test]
+fn an_uninstall_goes_from_the_operators_resources_to_the_state_and_then_the_namespace() {
+    let mut site = Site::new().installed();
+    site.live
+        .labelled
+        .push(ours(&kinds::SECRET.named_in(NAMESPACE, state::NAME)));
+    let release = site.facts.release.clone();
+    let released = |reference: ObjectRef| {
+        let mut object = object(&reference);
+        let notes = [
+            ("meta.helm.sh/release-name", &release.name),
+            ("meta.helm.sh/release-namespace", &release.namespace),
+        ];
+        object.metadata.annotations =
+            Some(notes.map(|(key, value)| (key.into(), value.clone())).into());
+        object
+    };
+    let mut node = object(&kinds::NODE.named("gpu-1"));
+    node.set_label("gpubundle-cordon", "mig");
+    node.body = json!({"spec": {"unschedulable": true}});
+    let facts = RemovalFacts {
+        has_state: true,
+        released: ReleaseObjects {
+            rendered: vec![
+                released(kinds::DEPLOYMENT.named_in(NAMESPACE, "gpu-operator")),
+                released(kinds::CLUSTER_POLICY.named("cluster-policy")),
+                object(&kinds::CONFIG_MAP.named_in(NAMESPACE, "now-the-users")),
+            ],
+            records: vec![object(&release.record(1))],
+            has_nfd: false,
+        },
+        release: release.clone(),
+        own: site.live.labelled,
+        others: Vec::new(),
+        abandoned: Vec::new(),
+        workloads: Vec::new(),
+        operators: Vec::new(),
+        nvidia_drivers: Vec::new(),
+        daemon_sets: Vec::new(),
+        nodes: vec![node],
+        namespace: Some(ours(&kinds::NAMESPACE.named(NAMESPACE))),
+        contents: Ok(Vec::new()),
+        crds: Some(vec![CrdFacts {
+            crd: ours(&kinds::CRD.named("clusterpolicies.nvidia.com")),
+            objects: Vec::new(),
+        }]),
+    };
+    assert_snapshot!(
+        "uninstall",
+        list(&Removal::new(&facts).plan(&site.facts, 2))
     );
 }

@@ -133,3 +133,39 @@ fn a_users_secret_with_the_name_of_ours_is_used_and_left() {
     site.gpubundle(&["uninstall"]).ok();
     assert_eq!(pull_login(&site), ["a.example", "theirs", "b"]);
 }
+
+#[test]
+fn the_log_of_an_install_has_its_requests_helm_and_its_steps_and_no_secret() {
+    let mut site = Site::new();
+    site.registry = site.registry.with_htpasswd();
+    let values = site.world.folder.write(
+        "values.yaml",
+        "driver: {env: [{name: UBUNTU_PRO_TOKEN, value: hunter-token}]}",
+    );
+    let path = site.world.folder.path("install.log");
+    let flags = [
+        "-v",
+        "--log",
+        &path,
+        "-f",
+        &values,
+        "-u",
+        USER,
+        "--password-stdin",
+    ];
+    let shown = site.install(&flags).feed(PASSWORD).exits(0).stderr;
+    for log in [shown, crate::support::text(&path)] {
+        for words in [
+            "kube: PATCH /api/v1/namespaces/gpu-operator/secrets/gpubundle-registry",
+            "/manifests/",
+            "step: helm-upgrade release gpu-operator/gpu-operator",
+            "helm: STATUS: deployed",
+            "step: test Pod gpu-operator/gpubundle-test",
+        ] {
+            assert!(log.contains(words), "no `{words}` in:\n{log}");
+        }
+        for secret in [PASSWORD, &basic(), "hunter-token"] {
+            assert!(!log.contains(secret), "`{secret}` is in:\n{log}");
+        }
+    }
+}
