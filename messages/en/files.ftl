@@ -19,3 +19,4 @@ files_is_input_as = will not replace { $path }: it is an input of this command, 
 files_is_input_hint = write to another name or folder
 files_key_exists = { $path } exists already
 files_key_exists_hint = choose another name for the key
+files_encoding_guessed = { $name } is not UTF-8, and was read as { $encoding }; if that is wrong, save it as UTF-8

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::messages::t;
 use crate::oci::Digest;
-use crate::text;
+use crate::{text, ui};
 pub use guard::{Guard, require_free};
 pub use replace::{PRIVATE, PROGRAM, PUBLIC, write, write_from};
 
@@ -53,16 +53,25 @@ pub fn stdin_speaks() -> bool {
 /// Reads text that someone pasted or piped in. Its encoding may be guessed.
 pub fn read_stdin(limit: u64) -> Result<String> {
     read_limited(std::io::stdin(), limit)
-        .and_then(|bytes| text::decode(&bytes))
+        .and_then(|bytes| decode_typed(&bytes, "stdin"))
         .map_err(|error| error.context("stdin"))
 }
 
 /// Reads and parses a file that someone typed. Its encoding may be guessed. Errors name the file.
 pub fn parse<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read(path, MAX_TEXT_BYTES)?;
-    text::decode(&bytes)
+    decode_typed(&bytes, path.display())
         .and_then(|text| parser(&text))
         .map_err(|error| error.context(path.display()))
+}
+
+/// Decodes what someone typed, and warns if its encoding had to be guessed.
+fn decode_typed(bytes: &[u8], name: impl std::fmt::Display) -> Result<String> {
+    let decoded = text::decode(bytes)?;
+    if let Some(encoding) = decoded.guess {
+        ui::warn(t!(files_encoding_guessed, name, encoding));
+    }
+    Ok(decoded.text)
 }
 
 /// Works like `parse`, for a file whose encoding must not be guessed: a password, a key or a list of checksums.

@@ -1,19 +1,27 @@
 //! Turns the bytes of a file into text whose lines end in `\n`.
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::error::{Error, Result};
 use crate::messages::t;
 
 /// With this hint, the detector reads as GB18030 all that is valid GB18030 and not valid UTF-8.
 ///
-/// With no hint, it takes a third of the files that have two Chinese characters for Korean, Russian or the like. The
-/// price is that Latin-1 which happens to be valid GB18030, such as a lone `Müller`, is read as Chinese.
+/// With no hint, it misreads half of the files that have two Chinese characters. With the hint, it reads Latin-1 that
+/// is also valid GB18030, such as `Müller`, as Chinese. No guess is right for both, so a guess is always reported.
 const TOP_LEVEL_DOMAIN: &[u8] = b"cn";
 
+/// The text of a file that someone typed or pasted.
+#[derive(Debug)]
+pub struct Decoded {
+    pub text: String,
+    /// The name of the encoding, if the file is not Unicode. It is then only a guess.
+    pub guess: Option<&'static str>,
+}
+
 /// Decodes a file that someone typed or pasted. A byte order mark names the encoding; without one, it is guessed.
-pub fn decode(bytes: &[u8]) -> Result<String> {
+pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     decode_as(
@@ -24,16 +32,20 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
 
 /// Decodes UTF-8, or the encoding that a byte order mark names. It never guesses, so it suits passwords and keys.
 pub fn decode_unicode(bytes: &[u8]) -> Result<String> {
-    decode_as(UTF_8, bytes)
+    Ok(decode_as(UTF_8, bytes)?.text)
 }
 
 /// Decodes `bytes` as `encoding`, unless a byte order mark names another.
-fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Result<String> {
-    let (text, _, is_malformed) = encoding.decode(bytes);
+fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Result<Decoded> {
+    let (text, used, is_malformed) = encoding.decode(bytes);
     if is_malformed || text.contains('\0') {
         return Err(Error::usage(t!(text_not_text)).hint(t!(text_not_text_hint)));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    let is_unicode = [UTF_8, UTF_16LE, UTF_16BE].contains(&used);
+    Ok(Decoded {
+        text: text.replace("\r\n", "\n").replace('\r', "\n"),
+        guess: (!is_unicode).then(|| used.name()),
+    })
 }
 
 #[cfg(test)]
@@ -43,7 +55,7 @@ mod tests {
     use super::*;
 
     fn saved_and_read(text: &str, encoding: &'static Encoding) -> String {
-        decode(&encoding.encode(text).0).unwrap()
+        decode(&encoding.encode(text).0).unwrap().text
     }
 
     #[test]
@@ -57,11 +69,12 @@ mod tests {
             &little_endian,
             &big_endian,
         ] {
-            assert_eq!(decode(saved).unwrap(), "# 驱动\na\n");
+            assert_eq!(decode(saved).unwrap().text, "# 驱动\na\n");
+            assert_eq!(decode(saved).unwrap().guess, None);
             assert_eq!(decode_unicode(saved).unwrap(), "# 驱动\na\n");
         }
         let gbk = encoding_rs::GBK.encode("# 驱动\na\n").0;
-        assert_eq!(decode(&gbk).unwrap(), "# 驱动\na\n");
+        assert_eq!(decode(&gbk).unwrap().text, "# 驱动\na\n");
         assert!(decode_unicode(&gbk).is_err());
     }
 
@@ -94,11 +107,10 @@ mod tests {
         }
     }
 
-    /// This is a known limit. See `TOP_LEVEL_DOMAIN`.
     #[test]
-    fn latin_1_that_is_valid_gb18030_is_misread_as_chinese() {
-        assert_eq!(WINDOWS_1252.encode("Müller").0, GB18030.encode("M黮ler").0);
-        assert_eq!(saved_and_read("Müller", WINDOWS_1252), "M黮ler");
-        assert_eq!(saved_and_read("Müller", UTF_8), "Müller");
+    fn bytes_that_two_encodings_share_are_reported_as_a_guess() {
+        let saved = WINDOWS_1252.encode("Müller").0;
+        assert_eq!(saved, GB18030.encode("M黮ler").0);
+        assert_eq!(decode(&saved).unwrap().guess, Some("GBK"));
     }
 }

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::support::http::{DEAD, Request};
-use crate::support::registry::{PASSWORD, Registry, USER, basic};
+use crate::support::registry::{Issuer, PASSWORD, Registry, USER, basic};
 use crate::support::world::World;
 use crate::support::{Folder, Run, Running, command, eventually, gpubundle, keygen, serve, text};
 
@@ -120,8 +120,8 @@ fn dockers_stored_logins_and_helpers_are_used() {
 #[test]
 fn a_private_ca_or_a_self_signed_certificate_is_trusted_only_when_given() {
     let world = World::new();
-    for self_signed in [false, true] {
-        let source = world.upstream.with_tls(self_signed);
+    for issuer in [Issuer::PrivateCa, Issuer::Itself] {
+        let source = world.upstream.with_tls(issuer);
         world.pack_from(&source.host).run().exits(1).says(&[
             &format!("certificate of {} is not trusted", source.host),
             "--ca-file",
@@ -169,7 +169,7 @@ fn a_private_ca_or_a_self_signed_certificate_is_trusted_only_when_given() {
 fn a_ca_file_may_have_comments_in_gbk_but_a_password_is_not_guessed_at() {
     let folder = Folder::new();
     let plain = Registry::new();
-    let registry = plain.with_tls(false);
+    let registry = plain.with_tls(Issuer::PrivateCa);
     let mut commented = encoding_rs::GBK.encode("# 内部根证书\n").0.into_owned();
     commented.extend(fs::read(registry.ca_file()).unwrap());
     gpubundle(&["node-config", "--registry", "site.example", "--ca-file"])
@@ -212,7 +212,7 @@ fn start_proxy(folder: &Folder) -> (Running, SocketAddr) {
 #[test]
 fn a_proxy_is_used_unless_the_host_is_exempt() {
     let (world, site) = (World::new(), Registry::new());
-    let source = world.upstream.with_tls(false);
+    let source = world.upstream.with_tls(Issuer::PrivateCa);
     let (_proxy, address) = start_proxy(&world.folder);
     let log = world.folder.path("proxy.log");
     let pack = |proxy: &str| {

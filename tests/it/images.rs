@@ -262,3 +262,25 @@ fn nvidia_charts_resolve_as_our_tables_do() {
         }
     }
 }
+
+#[test]
+fn a_file_that_is_not_unicode_is_read_and_its_encoding_is_named() {
+    let folder = Folder::new();
+    let values = "# 驱动\ndriver: {version: 570.86.15}\n";
+    let images = |content: &[u8]| {
+        gpubundle(&[
+            "images",
+            "--profile",
+            "h20",
+            "-f",
+            &folder.write("values.yaml", content),
+        ])
+        .ok()
+    };
+    let clean = images(values.as_bytes())
+        .says(&["driver:570.86.15"])
+        .hides("not UTF-8");
+    let guessed = images(&encoding_rs::GBK.encode(values).0)
+        .says(&["values.yaml is not UTF-8, and was read as GBK"]);
+    assert_eq!(guessed.stdout, clean.stdout);
+}

@@ -48,7 +48,7 @@ pub fn is_our_helm(path: &Path, folder: &Path, bundle: &Bundle, earlier: Option<
 
 /// Tells whether this is a YAML file of Kubernetes objects that all have our label. A Namespace needs none.
 pub fn holds_our_objects(path: &Path) -> bool {
-    let Ok(found) = files::parse(path, yaml::parse_all) else {
+    let Ok(found) = files::parse_unicode(path, yaml::parse_all) else {
         return false;
     };
     !found.is_empty()

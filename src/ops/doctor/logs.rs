@@ -75,8 +75,10 @@ impl Reader {
             .map_err(|error| error.context(path.display()))?;
         self.bytes_left -= bytes.len() as u64;
         // A log may have a few bytes that are no text.
-        let body =
-            text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+        let body = match text::decode(&bytes) {
+            Ok(decoded) => decoded.text,
+            Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
+        };
         self.texts.extend(Text::new(
             "-",
             path.display().to_string().replace('\n', " "),

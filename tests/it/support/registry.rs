@@ -29,6 +29,13 @@ pub struct Registry {
     _tokens: Option<Server>,
 }
 
+/// Who has signed a registry's certificate.
+#[derive(Clone, Copy)]
+pub enum Issuer {
+    PrivateCa,
+    Itself,
+}
+
 impl Registry {
     pub fn new() -> Self {
         Self::start(Arc::new(Folder::new()), Folder::new(), json!({}), None)
@@ -71,9 +78,8 @@ impl Registry {
         Self::start(self.storage.clone(), own, config, None)
     }
 
-    /// The same content behind TLS, from a private CA or self-signed. `ca_file` names what to trust.
-    #[expect(clippy::fn_params_excessive_bools)]
-    pub fn with_tls(&self, self_signed: bool) -> Self {
+    /// The same content behind TLS. `ca_file` names what to trust.
+    pub fn with_tls(&self, issuer: Issuer) -> Self {
         let own = Folder::new();
         let name = ["-addext", "subjectAltName=IP:127.0.0.1"];
         certificate_with_key(&own, "ca", &["rsa:2048"], &name);
@@ -93,7 +99,10 @@ impl Registry {
             ]
             .concat(),
         );
-        let leaf = if self_signed { "ca" } else { "server" };
+        let leaf = match issuer {
+            Issuer::Itself => "ca",
+            Issuer::PrivateCa => "server",
+        };
         let config = json!({"http": {"tls": {"certificate": own.path(&format!("{leaf}.crt")), "key": own.path(&format!("{leaf}.key"))}}});
         Self::start(self.storage.clone(), own, config, None)
     }

@@ -99,5 +99,6 @@ fn is_our_readme(path: &Path) -> bool {
 
 /// Every render points the operator's image at the site's registry.
 fn sets_operator_repository(path: &Path) -> bool {
-    files::parse(path, yaml::parse).is_ok_and(|values| values["operator"]["repository"].is_string())
+    files::parse_unicode(path, yaml::parse)
+        .is_ok_and(|values| values["operator"]["repository"].is_string())
 }
