@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::access::{ClusterArgs, object_name};
 use super::connection::{duration, parse};
-use crate::diagnose::checklist::{Checklist, Status};
 use crate::error::Result;
 use crate::files::{self, Guard};
+use crate::finding::checklist::{Checklist, Status};
 use crate::messages::t;
 use crate::ops::{Policy, check};
 use crate::{text, ui};

@@ -1,8 +1,8 @@
 //! Judges what `check` sees of one node: whether it offers the GPUs that it should, in the MIG layout that it should.
 
-use super::checklist::Checklist;
 use crate::component::gpu_operator::features::GPU_RESOURCE;
 use crate::facts::{Node, Resources, list_resources};
+use crate::finding::checklist::Checklist;
 use crate::finding::finding;
 use crate::format::features::GpuFeatures;
 use crate::format::mig::{self, Layout, Strategy};

@@ -1,12 +1,11 @@
 //! Turns facts about a cluster, and the logs and events of its pods, into findings. It does no I/O.
 //!
 //! For `doctor`, a [`support_bundle`] holds all that was gathered, and [`chain`] judges it with the help of
-//! [`signatures`] and [`workload`]. For `check`, [`acceptance`] and [`rdma`] fill a [`checklist`]. For `install`,
+//! [`signatures`] and [`workload`]. For `check`, [`acceptance`] and [`rdma`] fill a checklist. For `install`,
 //! [`rendered`] looks for images that the cluster could not pull. For `survey`, [`survey`] describes the nodes.
 
 pub mod acceptance;
 pub mod chain;
-pub mod checklist;
 pub mod nvidia_smi;
 pub mod rdma;
 pub mod rendered;

@@ -1,11 +1,11 @@
 //! Judges whether a node is fit for GPUDirect RDMA, from its host, its resources and what a test pod saw.
 
-use super::checklist::Checklist;
 use super::nvidia_smi::nic_distance;
 use crate::catalog::Kernel;
 use crate::component::gpu_operator::features::DMA_BUF_KERNEL;
 use crate::facts::Node;
 use crate::facts::host::Host;
+use crate::finding::checklist::Checklist;
 use crate::finding::finding;
 use crate::messages::t;
 

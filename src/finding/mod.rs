@@ -4,6 +4,8 @@
 //! severity and the words in each language, and is in one of the TOML files beside this one. Checks only return
 //! findings: `ops::Policy` decides whether they stop a command.
 
+pub mod checklist;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 

@@ -8,7 +8,7 @@ pub mod failure;
 mod mirror;
 mod retry;
 pub mod tls;
-mod urls;
+pub mod urls;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

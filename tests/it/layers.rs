@@ -16,7 +16,7 @@ use crate::support::{Folder, text};
 #[rustfmt::skip]
 const ORDER: &[&str] = &[
     "messages", "error", "util", "text", "oci", "catalog", "finding", "values", "object", "format", "facts", "plan",
-    "compat", "diagnose::checklist",
+    "compat",
     "ui", "util::signals", "files", "net", "registry", "packages", "helm::chart",
     "component", "diagnose",
     "bundle", "kube", "helm", "report", "ops", "cli",

@@ -7,11 +7,11 @@ use serde_json::json;
 
 use crate::catalog::Arch;
 use crate::component::gpu_operator::GpuOperator;
-use crate::diagnose::checklist::Checklist;
 use crate::diagnose::signatures;
 use crate::error::{Kind, Result};
 use crate::facts::host::Host;
 use crate::facts::{Node, Pod};
+use crate::finding::checklist::Checklist;
 use crate::finding::{Finding, finding};
 use crate::kube::scratch::Scratch;
 use crate::kube::{AT_ONCE, Creation};

@@ -3,8 +3,8 @@
 use super::options::{Checks, InstallOptions};
 use super::review;
 use super::source::{Destination, Source};
-use crate::diagnose::checklist::Checklist;
 use crate::error::Result;
+use crate::finding::checklist::Checklist;
 use crate::kube::Cluster;
 use crate::kube::scratch::Scratch;
 use crate::messages::t;

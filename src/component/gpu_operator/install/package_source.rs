@@ -16,7 +16,7 @@ use crate::format::Lock;
 use crate::format::apt;
 use crate::format::lock::{Repository, Role};
 use crate::messages::t;
-use crate::net;
+use crate::net::urls;
 use crate::object::Object;
 use crate::object::own::{self, PACKAGES, Placement, Pods, REPO_KEY_ENTRY, REPO_KEY_SECRET};
 use crate::packages::repository::{self, Files};
@@ -48,7 +48,7 @@ pub fn parse_url(text: &str) -> Result<Url> {
             Error::usage(t!(package_source_url_secret)).hint(t!(package_source_url_secret_hint))
         );
     }
-    net::parse_url(text).map_err(|error| error.context("`--packages-url`"))
+    urls::parse_url(text).map_err(|error| error.context("`--packages-url`"))
 }
 
 /// Returns the URL of our package server. With the Service's `address`, it needs no cluster DNS.
@@ -57,7 +57,7 @@ pub fn service_url(namespace: &str, address: Option<IpAddr>) -> Result<Url> {
         Some(address) => SocketAddr::new(address, 80).to_string(),
         None => format!("{PACKAGES}.{namespace}.svc"),
     };
-    net::parse_url(&format!("http://{host}/packages"))
+    urls::parse_url(&format!("http://{host}/packages"))
 }
 
 /// Returns the text that tells apt or dnf about a repository that is served below `root`.
@@ -68,7 +68,7 @@ pub fn client_source(
     root: &Url,
     key: &str,
 ) -> Result<String> {
-    let url = net::below(root, &repository.path(""));
+    let url = urls::below(root, &repository.path(""));
     repository::client_source(
         manager,
         &repository.os,

@@ -8,7 +8,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::finding::{Finding, Severity};
+use super::{Finding, Severity};
 use crate::messages::t;
 use crate::text::{grid, wrap};
 
