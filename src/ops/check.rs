@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::cluster::probe::Probe;
 use super::cluster::test_pod::{self, PASSED};
-use super::cluster::wait::{Deadline, Waiter};
+use super::cluster::wait::{Deadline, KnownCauses, Waiter};
 use super::cluster::{ClusterOptions, facts, installed, session};
 use crate::component::gpu_operator::readiness::{gpu_nodes, is_operand};
-use crate::diagnose::{acceptance, nvidia_smi, rdma, signatures};
+use crate::diagnose::{acceptance, nvidia_smi, rdma};
 use crate::error::{Error, Result};
 use crate::facts::{Node, NotReady, Snapshot, add_hosts, list_resources};
 use crate::finding::checklist::Checklist;
@@ -150,11 +150,17 @@ fn skip_pod_checks(list: &mut Checklist, node: &Node, reason: &str) {
     }
 }
 
-/// Returns the known causes in the story of a pod that failed. One of the findings always blocks.
-fn causes(story: &str) -> Vec<Finding> {
-    let mut findings = signatures::ranked(signatures::in_text(story));
+/// Returns the known causes of a pod's failure. One of the findings always blocks.
+fn causes(failure: &Error) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if let Some(KnownCauses(known)) = failure.cause() {
+        findings.clone_from(known);
+    }
     if !findings.iter().any(Finding::blocks) {
-        findings.insert(0, finding!(failure_unknown, line = excerpt(story)));
+        findings.insert(
+            0,
+            finding!(failure_unknown, line = excerpt(&failure.message)),
+        );
     }
     findings
 }
@@ -234,10 +240,10 @@ impl Checker<'_> {
                 list.pass(POD_RAN, on_node, format!("1 {resource}: {PASSED}"))
             }
             Ok(ended) => {
-                let story = waiter.explain(&NotReady::on_pod(&ended.pod)).await;
-                list.add(POD_RAN, on_node, "", causes(&story.message));
+                let failure = waiter.explain(&NotReady::on_pod(&ended.pod)).await;
+                list.add(POD_RAN, on_node, "", causes(&failure));
             }
-            Err(story) => list.add(POD_RAN, on_node, "", causes(&story.message)),
+            Err(failure) => list.add(POD_RAN, on_node, "", causes(&failure)),
         }
 
         let log = cluster.raw_log(waiter.namespace, &name, LOOK).await.ok();

@@ -1,5 +1,6 @@
 //! Waits on the cluster through outages of its API server, and explains what is stuck when time runs out.
 
+use std::fmt;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -70,6 +71,22 @@ pub struct Waiter<'a> {
     pub namespace: &'a str,
     pub deadline: Deadline,
 }
+
+/// The source of an error from `explain`: the known failures that the evidence shows, the likeliest first.
+#[derive(Debug)]
+pub struct KnownCauses(pub Vec<Finding>);
+
+impl fmt::Display for KnownCauses {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "known causes: {:?}",
+            self.0.iter().map(Finding::code).collect_vec()
+        )
+    }
+}
+
+impl std::error::Error for KnownCauses {}
 
 /// Lines from the cluster that may say why something is stuck.
 struct Evidence {
@@ -167,12 +184,15 @@ impl Waiter<'_> {
         if not_ready.no_gpus {
             findings.push(finding!(no_gpu_nodes));
         }
-        Error::failed(message).hint(next_step(findings))
+        let findings = signatures::ranked(findings);
+        Error::failed(message)
+            .hint(next_step(&findings))
+            .because(KnownCauses(findings))
     }
 }
 
-fn next_step(findings: Vec<Finding>) -> String {
-    let Some(likeliest) = signatures::ranked(findings).into_iter().next() else {
+fn next_step(findings: &[Finding]) -> String {
+    let Some(likeliest) = findings.first() else {
         return t!(wait_unknown_hint);
     };
     let known = likeliest.worded(ui::mode().language);
