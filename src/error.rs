@@ -35,6 +35,8 @@ pub struct Error {
     pub message: String,
     pub hint: Option<String>,
     /// The error that this one puts into the user's words. Code asks it what happened, and never the message.
+    ///
+    /// It is never shown or logged, because a parser's error may quote a secret that the message leaves out.
     pub source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 

@@ -124,7 +124,6 @@ pub fn error(error: &Error) {
     if let Some(hint) = &error.hint {
         print_labelled(&t!(ui_hint_label), Color::Cyan, hint);
     }
-    log::sources(error);
     log::exit_status(error.exit_status());
     if mode().json && !HAS_RESULT.load(Ordering::Relaxed) {
         let message = redact::secrets(&error.message);

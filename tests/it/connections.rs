@@ -315,7 +315,6 @@ fn the_log_has_each_request_with_its_time_and_no_secret() {
             &format!("error: {} refused the login", guarded.host),
             "",
         );
-        assert_has_line(&lines, "caused by: 401 Unauthorized", "");
         assert_eq!(lines.last().unwrap(), "exit status 1");
         let all = text(&log) + &verbose.stderr;
         for secret in &secrets {
@@ -350,7 +349,6 @@ fn the_log_has_failed_requests_with_their_retries_and_the_requests_that_serve_an
         lines[2..6],
         [request.clone(), retry, request, format!("error: {error}")]
     );
-    assert_has_line(&lines, "caused by: Connection refused", "");
 
     let log = world.folder.path("serve.log");
     let (_server, host) = serve(&[&world.bundle(), "--log", &log]);
@@ -360,6 +358,20 @@ fn the_log_has_failed_requests_with_their_retries_and_the_requests_that_serve_an
         "GET /v2/driver/manifests/latest from 127.0.0.1:",
         "answered 404 Not Found in N ms",
     );
+}
+
+#[test]
+fn the_log_does_not_quote_the_line_at_which_a_file_is_malformed() {
+    let folder = Folder::new();
+    let profile = "[[values.driver.env]]\nname = 'API_TOKEN'\nvalue = hunter2\n";
+    let values = "driver:\n  env:\n    - name: API_TOKEN\n      value: [hunter2\n";
+    for (flag, name, content) in [("--profile", "a.toml", profile), ("-f", "a.yaml", values)] {
+        gpubundle(&["images", "-v", flag, &folder.write(name, content)])
+            .run()
+            .exits(2)
+            .says(&["line "])
+            .hides("hunter2");
+    }
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub fn redacted(arguments: impl IntoIterator<Item = OsString>) -> String {
 
 fn has_login(argument: &str) -> bool {
     match argument.split_once('@') {
-        Some((before, after)) => before.contains(':') && !after.starts_with("sha256:"),
+        Some((_, after)) => !after.starts_with("sha256:"),
         None => false,
     }
 }
@@ -61,6 +61,8 @@ mod tests {
         for (arguments, expected) in [
             (&["push", "my bundle.tar"][..], "push 'my bundle.tar'"),
             (&["--registry", "me:two words@a.io"], "--registry ***"),
+            (&["--registry", "token@a.io"], "--registry ***"),
+            (&["--image", "a.io/b@sha256:1"], "--image a.io/b@sha256:1"),
             (&["--registry=me:a=b@a.io", "-v"], "--registry=*** -v"),
             (
                 &["--set", "env.value=hunter2", "-v"],

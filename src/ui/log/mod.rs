@@ -16,7 +16,7 @@ use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::error::{self, Error, Result};
+use crate::error::{Error, Result};
 use crate::text::redact;
 use file::LogFile;
 
@@ -54,17 +54,6 @@ pub fn exit_status(status: u8) {
 /// Copies to the log file something that the user is being shown.
 pub(super) fn shown(text: impl fmt::Display) {
     tracing::debug!(target: SHOWN, "{text}");
-}
-
-/// Logs the errors that led to this one.
-pub(super) fn sources(error: &Error) {
-    if !tracing::enabled!(Level::DEBUG) {
-        return;
-    }
-    // A wrapper often has the same words as the error inside it.
-    for source in error::chain(error).skip(1).map(ToString::to_string).dedup() {
-        tracing::debug!("caused by: {source}");
-    }
 }
 
 struct Log {
