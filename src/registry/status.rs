@@ -21,88 +21,54 @@ const SHORTEST_MASKED_SECRET: usize = 4;
 #[derive(Debug)]
 pub struct RegistryError {
     pub status: StatusCode,
-    /// The error codes of the distribution protocol, such as `DIGEST_INVALID`.
-    pub codes: Vec<String>,
+    /// The registry's own words, with the protocol's error codes among them. Not every registry sends JSON.
+    pub reason: String,
 }
 
 impl RegistryError {
     /// Returns whether an upload's session is gone, or its bytes were damaged on the way.
     pub fn is_spoiled_upload(&self) -> bool {
-        self.status == StatusCode::NOT_FOUND
-            || self
-                .codes
-                .iter()
-                .any(|code| code == "DIGEST_INVALID" || code.starts_with("BLOB_UPLOAD"))
+        let names = |code| self.reason.contains(code);
+        self.status == StatusCode::NOT_FOUND || names("DIGEST_INVALID") || names("BLOB_UPLOAD")
     }
 }
 
 impl fmt::Display for RegistryError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.status)?;
-        for code in &self.codes {
-            write!(f, " {code}")?;
-        }
-        Ok(())
+        write!(f, "{} {}", self.status, self.reason)
     }
 }
 
 impl std::error::Error for RegistryError {}
 
-/// This is what the body of an error response says.
-#[derive(Debug, Default, PartialEq)]
-struct ErrorBody {
-    /// The registry's own words. Of a web page only the title is kept.
-    reason: String,
-    codes: Vec<String>,
+/// Returns the registry's own words from the body of an error response. Of a web page only the title is kept.
+fn reason_in(body: &str) -> String {
+    if let Ok(tree) = serde_json::from_str(body) {
+        return reason_in_json(&tree);
+    }
+    if let Some((_, rest)) = body.split_once("<title>") {
+        let title = excerpt(rest.split('<').next().unwrap_or_default());
+        t!(registry_web_page_titled, title)
+    } else if body.contains('<') {
+        t!(registry_web_page)
+    } else {
+        excerpt(body)
+    }
 }
 
-impl ErrorBody {
-    fn parse(body: &str) -> Self {
-        if let Ok(tree) = serde_json::from_str(body) {
-            return Self::from_json(&tree);
-        }
-        let reason = if let Some((_, rest)) = body.split_once("<title>") {
-            let title = excerpt(rest.split('<').next().unwrap_or_default());
-            t!(registry_web_page_titled, title)
-        } else if body.contains('<') {
-            t!(registry_web_page)
-        } else {
-            excerpt(body)
-        };
-        Self {
-            reason,
-            ..Self::default()
+fn reason_in_json(tree: &Value) -> String {
+    // A token service may send one error, with no list around it.
+    let errors = match tree["errors"].as_array() {
+        Some(errors) => errors.as_slice(),
+        None => std::slice::from_ref(tree),
+    };
+    let mut words = Vec::new();
+    for error in errors {
+        for key in ["code", "message", "details"] {
+            words.extend(error[key].as_str());
         }
     }
-
-    fn from_json(tree: &Value) -> Self {
-        // A token service may send one error, with no list around it.
-        let errors = match tree["errors"].as_array() {
-            Some(errors) => errors.as_slice(),
-            None => std::slice::from_ref(tree),
-        };
-        let mut words = Vec::new();
-        let mut codes = Vec::new();
-        for error in errors {
-            codes.extend(error["code"].as_str().map(excerpt));
-            for key in ["code", "message", "details"] {
-                words.extend(error[key].as_str());
-            }
-        }
-        Self {
-            reason: excerpt(&words.join(" ")),
-            codes,
-        }
-    }
-
-    /// Masks our own secret, which some servers quote back.
-    fn mask(&mut self, secret: &str) {
-        if secret.len() < SHORTEST_MASKED_SECRET {
-            return;
-        }
-        self.reason = self.reason.replace(secret, "***");
-        self.codes.retain(|code| !code.contains(secret));
-    }
+    excerpt(&words.join(" "))
 }
 
 impl Registry {
@@ -113,11 +79,13 @@ impl Registry {
         // It may be a token service or a store of blobs, and not the registry itself.
         let host = Host::of(response.url());
         let bytes = self.net.body(response, MAX_BODY_BYTES).await;
-        let mut body = ErrorBody::parse(&String::from_utf8_lossy(&bytes.unwrap_or_default()));
-        if let Some(credentials) = &self.credentials {
-            body.mask(credentials.secret());
+        let mut reason = reason_in(&String::from_utf8_lossy(&bytes.unwrap_or_default()));
+        // Some servers quote our own secret back.
+        if let Some(credentials) = &self.credentials
+            && credentials.secret().len() >= SHORTEST_MASKED_SECRET
+        {
+            reason = reason.replace(credentials.secret(), "***");
         }
-        let ErrorBody { reason, codes } = body;
         let answer = if reason.is_empty() {
             status.to_string()
         } else {
@@ -136,7 +104,7 @@ impl Registry {
         } else {
             Error::new(kind, t!(registry_status, host, answer))
         };
-        error.because(RegistryError { status, codes })
+        error.because(RegistryError { status, reason })
     }
 
     fn access_denied(&self, answer: &str) -> Error {
@@ -162,15 +130,27 @@ mod tests {
     #[test]
     fn a_body_gives_its_codes_and_its_words_but_not_its_markup() {
         let json = r#"{"errors": [{"code": "DIGEST_INVALID", "message": "no match"}]}"#;
-        let expected = ErrorBody {
-            reason: "DIGEST_INVALID no match".into(),
-            codes: vec!["DIGEST_INVALID".into()],
-        };
-        assert_eq!(ErrorBody::parse(json), expected);
+        assert_eq!(reason_in(json), "DIGEST_INVALID no match");
         assert_eq!(
-            ErrorBody::parse("<html><title>Sign in</title>").reason,
+            reason_in("<html><title>Sign in</title>"),
             "a web page titled \"Sign in\""
         );
-        assert_eq!(ErrorBody::parse("<p>Sign in").reason, "a web page");
+        assert_eq!(reason_in("<p>Sign in"), "a web page");
+    }
+
+    #[test]
+    fn a_spoiled_upload_is_known_in_json_and_in_plain_text() {
+        let is_spoiled = |body| {
+            RegistryError {
+                status: StatusCode::BAD_REQUEST,
+                reason: reason_in(body),
+            }
+            .is_spoiled_upload()
+        };
+        assert!(is_spoiled(
+            r#"{"errors": [{"code": "BLOB_UPLOAD_INVALID"}]}"#
+        ));
+        assert!(is_spoiled("DIGEST_INVALID: no match"));
+        assert!(!is_spoiled(r#"{"errors": [{"code": "NAME_INVALID"}]}"#));
     }
 }
