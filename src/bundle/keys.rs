@@ -42,10 +42,10 @@ pub fn generate(output: &Path) -> Result<KeyFiles> {
 
 /// Reads a private key in PEM.
 pub fn read_private(path: &Path) -> Result<PrivateKey> {
-    files::parse_unicode(path, PrivateKey::parse)
+    files::parse_ascii(path, PrivateKey::parse)
 }
 
 /// Reads a public key in PEM.
 pub fn read_public(path: &Path) -> Result<PublicKey> {
-    files::parse_unicode(path, PublicKey::parse)
+    files::parse_ascii(path, PublicKey::parse)
 }

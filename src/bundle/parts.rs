@@ -98,7 +98,7 @@ fn read_sums(stem: &Path) -> Option<Vec<Digest>> {
     if !path.exists() {
         return None;
     }
-    match files::parse_unicode(&path, parse_sums) {
+    match files::parse_ascii(&path, parse_sums) {
         Ok(sums) => Some(sums),
         Err(error) => {
             ui::warn(t!(bundle_sums_ignored, error = error.message));
@@ -113,7 +113,7 @@ pub(super) fn listed_count(stem: &Path) -> Option<usize> {
     if !path.is_file() {
         return None;
     }
-    Some(files::parse_unicode(&path, parse_sums).ok()?.len())
+    Some(files::parse_ascii(&path, parse_sums).ok()?.len())
 }
 
 /// Hashes `parts`, which are or will become those of `stem`, and returns the text of `FILE.sha256`.

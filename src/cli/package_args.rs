@@ -91,7 +91,7 @@ impl RepoKey {
     /// Returns the key in the file, or else a new one. Nothing is written: `save` does that.
     pub fn read_or_generate(&self) -> Result<SigningKey> {
         match self.path() {
-            Some(path) if path.exists() => files::parse_unicode(path, SigningKey::parse),
+            Some(path) if path.exists() => files::parse_ascii(path, SigningKey::parse),
             // The key may be on a disk that is not mounted.
             Some(path) if path.is_symlink() => {
                 let message = t!(packages_repo_key_dangling, path = path.display());

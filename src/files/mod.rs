@@ -74,12 +74,18 @@ fn decode_typed(bytes: &[u8], name: impl std::fmt::Display) -> Result<String> {
     Ok(decoded.text)
 }
 
-/// Works like `parse`, for a file whose encoding must not be guessed: a password, a key or a list of checksums.
+/// Works like `parse`, for a file whose encoding must not be guessed, such as a password.
 pub fn parse_unicode<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read(path, MAX_TEXT_BYTES)?;
     text::decode_unicode(&bytes)
         .and_then(|text| parser(&text))
         .map_err(|error| error.context(path.display()))
+}
+
+/// Works like `parse`, for a file in which only the ASCII matters: a key, or a list of checksums.
+pub fn parse_ascii<T>(path: &Path, parser: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let bytes = read(path, MAX_TEXT_BYTES)?;
+    parser(&text::decode_lossy(&bytes)).map_err(|error| error.context(path.display()))
 }
 
 /// Returns up to `length` bytes from the start, to tell what kind of file this is. Returns none if it is no file

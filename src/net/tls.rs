@@ -56,7 +56,7 @@ pub fn server_config(certificate_file: &Path, key_file: &Path) -> Result<ServerC
 
 fn private_key(certificate_file: &Path, key_file: &Path) -> Result<PrivateKeyDer<'static>> {
     let bytes = files::read(key_file, files::MAX_TEXT_BYTES)?;
-    let pem = decode_lossy(&bytes).map_err(|error| error.context(key_file.display()))?;
+    let pem = text::decode_lossy(&bytes);
     // The parser's error is dropped, because it may quote a line of the key.
     PrivateKeyDer::from_pem_slice(pem.as_bytes())
         .map_err(|_| key_mismatch(certificate_file, key_file))
@@ -92,7 +92,7 @@ pub fn verifier(trusted: Vec<CertificateDer<'static>>) -> Result<Arc<dyn ServerC
 /// Reads the certificates of a file in PEM, or in the DER that Windows exports.
 pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     let bytes = files::read(path, files::MAX_TEXT_BYTES)?;
-    let text = decode_lossy(&bytes).unwrap_or_default();
+    let text = text::decode_lossy(&bytes);
     let pem = text.lines().map(str::trim).join("\n");
     let mut found: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes())
         .flatten()
@@ -106,14 +106,6 @@ pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
             .hint(t!(net_no_certificate_hint)));
     }
     Ok(found)
-}
-
-/// Decodes a file in which only the ASCII matters, such as PEM with comments in GBK.
-///
-/// It guesses no encoding: bytes that are not Unicode become replacement characters.
-pub fn decode_lossy(bytes: &[u8]) -> Result<String> {
-    text::decode_unicode(bytes)
-        .or_else(|_| text::decode_unicode(String::from_utf8_lossy(bytes).as_bytes()))
 }
 
 /// This verifier also accepts a trusted self-signed certificate as the server's own, as Docker and kubectl do.

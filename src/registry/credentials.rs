@@ -7,8 +7,8 @@ use docker_credential::{CredentialRetrievalError, DockerCredential};
 use super::path_from_env;
 use crate::error::{Error, Result};
 use crate::messages::t;
-use crate::net::tls;
 use crate::oci::Host;
+use crate::text;
 use crate::{files, ui};
 
 /// Credentials open one registry. They are deliberately not `Debug`.
@@ -65,7 +65,7 @@ fn read_login(path: &Path, host: &Host) -> Result<Option<Credentials>> {
         other => other,
     };
     let bytes = files::read(path, files::MAX_TEXT_BYTES)?;
-    let config = tls::decode_lossy(&bytes).map_err(|error| error.context(path.display()))?;
+    let config = text::decode_lossy(&bytes);
     let problem = match docker_credential::get_credential_from_reader(config.as_bytes(), server) {
         Ok(DockerCredential::UsernamePassword(username, password)) => {
             return Ok(Some(Credentials::Password { username, password }));

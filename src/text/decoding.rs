@@ -30,9 +30,19 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     )
 }
 
-/// Decodes UTF-8, or the encoding that a byte order mark names. It never guesses, so it suits passwords and keys.
+/// Decodes UTF-8, or the encoding that a byte order mark names. It never guesses, so it suits passwords.
 pub fn decode_unicode(bytes: &[u8]) -> Result<String> {
     Ok(decode_as(UTF_8, bytes)?.text)
+}
+
+/// Decodes a file in which only the ASCII matters, such as PEM. A comment in another encoding does no harm.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    let (text, _, _) = UTF_8.decode(bytes);
+    with_plain_line_ends(&text)
+}
+
+fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Decodes `bytes` as `encoding`, unless a byte order mark names another.
@@ -43,7 +53,7 @@ fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Result<Decoded> {
     }
     let is_unicode = [UTF_8, UTF_16LE, UTF_16BE].contains(&used);
     Ok(Decoded {
-        text: text.replace("\r\n", "\n").replace('\r', "\n"),
+        text: with_plain_line_ends(&text),
         guess: (!is_unicode).then(|| used.name()),
     })
 }
@@ -76,6 +86,7 @@ mod tests {
         let gbk = encoding_rs::GBK.encode("# 驱动\na\n").0;
         assert_eq!(decode(&gbk).unwrap().text, "# 驱动\na\n");
         assert!(decode_unicode(&gbk).is_err());
+        assert!(decode_lossy(&gbk).ends_with("\na\n"));
     }
 
     #[test]
