@@ -102,8 +102,6 @@ pack_helm_release_hint = check `--helm`
 
 ## `--since` and `--locked`.
 
-# This is a file in the bundle, so a change to it changes the lock.
-pack_delta_note = This bundle is a delta. It leaves out all that came with { $name } (lock { $lock }), which must be pushed first.
 pack_locked_local_file = the lock was made with the file { $origin }
 pack_locked_local_file_hint = give it again with `{ $flag }`
 pack_locked_inputs_changed = the bundle cannot be made again, because its inputs have changed:
@@ -112,3 +110,5 @@ pack_locked_input_changed = { $name } ({ $origin }) is { $new }, and was { $old 
 pack_locked_chart = chart
 pack_locked_differs = the new bundle differs from the lock in `{ $fields }`
 pack_locked_differs_hint = use the gpubundle that made the lock
+pack_earlier_has_component = the earlier bundle has the component { $name }, which this gpubundle cannot pack
+pack_earlier_has_component_hint = use the gpubundle that packed it

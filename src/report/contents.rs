@@ -15,6 +15,8 @@ use crate::values;
 
 /// One line of a bundle's summary.
 pub struct Fact {
+    /// The name under which `diff` gives it. Scripts match that, so it is never translated.
+    pub key: String,
     pub name: String,
     pub value: String,
 }
@@ -22,8 +24,16 @@ pub struct Fact {
 impl Fact {
     /// Makes a fact from its name and any value that can be shown.
     pub fn new(name: String, value: impl ToString) -> Self {
-        let value = value.to_string();
-        Self { name, value }
+        Self::with_key("", name, value)
+    }
+
+    /// Makes a fact that `diff` compares.
+    fn with_key(key: &str, name: String, value: impl ToString) -> Self {
+        Self {
+            key: key.into(),
+            name,
+            value: value.to_string(),
+        }
     }
 
     /// Returns it as a row of a table.
@@ -58,38 +68,57 @@ pub fn facts(lock: &Lock) -> Vec<Fact> {
         .unwrap_or_else(|| t!(report_driver_on_hosts));
     let dev_links = format!("{:?}", operator.dev_links).to_lowercase();
     let mut facts = vec![
-        Fact::new(t!(report_profile), or_empty(lock.profile.as_ref())),
-        Fact::new(t!(report_operator), operator.version),
-        Fact::new(t!(report_driver), driver),
-        Fact::new(t!(report_os), systems.iter().join(", ")),
-        Fact::new(t!(report_architecture), lock.arches().iter().join(", ")),
-        Fact::new(
+        Fact::with_key(
+            "Profile",
+            t!(report_profile),
+            or_empty(lock.profile.as_ref()),
+        ),
+        Fact::with_key("Operator", t!(report_operator), operator.version),
+        Fact::with_key("Driver", t!(report_driver), driver),
+        Fact::with_key("OS", t!(report_os), systems.iter().join(", ")),
+        Fact::with_key(
+            "Architecture",
+            t!(report_architecture),
+            lock.arches().iter().join(", "),
+        ),
+        Fact::with_key(
+            "apt source",
             t!(report_apt_source),
             operator.apt_sources.iter().join("; "),
         ),
-        Fact::new(
+        Fact::with_key(
+            "Test image",
             t!(report_test_image),
             or_empty(operator.test_image.as_ref()),
         ),
-        Fact::new(t!(report_gpus), operator.features.gpus.iter().join(", ")),
-        Fact::new(t!(report_features), features(lock)),
-        Fact::new(t!(report_device_links), dev_links),
-        Fact::new(
+        Fact::with_key(
+            "GPUs",
+            t!(report_gpus),
+            operator.features.gpus.iter().join(", "),
+        ),
+        Fact::with_key("Use", t!(report_features), features(lock)),
+        Fact::with_key("Device links", t!(report_device_links), dev_links),
+        Fact::with_key(
+            "Host driver",
             t!(report_host_driver),
             or_empty(operator.features.host_driver.as_ref()),
         ),
     ];
     for target in &lock.targets {
-        let name = if lock.targets.len() > 1 {
-            t!(report_kernels_of, target)
+        let kernels = target.kernels.iter().join(", ");
+        if lock.targets.len() > 1 {
+            facts.push(Fact::with_key(
+                &format!("Kernels, {target}"),
+                t!(report_kernels_of, target),
+                kernels,
+            ));
         } else {
-            t!(report_kernels)
-        };
-        facts.push(Fact::new(name, target.kernels.iter().join(", ")));
+            facts.push(Fact::with_key("Kernels", t!(report_kernels), kernels));
+        }
     }
     for component in &lock.others {
         let value = format!("{} ({})", component.name, component.kind);
-        facts.push(Fact::new(t!(report_component), value));
+        facts.push(Fact::with_key("Component", t!(report_component), value));
     }
     facts.retain(|fact| !fact.value.is_empty());
     facts

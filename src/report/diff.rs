@@ -69,7 +69,7 @@ impl Inventory {
         };
         for fact in contents::facts(lock) {
             for item in fact.value.split(", ") {
-                inventory.add(Section::Selection, fact.name.clone(), item);
+                inventory.add(Section::Selection, fact.key.clone(), item);
             }
         }
         inventory.add_values("", &lock.gpu_operator.values);

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bundle::LockSource;
 use crate::format::lock::{Base, Lock, LockedImage, Role};
-use crate::messages::t;
 use crate::oci::Reference;
 
 /// Returns a base with every blob that the earlier lock names, even those that it left out itself.
@@ -34,7 +33,11 @@ pub fn narrowed(base: &Base, images: &[LockedImage]) -> Base {
 
 /// Returns the text of the file that tells a reader of the tar that it is a delta.
 pub fn note(base: &Base) -> String {
-    t!(pack_delta_note, name = base.name, lock = base.lock) + "\n"
+    // The lock has this file's digest, so its words are not in the catalogue, and never translated.
+    format!(
+        "This bundle is a delta. It leaves out all that came with {} (lock {}), which must be pushed first.\n",
+        base.name, base.lock
+    )
 }
 
 /// Returns an upstream image of a lock, followed by its signatures and referrers.

@@ -1,10 +1,11 @@
 //! The earlier bundle that `--locked` or `--since` names.
 
+use crate::messages::t;
 use std::path::{Path, PathBuf};
 
 use super::delta;
 use crate::bundle::{Bundle, LockSource};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::format::lock::{Base, Lock};
 use crate::oci::Digest;
@@ -20,11 +21,17 @@ pub struct Earlier {
 impl Earlier {
     /// Reads the lock, and nothing else of the bundle.
     pub fn open(locked: Option<&Path>, since: Option<&Path>) -> Result<Self> {
-        Ok(Self {
+        let earlier = Self {
             locked: locked.map(LockSource::open).transpose()?,
             since: since.map(open_with_bundle).transpose()?,
             folder: locked.or(since).map(|path| files::folder_of(path).into()),
-        })
+        };
+        // The new bundle would silently lack it.
+        if let Some(other) = earlier.lock().and_then(|lock| lock.others.first()) {
+            let message = t!(pack_earlier_has_component, name = other.name);
+            return Err(Error::usage(message).hint(t!(pack_earlier_has_component_hint)));
+        }
+        Ok(earlier)
     }
 
     /// Returns the lock of the bundle that is made again.
