@@ -86,7 +86,7 @@ impl Component for Chart {
             agreed: BTreeSet::new(),
             possible: Vec::new(),
         }));
-        steps.install.push(Step::Delete(context.stale.clone()));
+        steps.prune.clone_from(&context.stale);
         Ok(steps)
     }
 

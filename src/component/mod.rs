@@ -101,11 +101,13 @@ pub struct Context<'a> {
     pub stale: Vec<ObjectRef>,
 }
 
-/// A component's steps. The state is saved between the two parts, so the first must make the namespace.
+/// A component's steps. The state is saved after `prepare`, which must therefore make the namespace.
 #[derive(Default)]
 pub struct Steps {
     pub prepare: Vec<Step>,
     pub install: Vec<Step>,
+    /// These objects go once the whole install has been seen to work.
+    pub prune: Vec<ObjectRef>,
 }
 
 /// What one round of waiting has seen.

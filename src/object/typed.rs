@@ -92,6 +92,16 @@ impl Object {
             && self.annotation("meta.helm.sh/release-namespace") == Some(&release.namespace)
     }
 
+    /// Tells whether it is one of Helm's hooks.
+    pub fn is_hook(&self) -> bool {
+        self.annotation("helm.sh/hook").is_some()
+    }
+
+    /// Tells whether its chart asks Helm to leave it behind at an uninstall.
+    pub fn is_kept_by_helm(&self) -> bool {
+        self.annotation("helm.sh/resource-policy") == Some("keep")
+    }
+
     /// Tells whether its status has this condition, and the condition is true.
     pub fn has_condition(&self, name: &str) -> bool {
         let Some(conditions) = self.body["status"]["conditions"].as_array() else {

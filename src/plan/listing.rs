@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::restore::Patch;
-use super::step::{Condition, NodeAction, NodeStep, Step, Trigger};
+use super::step::{Condition, NodeAction, NodeStep, PushSummary, Step, Trigger};
 use super::{Plan, PlannedStep};
 use crate::format::state;
 use crate::object::own::{self, TEST_POD};
@@ -31,6 +31,9 @@ pub struct Entry {
     pub images: Vec<Reference>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The Harbor project of a `create-project`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }
 
 impl std::fmt::Display for Entry {
@@ -149,11 +152,7 @@ fn of_step(step: &Step) -> Vec<Entry> {
                 ..Entry::default()
             }]
         }
-        Step::Push(images) => vec![Entry {
-            action: "push",
-            images: images.clone(),
-            ..Entry::default()
-        }],
+        Step::Push(push) => of_push(push),
         Step::Sweep(object) => vec![on("delete", object.clone())],
         Step::Apply(object) | Step::ApplyWithAddress { object, .. } => {
             vec![on("apply", object.reference())]
@@ -195,6 +194,23 @@ fn of_step(step: &Step) -> Vec<Entry> {
         }
         Step::RemoveNamespace(removal) => vec![on("delete", removal.namespace.reference())],
     }
+}
+
+fn of_push(push: &PushSummary) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    if push.new_project.is_some() {
+        entries.push(Entry {
+            action: "create-project",
+            project: push.new_project.clone(),
+            ..Entry::default()
+        });
+    }
+    entries.push(Entry {
+        action: "push",
+        images: push.images.clone(),
+        ..Entry::default()
+    });
+    entries
 }
 
 fn of_node_step(step: &NodeStep) -> Entry {

@@ -11,7 +11,7 @@ use crate::format::state::State;
 pub use restore::Patch;
 pub use step::{
     Checkpoint, Condition, GpuTest, HelmUpgrade, NamespaceRemoval, NodeAction, NodeRules, NodeStep,
-    Possible, Step, Trigger, delete_and_wait,
+    Possible, PushSummary, Step, Trigger, delete_and_wait,
 };
 
 /// The steps of one run, in order.
@@ -45,6 +45,16 @@ impl Plan {
             component: None,
             step,
         });
+    }
+
+    /// Returns this plan, followed by the steps of another.
+    pub fn then(mut self, next: Self) -> Self {
+        self.questions.extend(next.questions);
+        self.steps.extend(next.steps);
+        Self {
+            state: next.state,
+            ..self
+        }
     }
 
     /// Adds the steps of one component.

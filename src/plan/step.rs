@@ -26,8 +26,7 @@ pub enum Step {
         path: PathBuf,
         armored: String,
     },
-    /// Pushes these images to the site's registry.
-    Push(Vec<Reference>),
+    Push(PushSummary),
     /// Fails if someone else's Helm may be at work on the release.
     RequireNoOtherHelm(ReleaseRef),
     /// Deletes an object that a killed run has left. A failure only warns.
@@ -113,6 +112,14 @@ impl NodeAction {
             note: None,
         }
     }
+}
+
+/// What a push adds to the site's registry.
+#[derive(Clone)]
+pub struct PushSummary {
+    /// The Harbor project that is created first.
+    pub new_project: Option<String>,
+    pub images: Vec<Reference>,
 }
 
 /// How far a run has come when it saves the state.

@@ -18,7 +18,7 @@ const MAX_SUMMARY_BYTES: u64 = 1 << 20;
 /// This is the client for one project of a Harbor.
 pub struct Harbor<'a> {
     registry: &'a Registry,
-    project: &'a str,
+    pub project: &'a str,
 }
 
 /// This says whether a Harbor project exists.

@@ -1,5 +1,6 @@
 //! Reads the facts that every command on a cluster starts from. It changes nothing.
 
+use crate::facts::Policy;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
@@ -29,16 +30,7 @@ const OWN_KINDS: [ObjectKind; 8] = [
 pub async fn read(cluster: &Cluster, namespace: &str) -> Result<ClusterFacts> {
     let (state, policy) =
         tokio::try_join!(read_state(cluster, namespace), cluster.cluster_policy())?;
-    // A release that was installed by hand keeps its name.
-    let name = match (policy.and_then(|policy| policy.helm_release()), &state) {
-        (Some(release), _) if release.namespace == namespace => release.name,
-        (_, Some(state)) => state.release_name.clone(),
-        (_, None) => own::RELEASE.into(),
-    };
-    let release = ReleaseRef {
-        name,
-        namespace: namespace.into(),
-    };
+    let release = operator_release(namespace, policy, state.as_ref());
     let monitors = kinds::CRD.named("servicemonitors.monitoring.coreos.com");
     let (snapshot, foreign_nfd, deployed, mut adoption, monitors) = tokio::try_join!(
         cluster.snapshot(&release),
@@ -70,6 +62,23 @@ pub async fn read(cluster: &Cluster, namespace: &str) -> Result<ClusterFacts> {
         deployed,
         adoption,
     })
+}
+
+/// Returns the GPU Operator's release in this namespace. One that was installed by hand keeps its name.
+pub fn operator_release(
+    namespace: &str,
+    policy: Option<Policy>,
+    state: Option<&State>,
+) -> ReleaseRef {
+    let name = match (policy.and_then(|policy| policy.helm_release()), state) {
+        (Some(release), _) if release.namespace == namespace => release.name,
+        (_, Some(state)) => state.release_name.clone(),
+        (_, None) => own::RELEASE.into(),
+    };
+    ReleaseRef {
+        name,
+        namespace: namespace.into(),
+    }
 }
 
 async fn read_state(cluster: &Cluster, namespace: &str) -> Result<Option<State>> {

@@ -62,7 +62,7 @@ pub struct Executor<'a> {
     cluster: &'a Cluster,
     tools: Tools<'a>,
     timeout: Duration,
-    /// The clock starts with the first step that waits, so that a long push does not count.
+    /// The clock starts with the first step that waits.
     deadline: Option<Deadline>,
     outcome: Outcome,
 }

@@ -4,7 +4,7 @@ use super::live;
 use super::options::{Mode, RollbackOptions};
 use super::report::{Report, UndoneAdoption};
 use super::run::Run;
-use super::source;
+use super::{source, uninstall};
 use crate::component::gpu_operator::uninstall::{AdoptionFacts, AdoptionUndo};
 use crate::error::Result;
 use crate::format::state::{Adoption, State};
@@ -70,6 +70,7 @@ async fn read(run: &Run<'_>, adoption: &Adoption) -> Result<AdoptionFacts> {
         latest: history::latest(cluster, release).await?,
         released: live::references(cluster, &manifests, release).await?,
         labelled: facts::labelled(cluster, &release.namespace).await?,
+        others: uninstall::read_others(cluster, run.facts).await?,
         nodes: cluster.list(&kinds::NODE, None, "").await?,
         namespace: cluster
             .get(&kinds::NAMESPACE.named(&release.namespace))

@@ -102,7 +102,8 @@ pub async fn references(
 ) -> Result<BTreeSet<ObjectRef>> {
     let mut references = BTreeSet::new();
     for manifest in manifests {
-        references.insert(
+        // An API version of an early revision may no longer be served, so the last one counts.
+        references.replace(
             cluster
                 .scoped(ObjectRef::of_manifest(manifest, release), &[])
                 .await?,

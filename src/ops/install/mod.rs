@@ -126,14 +126,15 @@ impl Run<'_> {
             direction: source.direction,
             probes: source.checks == Checks::All,
             new_key: source.new_key.as_deref(),
-            push: push.as_ref().map(Push::destinations),
+            push: push.as_ref().map(Push::as_step),
             diff: diff.as_ref(),
             agrees_in_advance: policy.yes,
             timeout: self.timeout,
         };
-        let plan = plan::install(&intent, facts, &live)?;
+        let opening = plan::opening(&intent, facts, &live)?;
+        let changes = plan::install(&intent, facts, &live)?;
         if self.mode == Mode::DryRun {
-            let steps = listing::entries(&plan);
+            let steps = listing::entries(&opening.then(changes));
             return Ok(match source.direction {
                 Direction::Forward => Report::WouldInstall(Preview::new(
                     components,
@@ -146,12 +147,23 @@ impl Run<'_> {
             });
         }
 
+        self.execute(
+            opening,
+            Tools {
+                push,
+                ..Tools::default()
+            },
+        )
+        .await?;
+        // A question and a push can take hours. What is ours must be decided from the cluster as it is now.
+        let live = live::read(cluster, facts, components).await?;
+        let changes = plan::install(&intent, facts, &live)?;
         let tools = Tools {
             helm: Some(&source.helm),
-            push,
             components: Some(components),
+            push: None,
         };
-        let outcome = self.execute(plan, tools).await?;
+        let outcome = self.execute(changes, tools).await?;
         let proofs = proof::gather(cluster, operator, &live, &outcome).await;
         let installation = Installation::new(components, &outcome, proofs, diff);
         Ok(match source.direction {

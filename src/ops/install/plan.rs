@@ -1,6 +1,7 @@
 //! Turns the components and the cluster's facts into the steps of an install. It is pure.
 //!
-//! The components give their own steps. This file puts the push before them, and our records around them.
+//! The plan has two parts. `opening` goes as far as the push. `install` has the components' own steps, with our
+//! records around them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,10 +16,9 @@ use crate::format::GPU_OPERATOR;
 use crate::format::state::{Adoption, Direction, InstalledComponent, Revision, State};
 use crate::messages::t;
 use crate::object::{Object, ObjectRef, kinds};
-use crate::oci::Reference;
 use crate::ops::cluster::logins::{self, Remembered};
 use crate::ops::cluster::stored;
-use crate::plan::{Checkpoint, Plan, Question, Step};
+use crate::plan::{Checkpoint, Plan, PushSummary, Question, Step};
 
 /// What the user wants installed, and how.
 pub struct Intent<'a> {
@@ -29,8 +29,8 @@ pub struct Intent<'a> {
     pub probes: bool,
     /// The file to which a new repository key is to be written.
     pub new_key: Option<&'a Path>,
-    /// The images that the registry lacks. It is None if the run pushes nothing.
-    pub push: Option<Vec<Reference>>,
+    /// It is None if the run pushes nothing.
+    pub push: Option<PushSummary>,
     /// What changes in the release, if there is one already.
     pub diff: Option<&'a ReleaseDiff>,
     /// The user has given `--yes`.
@@ -38,11 +38,43 @@ pub struct Intent<'a> {
     pub timeout: Duration,
 }
 
-/// Plans a first install, an upgrade or a rollback.
+/// Plans all that comes before the first lasting change to the cluster, with the question about evictions.
+pub fn opening(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> Result<Plan> {
+    let mut plan = Plan::default();
+    if let Some(diff) = intent.diff
+        && !diff.evictions.is_empty()
+    {
+        let pods = t!(count_gpu_pods, count = diff.evictions.len());
+        plan.questions.push(Question {
+            consequence: t!(install_would_evict, pods),
+            other_way: t!(install_stop_pods_first),
+        });
+    }
+    plan.add(Step::HoldLease);
+    if intent.probes {
+        let nodes = facts.snapshot.nodes.iter().map(|node| node.name.clone());
+        plan.add(Step::Probe(nodes.collect()));
+    }
+    if let Some(path) = intent.new_key {
+        plan.add(Step::SaveKey {
+            path: path.into(),
+            armored: intent.inputs.repo_key.secret()?,
+        });
+    }
+    if let Some(push) = &intent.push {
+        plan.add(Step::Push(push.clone()));
+    }
+    for object in &live.abandoned {
+        plan.add(Step::Sweep(object.clone()));
+    }
+    Ok(plan)
+}
+
+/// Plans the changes of a first install, an upgrade or a rollback.
 pub fn install(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> Result<Plan> {
     let namespace = facts.namespace();
     let mut plan = Plan::default();
-    let agreed = ask_about_evictions(&mut plan, intent);
+    let agreed = agreed_nodes(intent);
     let goal = Revision {
         site: intent.inputs.site.clone(),
         bundle: intent.inputs.bundle.reference.clone(),
@@ -56,6 +88,9 @@ pub fn install(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> R
 
     let mut of_components = Vec::new();
     for component in intent.components.all() {
+        plan.add(Step::RequireNoOtherHelm(
+            component.release().reference.clone(),
+        ));
         enrol(&mut state, component, live)?;
         let stale = update_inventory(&mut state, component, facts, live)?;
         let context = Context {
@@ -69,16 +104,13 @@ pub fn install(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> R
         of_components.push((component.name(), component.steps(&context)?));
     }
 
-    add_opening_steps(&mut plan, intent, facts, live)?;
     if let (None, None, Some(by_hand)) = (&facts.state, &facts.adoption, &facts.deployed) {
         let found = live.labelled.iter().map(Object::to_string).collect();
-        plan.add(Step::Apply(
-            Adoption {
-                revision: by_hand.revision,
-                found,
-            }
-            .to_config_map(namespace)?,
-        ));
+        let adoption = Adoption {
+            revision: by_hand.revision,
+            found,
+        };
+        plan.add(Step::Apply(adoption.to_config_map(namespace)?));
     }
     // The pull secret is about to be replaced. A run that is killed then must still have the earlier logins.
     let former_logins = intent.logins.former_before(&state, namespace)?;
@@ -93,19 +125,13 @@ pub fn install(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> R
     for secret in stored::to_secrets(&intent.inputs.bundle, namespace)? {
         plan.add(Step::Apply(secret));
     }
-    plan.add(Step::SaveState {
-        namespace: namespace.into(),
-        checkpoint: Checkpoint::Underway,
-    });
-    for (name, steps) in of_components {
-        plan.add_for(name, steps.install);
+    plan.add(save_state(facts, Checkpoint::Underway));
+    for (name, steps) in &mut of_components {
+        plan.add_for(name, steps.install.drain(..));
     }
-    plan.add(Step::SaveState {
-        namespace: namespace.into(),
-        checkpoint: Checkpoint::Working,
-    });
+    plan.add(save_state(facts, Checkpoint::Working));
 
-    // The records that only an earlier install needed go last.
+    // What only an earlier install needed goes last. Until now, a rollback could have returned to it.
     let mut working = state.clone();
     working.mark_working();
     match intent.logins.former_after(&working, namespace)? {
@@ -114,27 +140,38 @@ pub fn install(intent: &Intent<'_>, facts: &ClusterFacts, live: &LiveFacts) -> R
         None => {}
     }
     plan.add(Step::Delete(old_records(&working, facts, live)));
+    for (name, steps) in of_components {
+        if !steps.prune.is_empty() {
+            plan.add_for(
+                name,
+                [
+                    Step::Delete(steps.prune),
+                    save_state(facts, Checkpoint::Working),
+                ],
+            );
+        }
+    }
     plan.state = Some(state);
     Ok(plan)
 }
 
-/// Adds the question about evictions, and returns the nodes that the answer covers.
-///
-/// A user who was shown no pod was asked nothing. So only `--yes` covers a pod that starts later.
-fn ask_about_evictions(plan: &mut Plan, intent: &Intent<'_>) -> BTreeSet<String> {
-    let Some(diff) = intent.diff else {
-        return BTreeSet::new();
-    };
-    if !diff.evictions.is_empty() {
-        let pods = t!(count_gpu_pods, count = diff.evictions.len());
-        plan.questions.push(Question {
-            consequence: t!(install_would_evict, pods),
-            other_way: t!(install_stop_pods_first),
-        });
-    } else if !intent.agrees_in_advance {
-        return BTreeSet::new();
+fn save_state(facts: &ClusterFacts, checkpoint: Checkpoint) -> Step {
+    Step::SaveState {
+        namespace: facts.namespace().into(),
+        checkpoint,
     }
-    diff.disrupted_nodes().cloned().collect()
+}
+
+/// Returns the nodes from which the user agrees to evict GPU pods.
+///
+/// A user who was shown no pod is asked nothing. So only `--yes` covers a pod that starts later.
+fn agreed_nodes(intent: &Intent<'_>) -> BTreeSet<String> {
+    match intent.diff {
+        Some(diff) if intent.agrees_in_advance || !diff.evictions.is_empty() => {
+            diff.disrupted_nodes().cloned().collect()
+        }
+        _ => BTreeSet::new(),
+    }
 }
 
 /// Notes another component in the state. It fails if its release is someone else's, or would leave ours behind.
@@ -189,11 +226,13 @@ fn update_inventory(
     facts: &ClusterFacts,
     live: &LiveFacts,
 ) -> Result<Vec<ObjectRef>> {
-    let mut old = match facts.inventory_of(component.name()) {
-        Some(recorded) => recorded.clone(),
-        None if component.name() == GPU_OPERATOR => unrecorded_inventory(&live.labelled),
-        None => BTreeSet::new(),
-    };
+    let mut old = facts
+        .inventory_of(component.name())
+        .cloned()
+        .unwrap_or_default();
+    if component.name() == GPU_OPERATOR {
+        old.extend(unrecorded_inventory(&live.labelled));
+    }
     // Somebody may have deleted an object of ours, and made one of their own with its name.
     old.retain(|object| live.is_ours(object));
     let mut new: BTreeSet<ObjectRef> = component.objects()?.iter().map(Object::reference).collect();
@@ -204,44 +243,6 @@ fn update_inventory(
         .filter(|object| !component.retains(object))
         .cloned()
         .collect())
-}
-
-/// Adds the steps that come before the first lasting change to the cluster.
-fn add_opening_steps(
-    plan: &mut Plan,
-    intent: &Intent<'_>,
-    facts: &ClusterFacts,
-    live: &LiveFacts,
-) -> Result<()> {
-    plan.add(Step::HoldLease);
-    if intent.probes {
-        plan.add(Step::Probe(
-            facts
-                .snapshot
-                .nodes
-                .iter()
-                .map(|node| node.name.clone())
-                .collect(),
-        ));
-    }
-    if let Some(path) = intent.new_key {
-        plan.add(Step::SaveKey {
-            path: path.into(),
-            armored: intent.inputs.repo_key.secret()?,
-        });
-    }
-    if let Some(images) = &intent.push {
-        plan.add(Step::Push(images.clone()));
-    }
-    for component in intent.components.all() {
-        plan.add(Step::RequireNoOtherHelm(
-            component.release().reference.clone(),
-        ));
-    }
-    for object in &live.abandoned {
-        plan.add(Step::Sweep(object.clone()));
-    }
-    Ok(())
 }
 
 /// Names the way back from an adoption, and the copies of the bundles that no rollback can return to.

@@ -15,13 +15,13 @@ use crate::format::state::{Direction, SiteSettings};
 use crate::helm::command::{Helm, Program};
 use crate::kube::{Access, Cluster};
 use crate::messages::t;
-use crate::object::{ReleaseRef, own};
+use crate::object::ReleaseRef;
 use crate::oci::Location;
 use crate::oci::naming::Naming;
 use crate::ops::Policy;
 use crate::ops::cluster::facts::nothing_installed;
 use crate::ops::cluster::logins::Remembered;
-use crate::ops::cluster::{ClusterOptions, installed, stored};
+use crate::ops::cluster::{installed, stored};
 use crate::ops::push::{self, Permissions, Push};
 use crate::packages::openpgp::SigningKey;
 use crate::registry::Registry;
@@ -47,46 +47,43 @@ pub struct Source {
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     Known(&'a Cluster, &'a ClusterFacts),
-    /// Only `--render` goes on without reaching the cluster.
-    Unknown(&'a ClusterOptions),
+    /// Only `--render` goes on without the cluster's facts.
+    Unknown(&'a Access, &'a ReleaseRef),
 }
 
 impl<'a> Destination<'a> {
     pub fn facts(self) -> Option<&'a ClusterFacts> {
         match self {
             Self::Known(_, facts) => Some(facts),
-            Self::Unknown(_) => None,
+            Self::Unknown(..) => None,
         }
     }
 
     fn access(self) -> &'a Access {
         match self {
             Self::Known(cluster, _) => &cluster.access,
-            Self::Unknown(options) => &options.access,
+            Self::Unknown(access, _) => access,
         }
     }
 
     fn release(self) -> ReleaseRef {
         match self {
             Self::Known(_, facts) => facts.release.clone(),
-            Self::Unknown(options) => ReleaseRef {
-                name: own::RELEASE.into(),
-                namespace: options.namespace.clone(),
-            },
+            Self::Unknown(_, release) => release.clone(),
         }
     }
 
     async fn logins(self) -> Result<Remembered> {
         match self {
             Self::Known(cluster, facts) => Remembered::read(cluster, facts).await,
-            Self::Unknown(_) => Ok(Remembered::default()),
+            Self::Unknown(..) => Ok(Remembered::default()),
         }
     }
 
     async fn repo_key(self) -> Result<SigningKey> {
         match self {
             Self::Known(cluster, facts) => installed::repo_key(cluster, facts.namespace()).await,
-            Self::Unknown(_) => SigningKey::generate(),
+            Self::Unknown(..) => SigningKey::generate(),
         }
     }
 }

@@ -146,7 +146,8 @@ impl Site {
             agrees_in_advance: self.agrees_in_advance,
             timeout: Duration::from_secs(60),
         };
-        plan::install(&intent, &self.facts, &self.live).unwrap()
+        let opening = plan::opening(&intent, &self.facts, &self.live).unwrap();
+        opening.then(plan::install(&intent, &self.facts, &self.live).unwrap())
     }
 
     fn listing(&self) -> String {

@@ -105,7 +105,7 @@ async fn read(
         has_state: facts.state.is_some(),
         released: ReleaseObjects::default(),
         own,
-        others: Vec::new(),
+        others: read_others(cluster, facts).await?,
         abandoned: cluster.abandoned(namespace).await?,
         workloads: facts.snapshot.workloads.clone(),
         operators,
@@ -119,18 +119,27 @@ async fn read(
     if options.crds {
         found.crds = Some(read_crds(cluster, crds).await?);
     }
-    if let Some(state) = &facts.state {
+    if facts.state.is_some() {
         found.released = read_release(cluster, &facts.release).await?;
-        for (name, other) in &state.others {
-            found.others.push(OtherComponent {
-                name: name.clone(),
-                release: other.release.clone(),
-                released: read_release(cluster, &other.release).await?,
-                inventory: read_inventory(cluster, facts, name).await?,
-            });
-        }
     }
     Ok(found)
+}
+
+/// Reads what the components other than the GPU Operator have in the cluster.
+pub async fn read_others(cluster: &Cluster, facts: &ClusterFacts) -> Result<Vec<OtherComponent>> {
+    let Some(state) = &facts.state else {
+        return Ok(Vec::new());
+    };
+    let mut others = Vec::new();
+    for (name, other) in &state.others {
+        others.push(OtherComponent {
+            name: name.clone(),
+            release: other.release.clone(),
+            released: read_release(cluster, &other.release).await?,
+            inventory: read_inventory(cluster, facts, name).await?,
+        });
+    }
+    Ok(others)
 }
 
 /// Reads the objects of a component's inventory that are still there, and still ours.

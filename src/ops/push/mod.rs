@@ -9,6 +9,7 @@ mod plan;
 mod run;
 
 use crate::error::Result;
+use crate::plan::PushSummary;
 use serde::Serialize;
 
 use crate::bundle::Bundle;
@@ -98,11 +99,18 @@ impl Push<'_> {
         )
     }
 
-    /// Names the images that the push adds or replaces.
-    pub fn destinations(&self) -> Vec<Reference> {
-        self.items_to_push()
-            .map(|item| item.destination.clone())
-            .collect()
+    /// Says what the push adds to the registry, for the plan of an install.
+    pub fn as_step(&self) -> PushSummary {
+        PushSummary {
+            new_project: self
+                .new_project
+                .as_ref()
+                .map(|harbor| harbor.project.into()),
+            images: self
+                .items_to_push()
+                .map(|item| item.destination.clone())
+                .collect(),
+        }
     }
 
     fn items_to_push(&self) -> impl Iterator<Item = &Item<'_>> {

@@ -6,7 +6,8 @@ use crate::support::api::Api;
 use crate::support::api::site::{NAMESPACE, Site};
 use crate::support::forgery::Forgery;
 use crate::support::plan::{actions_on, as_planned};
-use crate::support::{Run, tar_gz};
+use crate::support::world::World;
+use crate::support::{Run, eventually, tar_gz};
 
 const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/serving/deployments/web";
 const TEMPLATE: &str = "
@@ -143,4 +144,38 @@ fn a_component_that_cannot_be_installed_whole_stops_the_run_before_any_change() 
         3,
         "a Helm release web that gpubundle did not install",
     );
+}
+
+#[test]
+fn undoing_an_adoption_removes_the_component_that_came_with_it() {
+    let site = Site::new();
+    site.install_by_hand(&[]);
+    let install =
+        site.in_background(&mut site.install(&[&bundle_with(&site, "chart", settings())]));
+    eventually(|| site.api.has(DEPLOYMENT).then_some(()));
+    // The component must now stay ready for some seconds, so the install has not ended.
+    install.signal("INT");
+    install.wait().exits(1);
+    site.gpubundle(&["rollback"])
+        .ok()
+        .says(&["revision 1 again"]);
+    assert!(!site.api.has(DEPLOYMENT));
+    site.api
+        .kubectl("get secrets -n serving")
+        .ok()
+        .hides("sh.helm.release");
+}
+
+#[test]
+fn pack_does_not_build_on_a_bundle_whose_component_it_would_drop() {
+    let world = World::packed();
+    let mut bundle = Forgery::of(&world.bundle());
+    bundle.add_component("web", "chart", &chart(), settings());
+    let earlier = bundle.write(&world.folder);
+    world
+        .pack()
+        .args(["--since", &earlier])
+        .run()
+        .exits(2)
+        .says(&["has the component web"]);
 }

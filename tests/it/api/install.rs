@@ -203,3 +203,22 @@ fn old_kubernetes_installs_and_uninstalls() {
     site.gpubundle(&["uninstall", "--crds"]).ok();
     assert!(!site.api.has(NAMESPACE));
 }
+
+#[test]
+fn a_namespace_that_someone_makes_during_the_push_stays_theirs() {
+    let site = Site::new();
+    let size = std::fs::metadata(site.world.bundle()).unwrap().len();
+    // The push then takes about five seconds.
+    let rate = (size / 10).to_string();
+    let mut install = site.in_background(&mut site.install(&["--limit-rate", &rate]));
+    install.reaches("Pushing");
+    let namespace = serde_json::json!({"metadata": {"name": "gpu-operator"}});
+    site.api
+        .client
+        .create("/api/v1/namespaces", &namespace)
+        .unwrap();
+    install.wait().exits(0);
+    site.gpubundle(&["uninstall", "--dry-run"])
+        .ok()
+        .says(&["namespace gpu-operator stays: gpubundle did not make it"]);
+}

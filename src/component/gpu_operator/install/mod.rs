@@ -77,6 +77,7 @@ impl Component for GpuOperator {
         Ok(Steps {
             prepare: steps::prepare(self, context)?,
             install: steps::install(self, context)?,
+            prune: steps::prune(context),
         })
     }
 

@@ -87,9 +87,9 @@ fn record_labels(node: &Object) -> Option<Patch> {
     })
 }
 
-/// Works out the inventory of an install that recorded none, from the objects that have our label.
+/// Finds what the inventory may lack: an older binary keeps none, and a run can be killed before it saves one.
 ///
-/// Only the names that such an install could make count, because a user's copy of an object has the label too.
+/// Only the names that an install could make count, because a user's copy of an object has the label too.
 pub fn unrecorded_inventory(labelled: &[Object]) -> BTreeSet<ObjectRef> {
     let config_map_prefixes = [mig::NAME_PREFIX, features::DASHBOARD];
     let mut inventory = BTreeSet::new();

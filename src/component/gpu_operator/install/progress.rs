@@ -73,7 +73,13 @@ pub fn possible_steps(operator: &GpuOperator, context: &Context<'_>) -> Vec<Poss
         if may_change {
             add(Trigger::MigLayoutChanges, ask_for_layout(&node.name, ANY));
         }
-        if is_cordoned_for_it || node.label(CORDON_LABEL).is_some() {
+        if is_cordoned_for_it {
+            add(Trigger::MigLayoutChanges, uncordon(&node.name));
+        }
+    }
+    // An earlier run may have left its cordon, on any node.
+    for node in all_nodes {
+        if node.label(CORDON_LABEL).is_some() {
             add(Trigger::MigLayoutChanges, uncordon(&node.name));
         }
     }

@@ -40,15 +40,12 @@ pub fn install(operator: &GpuOperator, context: &Context<'_>) -> Result<Vec<Step
     steps.extend(package_steps(operator, context)?);
     steps.extend(operator.release.steps(context));
 
-    // Two NVIDIADrivers must not select the same node, so the old ones go first. All else goes once nothing uses it.
-    let stale = context
+    // Two NVIDIADrivers must not select the same node, so the old ones go first.
+    let old_drivers = context
         .stale
         .iter()
-        .filter(|object| **object != links.reference())
-        .cloned();
-    let (old_drivers, unused): (Vec<ObjectRef>, Vec<ObjectRef>) =
-        stale.partition(|object| object.kind == kinds::NVIDIA_DRIVER);
-    steps.push(Step::Delete(old_drivers));
+        .filter(|object| object.kind == kinds::NVIDIA_DRIVER);
+    steps.push(Step::Delete(old_drivers.cloned().collect()));
     steps.extend(operator.drivers.iter().cloned().map(Step::Apply));
 
     let timeout = humantime::format_duration(context.timeout);
@@ -88,8 +85,14 @@ pub fn install(operator: &GpuOperator, context: &Context<'_>) -> Result<Vec<Step
             remedy,
         }));
     }
-    steps.push(Step::Delete(unused));
     Ok(steps)
+}
+
+/// Returns the stale objects that `install` has not deleted already.
+pub fn prune(context: &Context<'_>) -> Vec<ObjectRef> {
+    let mut objects = context.stale.clone();
+    objects.retain(|object| object.kind != kinds::NVIDIA_DRIVER && object.name != own::DEV_LINKS);
+    objects
 }
 
 /// Tells whether an earlier install has made the DaemonSet that links the device nodes.

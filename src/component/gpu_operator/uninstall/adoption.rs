@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
+use super::facts::OtherComponent;
 use super::nodes::undo_own_changes;
+use super::others::{self, OtherRemoval};
 use crate::component::release::any_record;
 use crate::facts::cluster::HelmRevision;
 use crate::format::GPU_OPERATOR;
@@ -23,6 +25,8 @@ pub struct AdoptionFacts {
     pub released: BTreeSet<ObjectRef>,
     /// The objects that have our label.
     pub labelled: Vec<Object>,
+    /// The other components that came with the adoption.
+    pub others: Vec<OtherComponent>,
     pub nodes: Vec<Object>,
     pub namespace: Option<Object>,
     /// The number of pods that hold a GPU.
@@ -34,6 +38,7 @@ pub struct AdoptionUndo {
     facts: AdoptionFacts,
     /// The revision to return to. It is None if Helm has not changed the release.
     revision: Option<u32>,
+    others: Vec<OtherRemoval>,
     /// What the adoption made.
     objects: Vec<Object>,
     /// What a rerun needs, in the order in which it goes.
@@ -64,6 +69,7 @@ impl AdoptionUndo {
         let mut restores: Vec<_> = facts.nodes.iter().map(undo_own_changes).collect();
         restores.extend(facts.namespace.as_ref().map(Restore::of_record));
         Self {
+            others: others::removals(&facts.others, &facts.release.namespace),
             facts,
             revision: has_changed.then_some(adoption.revision),
             objects,
@@ -109,14 +115,16 @@ impl AdoptionUndo {
         steps.push(Step::Patch(patches));
         steps.extend(delete_and_wait(&self.records));
         plan.add(Step::HoldLease);
+        others::add_steps(&self.others, &mut plan);
         plan.add_for(GPU_OPERATOR, steps);
         plan
     }
 
     /// Names the objects that go.
     pub fn removed(&self) -> Vec<String> {
-        self.objects
-            .iter()
+        let of_others = self.others.iter().flat_map(|other| &other.objects);
+        of_others
+            .chain(&self.objects)
             .chain(&self.records)
             .map(Object::to_string)
             .collect()

@@ -5,6 +5,7 @@
 mod adoption;
 mod facts;
 mod nodes;
+mod others;
 mod removal;
 #[cfg(test)]
 mod tests;

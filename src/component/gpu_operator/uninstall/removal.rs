@@ -3,8 +3,9 @@
 use crate::facts::cluster::ClusterFacts;
 use std::collections::BTreeSet;
 
-use super::facts::{OtherComponent, RemovalFacts};
+use super::facts::RemovalFacts;
 use super::nodes::{self, Rules};
+use super::others::{self, OtherRemoval};
 use crate::catalog::rules::RULES;
 use crate::facts::{Workload, nfd};
 use crate::format::{GPU_OPERATOR, state};
@@ -19,8 +20,8 @@ use crate::plan::{Condition, NamespaceRemoval, NodeRules, Plan, Question, Step, 
 pub struct Removal {
     release: ReleaseRef,
     has_release: bool,
-    /// The other components, each with its objects. They go first.
-    others: Vec<(String, Vec<Object>)>,
+    /// The other components go first.
+    others: Vec<OtherRemoval>,
     /// The operator's custom resources. It must still run when they go.
     resources: Vec<Object>,
     objects: Vec<Object>,
@@ -45,14 +46,6 @@ pub struct Removal {
 
 fn is_custom(object: &Object) -> bool {
     object.kind.group() == "nvidia.com"
-}
-
-fn is_hook(object: &Object) -> bool {
-    object.annotation("helm.sh/hook").is_some()
-}
-
-fn is_kept_by_helm(object: &Object) -> bool {
-    object.annotation("helm.sh/resource-policy") == Some("keep")
 }
 
 fn feature_node(object: &Object) -> Option<&str> {
@@ -80,7 +73,7 @@ impl Removal {
         let mut removal = Self {
             release: facts.release.clone(),
             has_release: facts.has_state,
-            others: Vec::new(),
+            others: others::removals(&facts.others, &facts.release.namespace),
             resources: Vec::new(),
             objects: facts.abandoned.clone(),
             workloads: facts.workloads.clone(),
@@ -94,41 +87,14 @@ impl Removal {
             namespace: None,
             stays: Vec::new(),
         };
-        for other in &facts.others {
-            removal.choose_other(other);
+        for other in &removal.others {
+            removal.stays.extend(other.stays.iter().cloned());
         }
         removal.choose_objects(facts);
         removal.choose_crds(facts);
         removal.decide_namespace(facts);
         removal.decide_nodes(facts);
         removal
-    }
-
-    fn choose_other(&mut self, other: &OtherComponent) {
-        let mut objects = Vec::new();
-        for object in &other.released.rendered {
-            let is_our_hook = is_hook(object) && object.is_in(&other.release.namespace);
-            if !object.is_in_release(&other.release) && !is_our_hook {
-                continue;
-            }
-            if is_kept_by_helm(object) {
-                self.stays.push(t!(uninstall_kept_by_helm, object));
-            } else if object.kind == kinds::VOLUME_CLAIM {
-                self.stays.push(t!(uninstall_volume_stays, object));
-            } else {
-                objects.push(object.clone());
-            }
-        }
-        objects.extend(other.inventory.iter().rev().cloned());
-        objects.extend(other.released.records.iter().cloned());
-        if other.release.namespace != self.release.namespace {
-            self.stays.push(t!(
-                uninstall_other_namespace_stays,
-                namespace = other.release.namespace,
-                component = other.name
-            ));
-        }
-        self.others.push((other.name.clone(), objects));
     }
 
     fn choose_objects(&mut self, facts: &RemovalFacts) {
@@ -141,11 +107,11 @@ impl Removal {
             .filter(|object| is_within_reach(object))
             .collect();
         for object in &facts.released.rendered {
-            let is_our_hook = is_hook(object) && is_within_reach(object);
+            let is_our_hook = object.is_hook() && is_within_reach(object);
             if !facts.is_in_release(object) && !is_our_hook {
                 continue;
             }
-            if is_kept_by_helm(object) && !is_custom(object) {
+            if object.is_kept_by_helm() && !is_custom(object) {
                 self.stays.push(t!(uninstall_kept_by_helm, object));
             } else {
                 chosen.push(object);
@@ -263,7 +229,7 @@ impl Removal {
     }
 
     fn all(&self) -> impl Iterator<Item = &Object> {
-        let others = self.others.iter().map(|(_, objects)| objects);
+        let others = self.others.iter().map(|other| &other.objects);
         others
             .chain([
                 &self.resources,
@@ -312,9 +278,7 @@ impl Removal {
     fn add_steps(&self, plan: &mut Plan) {
         let objects = t!(count_objects, count = self.removed().len());
         plan.add(Step::Announce(t!(uninstall_removing, objects)));
-        for (component, objects) in self.others.iter().rev() {
-            plan.add_for(component, delete_and_wait(objects));
-        }
+        others::add_steps(&self.others, plan);
         let mut steps = delete_and_wait(&self.resources);
         steps.extend(delete_and_wait(&self.objects));
         if self.has_release {

@@ -3,6 +3,7 @@
 mod contents;
 mod folder;
 
+use crate::object::ReleaseRef;
 use std::path::{Path, PathBuf};
 
 use super::options::InstallOptions;
@@ -35,12 +36,15 @@ pub async fn run(
         return Err(Error::usage(message).hint(t!(render_other_component_hint)));
     }
     let folder = Folder::open(path, &options.bundle.lock, guard)?;
-    let seen = look(&place).await;
+    let cluster = Cluster::connect(place.access.clone()).await;
+    let seen = look(&cluster, &place.namespace).await;
+    let release;
     let destination = match &seen {
         Ok((cluster, facts)) => Destination::Known(cluster, facts),
         Err(error) => {
             ui::warn(t!(render_without_cluster, reason = error.message));
-            Destination::Unknown(&place)
+            release = release_alone(cluster.as_ref().ok(), &place.namespace).await;
+            Destination::Unknown(&place.access, &release)
         }
     };
     let source = Source::from_bundle(options, destination, policy).await?;
@@ -58,8 +62,19 @@ pub async fn run(
     folder.write(&files)
 }
 
-async fn look(place: &ClusterOptions) -> Result<(Cluster, ClusterFacts)> {
-    let cluster = Cluster::connect(place.access.clone()).await?;
-    let facts = facts::read(&cluster, &place.namespace).await?;
-    Ok((cluster, facts))
+async fn look<'a>(
+    cluster: &'a Result<Cluster>,
+    namespace: &str,
+) -> Result<(&'a Cluster, ClusterFacts)> {
+    let cluster = cluster.as_ref().map_err(Error::clone)?;
+    Ok((cluster, facts::read(cluster, namespace).await?))
+}
+
+/// A login that may not read our records can often still read the ClusterPolicy, which names its release.
+async fn release_alone(cluster: Option<&Cluster>, namespace: &str) -> ReleaseRef {
+    let mut policy = None;
+    if let Some(cluster) = cluster {
+        policy = cluster.cluster_policy().await.unwrap_or_default();
+    }
+    facts::operator_release(namespace, policy, None)
 }
