@@ -1,3 +1,5 @@
+//! Tests the reports on a lock.
+
 use serde_json::json;
 
 use super::{contents, diff, html, sbom, secrets};

@@ -1,3 +1,5 @@
+//! Tests that locks of each format are read, checked and written.
+
 use serde_json::json;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Tests the redactor on whole texts and trees.
+
 use serde_json::json;
 
 use super::*;

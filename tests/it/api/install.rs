@@ -208,7 +208,7 @@ fn old_kubernetes_installs_and_uninstalls() {
 fn a_namespace_that_someone_makes_during_the_push_stays_theirs() {
     let site = Site::new();
     let size = std::fs::metadata(site.world.bundle()).unwrap().len();
-    // The push then takes about five seconds.
+    // The push then takes several seconds.
     let rate = (size / 10).to_string();
     let mut install = site.in_background(&mut site.install(&["--limit-rate", &rate]));
     install.reaches("Pushing");

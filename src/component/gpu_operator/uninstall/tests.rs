@@ -1,3 +1,5 @@
+//! Tests the rules by which an uninstall takes nodes and namespaces back.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
