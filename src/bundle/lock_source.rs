@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::format::lock::{self, Lock};
 use crate::messages::t;
 use crate::oci::Digest;
+use crate::text::decode_lossy;
 use crate::{files, text};
 
 /// A lock, read from its own file or from a bundle.
@@ -65,6 +66,6 @@ impl LockSource {
 fn starts_as_json(path: &Path) -> bool {
     let start = files::start_of(path, 64);
     // The cut may fall inside a character, so malformed bytes say nothing here.
-    let (text, _, _) = encoding_rs::UTF_8.decode(&start);
+    let text = decode_lossy(&start);
     text.trim_start().starts_with('{') && !text.contains('\0')
 }

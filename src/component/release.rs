@@ -33,11 +33,7 @@ pub fn is_hook(manifest: &Value) -> bool {
 
 /// Refers to all of Helm's records of a release, whatever their revision.
 pub fn any_record(release: &ReleaseRef) -> ObjectRef {
-    let name = format!("sh.helm.release.v1.{}.v{ANY}", release.name);
-    ObjectRef {
-        name,
-        ..release.record(0)
-    }
+    release.record(ANY)
 }
 
 impl HelmRelease {

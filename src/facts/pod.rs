@@ -39,3 +39,10 @@ pub struct Pod {
     /// Counts the `nvidia.com/*` resources that its containers ask for.
     pub gpus: Resources,
 }
+
+impl Pod {
+    /// Returns `namespace/name`.
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+}

@@ -132,7 +132,7 @@ pub struct ReleaseRef {
 
 impl ReleaseRef {
     /// Refers to the Secret in which Helm records one revision.
-    pub fn record(&self, revision: u32) -> ObjectRef {
+    pub fn record(&self, revision: impl fmt::Display) -> ObjectRef {
         let name = format!("sh.helm.release.v1.{}.v{revision}", self.name);
         ObjectKind::new("v1", "Secret").named_in(&self.namespace, &name)
     }

@@ -96,12 +96,14 @@ pub fn for_skopeo<'a>(images: impl IntoIterator<Item = &'a Reference>) -> Value 
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     #[test]
     fn lists_are_read_as_people_keep_them() {
         let text = "#!/bin/sh\nset -e\n\n  a.io/x:1 # one\nsudo crictl pull --creds me:secret a.io/x:2\n- \"a.io/x:3\"\n\
                     ctr -n k8s.io images pull --platform linux/amd64 a.io/x:4 && docker tag a.io/x:4 b.io/x:4\n";
         assert_eq!(
-            crate::text::join(super::parse(text).unwrap(), " "),
+            super::parse(text).unwrap().iter().join(" "),
             "a.io/x:1 a.io/x:2 a.io/x:3 a.io/x:4"
         );
         assert_eq!(

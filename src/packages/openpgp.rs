@@ -29,8 +29,7 @@ pub struct Keyring(Vec<SignedPublicKey>);
 
 fn armored_keys(file: &[u8]) -> Vec<SignedPublicKey> {
     // The armor itself is ASCII, so a remark beside it in some other encoding does no harm.
-    let text =
-        text::decode_unicode(file).unwrap_or_else(|_| String::from_utf8_lossy(file).into_owned());
+    let text = text::decode_lossy(file);
     let mut found = Vec::new();
     for block in text.split(ARMOR_START).skip(1) {
         let armored = format!("{ARMOR_START}{block}");

@@ -12,14 +12,6 @@ pub fn flatten(text: &str) -> String {
         .join(" ")
 }
 
-/// Writes the items with `separator` between them.
-pub fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .join(separator)
-}
-
 /// Sets rows of cells in aligned columns.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     grid(&rows.into_iter().map(Vec::from).collect_vec())

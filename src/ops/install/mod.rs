@@ -132,6 +132,7 @@ impl Run<'_> {
             timeout: self.timeout,
         };
         let opening = plan::opening(&intent, facts, &live)?;
+        // A real run plans this early too, so that a refusal comes before the push.
         let changes = plan::install(&intent, facts, &live)?;
         if self.mode == Mode::DryRun {
             let steps = listing::entries(&opening.then(changes));

@@ -37,7 +37,7 @@ pub async fn remove(run: &Run<'_>, options: &UninstallOptions) -> Result<Report>
     let mut gpu_pods = Vec::new();
     if removal.takes_gpus() {
         for pod in cluster.gpu_pods(None).await? {
-            gpu_pods.push(format!("{}/{}", pod.namespace, pod.name));
+            gpu_pods.push(pod.full_name());
         }
     }
     if !gpu_pods.is_empty() {
@@ -73,9 +73,8 @@ fn is_someone_elses(facts: &ClusterFacts, removal: &Removal) -> bool {
     };
     // An operator in this namespace may use objects that have our label, from `install --render`.
     let is_elsewhere = policy
-        .release
-        .as_ref()
-        .is_some_and(|(_, namespace)| namespace != facts.namespace());
+        .helm_release()
+        .is_some_and(|release| release.namespace != facts.namespace());
     !is_elsewhere || (removal.removed().is_empty() && removal.restored().is_empty())
 }
 

@@ -1,5 +1,6 @@
 //! Tests the redactor on whole texts and trees.
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::*;
@@ -13,10 +14,7 @@ fn cases() -> Vec<String> {
     let mut lines = table.lines();
     while let Some(line) = lines.next() {
         if line == "<<<" {
-            cases.push(crate::text::join(
-                lines.by_ref().take_while(|line| *line != ">>>"),
-                "\n",
-            ));
+            cases.push(lines.by_ref().take_while(|line| *line != ">>>").join("\n"));
         } else if !line.is_empty() && !line.starts_with('#') {
             cases.push(line.to_owned());
         }

@@ -33,7 +33,7 @@ fn other_layout(node: &Node, operator: &GpuOperator) -> Option<String> {
 
 /// Returns the label that a GPU node must be given, if its layout is to change.
 pub fn due_layout(node: &Node, operator: &GpuOperator) -> Option<String> {
-    if !node.has_gpu() || node.opted_out() || node.label(CAPABLE) != Some("true") {
+    if !node.has_gpu() || node.opted_out() || !node.is_mig_capable() {
         return None;
     }
     other_layout(node, operator)
@@ -83,7 +83,7 @@ pub fn outstanding(snapshot: &Snapshot, operator: &GpuOperator) -> Result<Option
             label = CAPABLE
         ))));
     }
-    if !gpu_nodes(nodes).any(|node| node.label(CAPABLE) == Some("true")) {
+    if !gpu_nodes(nodes).any(|node| node.is_mig_capable()) {
         return Err(Error::failed(t!(install_mig_impossible)).hint(t!(install_mig_impossible_hint)));
     }
     Ok(None)

@@ -205,7 +205,7 @@ fn clear(node: &Node, pods: &[&Pod], round: &Round<'_>, progress: &mut Progress)
                 .steps
                 .push(evict(&pod.namespace, &pod.name, &node.name));
         } else {
-            let pod = format!("{}/{}", pod.namespace, pod.name);
+            let pod = pod.full_name();
             progress
                 .obstacles
                 .push(t!(install_eviction_not_agreed, node = node.name, pod));

@@ -2,6 +2,7 @@
 //!
 //! It makes the kernels exact and checks that their packages exist, so that a mistake shows before the large downloads.
 
+use itertools::Itertools;
 use std::collections::BTreeMap;
 
 use super::available::AvailablePackages;
@@ -20,7 +21,6 @@ use crate::ops::Policy;
 use crate::ops::pack::package_sources::Sources;
 use crate::packages::kernels::kernel_of_image;
 use crate::packages::{self, Dependency, PackageIndex};
-use crate::text;
 
 /// What is known about one target's packages before the driver's image is read.
 pub struct TargetPlan {
@@ -164,7 +164,7 @@ impl TargetPlanner<'_> {
         }
         // The warning comes now, because it explains an error about a kernel that the user never named.
         if is_guess {
-            let kernels = text::join(&plan.kernels, ", ");
+            let kernels = plan.kernels.iter().join(", ");
             self.policy.enforce(&[finding!(kernels_guessed, kernels)])?;
         }
         Ok(())

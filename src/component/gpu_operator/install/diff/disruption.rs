@@ -84,7 +84,7 @@ pub fn pods_on(nodes: &[&String], pods: &[Pod]) -> Vec<String> {
         if let Some(node) = &pod.node
             && nodes.contains(&node)
         {
-            names.push(format!("{}/{}", pod.namespace, pod.name));
+            names.push(pod.full_name());
         }
     }
     names

@@ -1,12 +1,13 @@
 //! Refuses the upgrades and downgrades that the GPU Operator cannot make in one step.
 
+use itertools::Itertools;
+
 use crate::catalog::rules::RULES;
 use crate::catalog::{Version, releases};
 use crate::component::gpu_operator::install::operator::GpuOperator;
 use crate::component::gpu_operator::resolve::keys;
 use crate::facts::cluster::HelmRecord;
 use crate::finding::{Finding, finding};
-use crate::text::join;
 use crate::values;
 
 /// Returns the version of the operator that a release runs.
@@ -57,7 +58,7 @@ pub fn refusals(record: &HelmRecord, operator: &GpuOperator) -> Vec<Finding> {
             release_line_skipped,
             from,
             to,
-            path = join(skipped, ", ")
+            path = skipped.iter().join(", ")
         ));
     }
     let since = RULES.driver_crd_migration_since;
@@ -73,8 +74,11 @@ mod tests {
 
     #[test]
     fn the_path_has_one_release_of_each_line_between() {
-        let path =
-            |from: &str, to: &str| join(path(from.parse().unwrap(), to.parse().unwrap()), " ");
+        let path = |from: &str, to: &str| {
+            path(from.parse().unwrap(), to.parse().unwrap())
+                .iter()
+                .join(" ")
+        };
         assert_eq!(path("v24.9.0", "v25.3.4"), "");
         assert_eq!(path("v24.9.0", "v26.3.0"), "v25.3.4 v25.10.1");
         assert_eq!(path("v26.3.0", "v24.9.2"), "v25.10.1 v25.3.4");
